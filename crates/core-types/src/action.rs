@@ -1,0 +1,93 @@
+//! An action as engines read it.
+
+use crate::{Amount, AmountError, Json, Name, Request, Resource, fold, normalize, text::keywords};
+use alloc::vec::Vec;
+
+keywords! {
+    /// Where money leaves. The channels share nothing.
+    #[derive(Default)]
+    pub enum Channel {
+        /// Payments to others.
+        #[default]
+        External = "external",
+        /// The agent's own running costs, such as model calls.
+        Internal = "internal",
+    }
+}
+
+keywords! {
+    /// How consequential an action is, from least to most.
+    pub enum Risk {
+        Read = "read",
+        Write = "write",
+        Destructive = "destructive",
+        Irreversible = "irreversible",
+    }
+}
+
+/// A request with its defaults filled in and one spelling for each thing.
+///
+/// It carries no `purpose` or `claims`: free text cannot reach an engine.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Action {
+    pub agent: Name,
+    pub channel: Channel,
+    /// `None` for a plain tool call, and when `bad_amount` is set.
+    pub amount: Option<Amount>,
+    /// Why the request's amount is not one. The governor refuses these before any engine runs.
+    pub bad_amount: Option<AmountError>,
+    /// As asked for; [`crate::Case::asset`] has the channel's default filled in.
+    pub asset: Option<Name>,
+    /// Trimmed and normalized, in its own letter case.
+    pub counterparty: Option<Name>,
+    /// The counterparty folded, for buckets and sanctions.
+    pub counterparty_key: Option<Name>,
+    /// `resource`, then `targets`, normalized.
+    pub targets: Vec<Resource>,
+    pub tool: Option<Name>,
+    /// A mapping, or null.
+    pub args: Json,
+    pub risk: Option<Risk>,
+    pub run: Option<Name>,
+    pub intent: Option<Name>,
+    pub sanctioned: bool,
+}
+
+impl Action {
+    pub const DEFAULT_AGENT: &'static str = "default";
+
+    pub fn new(request: &Request) -> Self {
+        let amount = request.read_amount();
+        let counterparty = request.counterparty.as_deref().map(str::trim);
+        let counterparty = counterparty.filter(|name| !name.is_empty());
+        let resource = request.resource.as_deref().map(Resource::inferred);
+        Self {
+            agent: request.agent.clone().unwrap_or(Name::fixed(Self::DEFAULT_AGENT)),
+            channel: request.channel.unwrap_or_default(),
+            amount: amount.unwrap_or(None),
+            bad_amount: amount.err(),
+            asset: request.asset.clone(),
+            counterparty: counterparty.map(|name| Name::new(&normalize(name))),
+            counterparty_key: counterparty.map(|name| fold(name).into()),
+            targets: resource.iter().chain(&request.targets).map(Resource::normalized).collect(),
+            tool: request.tool.clone(),
+            args: request.args.clone().unwrap_or_default(),
+            risk: request.risk,
+            run: request.run.clone(),
+            intent: request.intent.clone(),
+            sanctioned: request.sanctioned,
+        }
+    }
+
+    /// The argument at a dotted path, such as `query.rows`. A null argument is absent.
+    pub fn arg(&self, path: &str) -> Option<&Json> {
+        path.split('.').try_fold(&self.args, Json::step).filter(|value| !value.is_null())
+    }
+}
+
+impl From<Request> for Action {
+    fn from(request: Request) -> Self {
+        Self::new(&request)
+    }
+}

@@ -1,0 +1,124 @@
+//! The result of deciding one action.
+
+use crate::{
+    Constraints, EnvelopeReading, Facts, Finding, Json, Name, Timestamp, Verdict, is_default,
+};
+use alloc::vec::Vec;
+use serde::{Deserialize, Serialize};
+
+/// A decision, as plain data. Anyone can build one; the ledger takes only the governor's.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Decision {
+    /// The action's asset, or the channel's first.
+    pub asset: Name,
+    /// The envelope that stopped the action.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub binding: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub constraints: Constraints,
+    /// The control to which the verdict is attributed.
+    pub control: Name,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub envelopes: Vec<EnvelopeReading>,
+    pub facts: Facts,
+    /// In the order of attribution.
+    pub findings: Vec<Finding>,
+    /// The intents whose totals the action counts in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub intents: Vec<Name>,
+    /// Who must answer, and by when.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub review: Option<Review>,
+    /// Changes to the arguments that would make a new proposal.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rewrite: Vec<Edit>,
+    /// The policy rule that matched.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rule: Option<Name>,
+    /// The envelope with the least room.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tightest: Option<Name>,
+    pub verdict: Verdict,
+}
+
+impl Decision {
+    /// A decision with no findings yet, which refuses until a fold says otherwise.
+    #[inline]
+    pub fn new(asset: Name, facts: Facts) -> Self {
+        Self {
+            asset,
+            binding: None,
+            constraints: Constraints::default(),
+            control: crate::control::POLICY.into(),
+            envelopes: Vec::new(),
+            facts,
+            findings: Vec::new(),
+            intents: Vec::new(),
+            review: None,
+            rewrite: Vec::new(),
+            rule: None,
+            tightest: None,
+            verdict: Verdict::Reject,
+        }
+    }
+
+    /// The finding that decided.
+    pub fn deciding_finding(&self) -> Option<&Finding> {
+        (self.findings.iter()).find(|finding| {
+            finding.control == self.control && finding.verdict == Some(self.verdict)
+        })
+    }
+}
+
+/// What a pending action waits for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Review {
+    /// Each list must give `quorum` approvals. With no list, anybody may.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approvers: Vec<Vec<Name>>,
+    pub deadline: Timestamp,
+    pub quorum: u64,
+}
+
+impl Review {
+    pub fn new(deadline: Timestamp, quorum: u64, approvers: Vec<Vec<Name>>) -> Self {
+        Self { approvers, deadline, quorum }
+    }
+
+    /// Whether this person may answer. Names ignore letter case and surrounding space.
+    pub fn admits(&self, person: &str) -> bool {
+        self.approvers.is_empty() || self.approvers.iter().any(|list| lists(list, person))
+    }
+
+    /// Whether these different people are enough.
+    pub fn is_met_by(&self, people: &[Name]) -> bool {
+        let enough = |count: usize| u64::try_from(count).is_ok_and(|count| count >= self.quorum);
+        enough(people.len())
+            && (self.approvers.iter())
+                .all(|list| enough(people.iter().filter(|person| lists(list, person)).count()))
+    }
+}
+
+fn lists(list: &[Name], person: &str) -> bool {
+    let person = crate::fold(person);
+    list.iter().any(|name| crate::fold(name) == person)
+}
+
+/// Sets the argument at a dotted path to a value that comes from the policy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Edit {
+    pub path: Name,
+    pub value: Json,
+}
+
+impl Edit {
+    pub fn new(path: Name, value: Json) -> Self {
+        Self { path, value }
+    }
+}

@@ -1,0 +1,264 @@
+//! The contract between the governor and an engine.
+
+use crate::{
+    Action, Advice, Constraints, Decision, Edit, EnvelopeReading, FactSpec, Facts, Finding, Meter,
+    Name, Needs, Reading, Review, Standing, Tally, Timestamp, Value, Verdict, control,
+};
+use alloc::{format, vec::Vec};
+
+/// One control. It is a pure function of what it is given, and it can only tighten.
+///
+/// The governor calls `needs`, loads those tallies, calls every engine's `measure`, then every
+/// `judge`, then every `conclude`. An engine is given only the tallies that it asked for.
+///
+/// ```
+/// use outlay_core_types::*;
+///
+/// struct NoWeekendRuns;
+///
+/// impl Engine for NoWeekendRuns {
+///     fn name(&self) -> &'static str {
+///         "weekend"
+///     }
+///
+///     fn judge(&self, case: &Case<'_>, _: &[Tally], _: &Facts, out: &mut Findings) {
+///         if case.action.run.as_deref() == Some("weekend") {
+///             out.add(Finding::new(Verdict::Review, "weekend-run", "nobody is watching"));
+///         }
+///     }
+/// }
+///
+/// let (action, standing) = (Request::new().run("weekend").into(), Standing::default());
+/// let case = Case::new(&action, &standing, Timestamp::EPOCH);
+/// assert_eq!(run_alone(&NoWeekendRuns, &case, |_| Tally::default()).verdict(), Some(Verdict::Review));
+/// ```
+pub trait Engine: Send + Sync {
+    /// The control to which its findings are attributed.
+    fn name(&self) -> &'static str;
+
+    /// The facts that it publishes. Rules may name them.
+    fn facts(&self) -> &[FactSpec] {
+        &[]
+    }
+
+    /// The counters that the ledger must keep for it.
+    fn meters(&self) -> &[Meter] {
+        &[]
+    }
+
+    /// Asks for the tallies that this action touches.
+    fn needs(&self, _case: &Case<'_>, _needs: &mut Needs) {}
+
+    /// Publishes facts. A tally that is missing is unknown, never zero.
+    fn measure(&self, _case: &Case<'_>, _tallies: &[Tally], _out: &mut Measures<'_>) {}
+
+    /// Reads anybody's facts, and finds.
+    fn judge(&self, _case: &Case<'_>, _tallies: &[Tally], _facts: &Facts, _out: &mut Findings) {}
+
+    /// For the few engines that act on the verdict itself. All are shown the same one.
+    fn conclude(&self, _case: &Case<'_>, _verdict: Verdict, _out: &mut Conclusion<'_>) {}
+}
+
+/// The action, and what is known about it apart from tallies.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Case<'a> {
+    pub action: &'a Action,
+    pub standing: &'a Standing,
+    pub now: Timestamp,
+    /// The action's asset, or the channel's first.
+    pub asset: &'a str,
+    pub advice: Option<&'a Advice>,
+}
+
+impl<'a> Case<'a> {
+    /// A case with no advice, in the action's own asset or else USD.
+    #[inline]
+    pub fn new(action: &'a Action, standing: &'a Standing, now: Timestamp) -> Self {
+        Self {
+            action,
+            standing,
+            now,
+            asset: action.asset.as_deref().unwrap_or("USD"),
+            advice: None,
+        }
+    }
+}
+
+/// Where one engine publishes its facts.
+pub struct Measures<'a> {
+    engine: &'static str,
+    declared: &'a [FactSpec],
+    first_position: usize,
+    decision: &'a mut Decision,
+}
+
+impl<'a> Measures<'a> {
+    /// For governors: the engine's facts stand from `first_position` on in `decision.facts`.
+    #[inline]
+    pub fn new(
+        engine: &'a (impl Engine + ?Sized),
+        first_position: usize,
+        decision: &'a mut Decision,
+    ) -> Self {
+        Self { engine: engine.name(), declared: engine.facts(), first_position, decision }
+    }
+
+    /// Publishes a measured value.
+    #[inline]
+    pub fn measured(&mut self, fact: FactSpec, value: impl Into<Value>) {
+        self.publish(fact, Reading::Measured(value));
+    }
+
+    /// Publishes a reading. An undeclared fact, or one of the wrong type, refuses the action.
+    #[inline]
+    pub fn publish(&mut self, fact: FactSpec, reading: Reading<impl Into<Value>>) {
+        let reading = reading.map(Into::into);
+        let fits = reading.measured().is_none_or(|value| value.kind() == fact.kind());
+        match self.declared.iter().position(|declared| *declared == fact).filter(|_| fits) {
+            Some(own) => self.decision.facts.set(self.first_position.saturating_add(own), reading),
+            None => self.undeclared(fact),
+        }
+    }
+
+    #[cold]
+    fn undeclared(&mut self, fact: FactSpec) {
+        let detail = format!("the engine published {}, which it did not declare so", fact.name());
+        let mut finding = Finding::new(Verdict::Reject, "undeclared-fact", detail);
+        finding.control = self.engine.into();
+        self.decision.findings.push(finding);
+    }
+
+    /// Records how the envelopes stand. Only `treasury` is heard.
+    #[inline]
+    pub fn envelopes(
+        &mut self,
+        readings: Vec<EnvelopeReading>,
+        binding: Option<Name>,
+        tightest: Option<Name>,
+    ) {
+        if self.engine == control::TREASURY {
+            self.decision.envelopes = readings;
+            self.decision.binding = binding;
+            self.decision.tightest = tightest;
+        }
+    }
+}
+
+/// Where engines put what they find. Nothing that is added can be changed or taken away.
+#[derive(Debug)]
+pub struct Findings {
+    engine: &'static str,
+    findings: Vec<Finding>,
+    constraints: Constraints,
+    intents: Vec<Name>,
+    rule: Option<Name>,
+    rewrite: Vec<Edit>,
+}
+
+impl Findings {
+    /// For governors: lets an engine judge, under its own name.
+    #[inline]
+    pub fn hear(
+        decision: &mut Decision,
+        engine: &(impl Engine + ?Sized),
+        case: &Case<'_>,
+        tallies: &[Tally],
+    ) {
+        let mut out = Self {
+            engine: engine.name(),
+            findings: Vec::new(),
+            constraints: Constraints::default(),
+            intents: Vec::new(),
+            rule: None,
+            rewrite: Vec::new(),
+        };
+        engine.judge(case, tallies, &decision.facts, &mut out);
+        if decision.findings.is_empty() {
+            decision.findings = out.findings;
+        } else {
+            decision.findings.append(&mut out.findings);
+        }
+        if !out.constraints.is_empty() {
+            decision.constraints.intersect(&out.constraints);
+        }
+        match engine.name() {
+            control::INTENT => decision.intents = out.intents,
+            control::POLICY => (decision.rule, decision.rewrite) = (out.rule, out.rewrite),
+            _ => {}
+        }
+    }
+
+    /// Adds a finding. Only `policy` may say APPROVE; from another engine it is a remark.
+    #[inline]
+    pub fn add(&mut self, finding: Finding) {
+        self.findings.push(attributed(self.engine, finding));
+    }
+
+    /// Attaches constraints, intersected with any others.
+    #[inline]
+    pub fn constrain(&mut self, constraints: &Constraints) {
+        self.constraints.intersect(constraints);
+    }
+
+    /// Counts the action in an intent's total. Only `intent` is heard.
+    pub fn charge(&mut self, intent: &Name) {
+        self.intents.push(intent.clone());
+    }
+
+    /// Names the rule that matched, and the edits that it proposes. Only `policy` is heard.
+    #[inline]
+    pub fn rule(&mut self, rule: &Name, rewrite: Vec<Edit>) {
+        (self.rule, self.rewrite) = (Some(rule.clone()), rewrite);
+    }
+}
+
+#[inline]
+fn attributed(engine: &'static str, mut finding: Finding) -> Finding {
+    let is_policy = engine == control::POLICY;
+    if !(is_policy && finding.control == control::SANCTIONS) {
+        finding.control = engine.into();
+    }
+    finding.verdict = finding.verdict.filter(|&verdict| is_policy || verdict != Verdict::Approve);
+    finding
+}
+
+/// Where an engine acts on the verdict that the judges reached.
+pub struct Conclusion<'a>(Measures<'a>);
+
+impl<'a> Conclusion<'a> {
+    /// For governors.
+    #[inline]
+    pub fn new(measures: Measures<'a>) -> Self {
+        Self(measures)
+    }
+
+    #[inline]
+    pub fn facts(&self) -> &Facts {
+        &self.0.decision.facts
+    }
+
+    #[inline]
+    pub fn findings(&self) -> &[Finding] {
+        &self.0.decision.findings
+    }
+
+    /// Publishes a fact for the record. Rules have already run, and saw it as not-run.
+    #[inline]
+    pub fn publish(&mut self, fact: FactSpec, reading: Reading<impl Into<Value>>) {
+        self.0.publish(fact, reading);
+    }
+
+    /// Refuses the action after all.
+    pub fn reject(&mut self, code: &'static str, detail: impl Into<Name>) {
+        let finding = Finding::new(Verdict::Reject, code, detail);
+        self.0.decision.findings.push(attributed(self.0.engine, finding));
+    }
+
+    /// Says who must answer, and by when. Only `escalation` is heard.
+    pub fn review(&mut self, review: Review) {
+        if self.0.engine == control::ESCALATION {
+            self.0.decision.review = Some(review);
+        }
+    }
+}

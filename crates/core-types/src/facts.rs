@@ -1,0 +1,118 @@
+//! The facts that engines publish for one decision.
+
+use crate::{Fixed, Name, Reading, Value, ValueKind};
+use alloc::{collections::BTreeMap, sync::Arc, vec::Vec};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A fact that an engine declares, so that rules may name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FactSpec {
+    name: &'static str,
+    kind: ValueKind,
+}
+
+impl FactSpec {
+    /// `name` is dotted and starts with what it is about: `trust.score`.
+    pub const fn new(name: &'static str, kind: ValueKind) -> Self {
+        Self { name, kind }
+    }
+
+    #[inline]
+    pub const fn name(&self) -> &'static str {
+        self.name
+    }
+
+    #[inline]
+    pub const fn kind(&self) -> ValueKind {
+        self.kind
+    }
+}
+
+/// Named readings. Each keeps its position, so a compiled rule finds it without a search.
+#[derive(Clone, Default)]
+pub struct Facts {
+    layout: Arc<Layout>,
+    readings: Vec<Reading<Value>>,
+}
+
+#[derive(Default)]
+struct Layout {
+    names: Vec<Name>,
+    positions_by_name: Vec<usize>,
+}
+
+static ABSENT: Reading<Value> = Reading::Absent;
+
+impl Facts {
+    /// These facts, in this order, none of them run yet. Clone it for each decision.
+    pub fn declared(specs: &[FactSpec]) -> Self {
+        specs.iter().map(|spec| (spec.name.into(), Reading::NotRun)).collect()
+    }
+
+    /// The reading of a fact. One that nobody declared is absent.
+    #[inline]
+    pub fn get(&self, name: &str) -> &Reading<Value> {
+        let position = self.layout.names.iter().position(|known| known == name);
+        position.map_or(&ABSENT, |position| self.at(position))
+    }
+
+    /// The reading at a position in the declared order.
+    #[inline]
+    pub fn at(&self, position: usize) -> &Reading<Value> {
+        self.readings.get(position).unwrap_or(&ABSENT)
+    }
+
+    /// A measured decimal's value.
+    #[inline]
+    pub fn decimal(&self, name: &str) -> Option<Fixed> {
+        self.get(name).measured()?.as_decimal()
+    }
+
+    /// Every fact, by name.
+    pub fn iter(&self) -> impl Iterator<Item = (&Name, &Reading<Value>)> {
+        (self.layout.positions_by_name.iter())
+            .filter_map(|&at| Some((self.layout.names.get(at)?, self.readings.get(at)?)))
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, position: usize, reading: Reading<Value>) {
+        if let Some(slot) = self.readings.get_mut(position) {
+            *slot = reading;
+        }
+    }
+}
+
+impl FromIterator<(Name, Reading<Value>)> for Facts {
+    fn from_iter<I: IntoIterator<Item = (Name, Reading<Value>)>>(facts: I) -> Self {
+        let (names, readings): (Vec<_>, _) = facts.into_iter().unzip();
+        let mut positions_by_name: Vec<usize> = (0..names.len()).collect();
+        positions_by_name.sort_by_key(|&position| names.get(position));
+        Self { layout: Arc::new(Layout { names, positions_by_name }), readings }
+    }
+}
+
+impl PartialEq for Facts {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl Eq for Facts {}
+
+impl core::fmt::Debug for Facts {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+impl Serialize for Facts {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Facts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(BTreeMap::<Name, Reading<Value>>::deserialize(deserializer)?.into_iter().collect())
+    }
+}

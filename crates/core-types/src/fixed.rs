@@ -1,0 +1,127 @@
+//! Fixed-point arithmetic for scores and ratios.
+
+use core::{fmt, str::FromStr};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub(crate) const MILLION: u64 = 1_000_000;
+
+/// A number that is never negative, with six decimals. Arithmetic rounds down and saturates.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fixed(u128);
+
+impl Fixed {
+    pub const ZERO: Self = Self(0);
+    pub const ONE: Self = Self(1_000_000);
+
+    pub const fn from_millionths(millionths: u128) -> Self {
+        Self(millionths)
+    }
+
+    pub const fn millionths(self) -> u128 {
+        self.0
+    }
+
+    #[inline]
+    pub fn from_whole(whole: u64) -> Self {
+        Self(u128::from(whole).saturating_mul(MILLION.into()))
+    }
+
+    /// `numerator / denominator`, or `None` when the denominator is zero.
+    #[inline]
+    pub fn ratio(numerator: u128, denominator: u128) -> Option<Self> {
+        divide(numerator.saturating_mul(MILLION.into()), denominator).map(Self)
+    }
+
+    #[inline]
+    pub fn saturating_add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
+    #[inline]
+    pub fn saturating_sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+
+    #[inline]
+    pub fn saturating_mul(self, other: Self) -> Self {
+        let product = self.0.checked_mul(other.0);
+        Self(product.and_then(|product| divide(product, MILLION.into())).unwrap_or(u128::MAX))
+    }
+
+    /// The text, written backwards into `buffer`: several times quicker than `write!`.
+    fn render(self, buffer: &mut [u8; 41]) -> &str {
+        let mut rest = self.0;
+        let mut start = buffer.len();
+        for (place, byte) in buffer.iter_mut().rev().enumerate() {
+            if place == 6 {
+                *byte = b'.';
+            } else if rest == 0 && place > 7 {
+                break;
+            } else {
+                let higher = divide(rest, 10).unwrap_or(0);
+                let [digit, ..] = rest.wrapping_sub(higher.wrapping_mul(10)).to_le_bytes();
+                *byte = b'0' | digit;
+                rest = higher;
+            }
+            start = start.saturating_sub(1);
+        }
+        buffer.get(start..).and_then(|text| core::str::from_utf8(text).ok()).unwrap_or_default()
+    }
+}
+
+/// Nearly every value fits 64 bits, where division is far cheaper.
+#[inline]
+fn divide(numerator: u128, denominator: u128) -> Option<u128> {
+    match (u64::try_from(numerator), u64::try_from(denominator)) {
+        (Ok(numerator), Ok(denominator)) => numerator.checked_div(denominator).map(u128::from),
+        _ => numerator.checked_div(denominator),
+    }
+}
+
+/// Text that is not digits, a point and six more digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected a number with six decimals, such as \"2.500000\"")]
+#[non_exhaustive]
+pub struct FixedError;
+
+impl FromStr for Fixed {
+    type Err = FixedError;
+
+    /// Reads exactly what `Display` writes.
+    fn from_str(text: &str) -> Result<Self, FixedError> {
+        let (whole, fraction) = text.split_once('.').ok_or(FixedError)?;
+        if fraction.len() != 6 || whole.is_empty() || (whole.len() > 1 && whole.starts_with('0')) {
+            return Err(FixedError);
+        }
+        (whole.chars().chain(fraction.chars()))
+            .try_fold(0u128, |sum, digit| {
+                sum.checked_mul(10)?.checked_add(digit.to_digit(10)?.into())
+            })
+            .map(Self)
+            .ok_or(FixedError)
+    }
+}
+
+impl fmt::Display for Fixed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.render(&mut [0; 41]))
+    }
+}
+
+impl fmt::Debug for Fixed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Fixed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.render(&mut [0; 41]))
+    }
+}
+
+impl<'de> Deserialize<'de> for Fixed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::text::deserialize(deserializer, "a string with six decimals", str::parse)
+    }
+}

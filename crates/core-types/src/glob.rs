@@ -1,0 +1,163 @@
+//! Patterns in which `*` stays inside one `/` segment and `**` crosses them.
+
+use crate::{Name, normalize};
+use alloc::{boxed::Box, vec, vec::Vec};
+use core::fmt;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A compiled pattern. Matching never backtracks, so no text can make it slow.
+///
+/// `a/**` also matches `a` itself, and `**/` may stand for no folder at all.
+///
+/// ```
+/// use outlay_core_types::Glob;
+/// assert!(Glob::new("/srv/**/*.pem").matches("/srv/app/tls.pem"));
+/// assert!(!Glob::new("/srv/*").matches("/srv/app/tls.pem"));
+/// ```
+#[derive(Clone)]
+pub struct Glob {
+    source: Name,
+    prefix: Box<[u8]>,
+    middle: Box<[Step]>,
+    suffix: Box<[u8]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Step {
+    Byte(u8),
+    /// `*`
+    Segment,
+    /// `**`
+    Anything,
+    /// `**/` at the start or after a slash
+    Folders,
+    /// `/**` at the end
+    Below,
+}
+
+impl Glob {
+    /// The longest pattern that a policy or a record may hold, in bytes.
+    pub const MAX_BYTES: usize = 1024;
+
+    pub fn new(pattern: &str) -> Self {
+        let mut steps = Vec::new();
+        let mut rest = pattern.as_bytes();
+        loop {
+            let at_start = matches!(steps.last(), None | Some(Step::Byte(b'/') | Step::Folders));
+            let (step, after) = match rest {
+                [] => break,
+                [b'/', b'*', b'*'] => (Step::Below, [].as_slice()),
+                [b'*', b'*', b'/', after @ ..] if at_start && after != b"**" => {
+                    (Step::Folders, after)
+                }
+                [b'*', b'*', after @ ..] => (Step::Anything, after),
+                [b'*', after @ ..] => (Step::Segment, after),
+                [byte, after @ ..] => (Step::Byte(*byte), after),
+            };
+            steps.push(step);
+            rest = after;
+        }
+        let literal = |step: &Step| if let Step::Byte(byte) = step { Some(*byte) } else { None };
+        let prefix: Box<[u8]> = steps.iter().map_while(literal).collect();
+        steps.drain(..prefix.len());
+        let mut suffix: Vec<u8> = steps.iter().rev().map_while(literal).collect();
+        suffix.reverse();
+        steps.truncate(steps.len().saturating_sub(suffix.len()));
+        Self { source: Name::new(pattern), prefix, middle: steps.into(), suffix: suffix.into() }
+    }
+
+    /// A pattern for resources, spelt as [`normalize`] spells them.
+    pub fn for_resource(pattern: &str) -> Self {
+        Self::new(&normalize(pattern))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    /// The bytes with which every match begins.
+    pub fn prefix(&self) -> &[u8] {
+        &self.prefix
+    }
+
+    /// Whether it has no wildcard.
+    pub fn is_literal(&self) -> bool {
+        self.middle.is_empty()
+    }
+
+    #[inline]
+    pub fn matches(&self, text: &str) -> bool {
+        let rest = text.as_bytes().strip_prefix(&*self.prefix);
+        let Some(rest) = rest.and_then(|rest| rest.strip_suffix(&*self.suffix)) else {
+            return false;
+        };
+        match *self.middle {
+            [] => rest.is_empty(),
+            [Step::Segment] => !rest.contains(&b'/'),
+            [Step::Anything] => true,
+            [Step::Folders] => matches!(rest.last(), None | Some(b'/')),
+            [Step::Below] => matches!(rest.first(), None | Some(b'/')),
+            _ => self.matches_middle(rest),
+        }
+    }
+
+    /// Takes the steps in turn, tracking every position in the text that they can reach.
+    fn matches_middle(&self, text: &[u8]) -> bool {
+        let mut reached = vec![false; text.len()];
+        let mut start_reached = true;
+        for &step in &self.middle {
+            let (mut before, mut running) = (start_reached, false);
+            start_reached &= !matches!(step, Step::Byte(_));
+            let mut any = start_reached;
+            for (slot, &byte) in reached.iter_mut().zip(text) {
+                let here = *slot;
+                running = match step {
+                    Step::Byte(expected) => before && byte == expected,
+                    Step::Segment => (running || before) && byte != b'/',
+                    Step::Anything | Step::Folders => running || before,
+                    Step::Below => running || (before && byte == b'/'),
+                };
+                *slot = match step {
+                    Step::Byte(_) => running,
+                    Step::Folders => here || (running && byte == b'/'),
+                    _ => here || running,
+                };
+                any |= *slot;
+                before = here;
+            }
+            if !any {
+                return false;
+            }
+        }
+        reached.last().copied().unwrap_or(start_reached)
+    }
+}
+
+impl PartialEq for Glob {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+    }
+}
+
+impl Eq for Glob {}
+
+impl fmt::Debug for Glob {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.source, f)
+    }
+}
+
+impl Serialize for Glob {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.source.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Glob {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::text::deserialize(deserializer, "a pattern", |text| match text.len() {
+            ..=Self::MAX_BYTES => Ok(Self::new(text)),
+            _ => Err("a pattern is at most 1024 bytes long"),
+        })
+    }
+}

@@ -1,0 +1,332 @@
+//! JSON whose numbers are exact, and its one canonical spelling.
+//!
+//! Canonical JSON has no white space, keys in code-point order, RFC 8785's string escapes, and
+//! numbers as [`Number`] writes them.
+
+use crate::{Amount, Fixed, Name, Number};
+use alloc::{
+    boxed::Box,
+    collections::BTreeMap,
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::{fmt, str::FromStr};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{self, DeserializeOwned},
+    ser,
+};
+use serde_json::value::RawValue;
+
+/// A JSON value. Its serde forms are exact with `serde_json`, outside `flatten` and untagged enums.
+///
+/// ```
+/// use outlay_core_types::Json;
+/// let value: Json = r#"{"b": 50.0, "a": 12345678901234.567891}"#.parse()?;
+/// assert_eq!(value.to_string(), r#"{"a":12345678901234.567891,"b":50}"#);
+/// assert!(r#"{"a": 1, "a": 2}"#.parse::<Json>().is_err());
+/// # Ok::<(), outlay_core_types::JsonError>(())
+/// ```
+#[derive(Clone, Default, PartialEq, Eq)]
+pub enum Json {
+    #[default]
+    Null,
+    Bool(bool),
+    Number(Number),
+    String(String),
+    Array(Vec<Json>),
+    Object(BTreeMap<String, Json>),
+}
+
+/// Text that is not JSON, or JSON of the wrong shape.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct JsonError(String);
+
+impl JsonError {
+    fn from_serde(error: serde_json::Error) -> Self {
+        Self(error.to_string())
+    }
+
+    /// For text that we made ourselves, where a position would mislead.
+    fn without_position(error: serde_json::Error) -> Self {
+        let text = error.to_string();
+        Self(text.rsplit_once(" at line ").map_or(text.as_str(), |(message, _)| message).into())
+    }
+}
+
+impl Json {
+    /// The deepest nesting that is read.
+    pub const MAX_DEPTH: usize = 100;
+
+    pub fn object<K: Into<String>>(members: impl IntoIterator<Item = (K, Self)>) -> Self {
+        Self::Object(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    pub fn array<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
+        Self::Array(items.into_iter().map(Into::into).collect())
+    }
+
+    /// Any serializable value as JSON.
+    pub fn encode<T: Serialize + ?Sized>(value: &T) -> Result<Self, JsonError> {
+        serde_json::to_string(value).map_err(JsonError::without_position)?.parse()
+    }
+
+    /// This JSON as a typed value.
+    pub fn decode<T: DeserializeOwned>(&self) -> Result<T, JsonError> {
+        serde_json::from_str(&self.to_string()).map_err(JsonError::without_position)
+    }
+
+    /// An object's member.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.as_object()?.get(key)
+    }
+
+    /// One step of a dotted path: an object's member, or an array's item by its index.
+    pub fn step(&self, key: &str) -> Option<&Self> {
+        match self {
+            Self::Array(items) => items.get(key.parse::<usize>().ok()?),
+            _ => self.get(key),
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn as_number(&self) -> Option<&Number> {
+        if let Self::Number(value) = self { Some(value) } else { None }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::String(value) = self { Some(value) } else { None }
+    }
+
+    pub fn as_array(&self) -> Option<&[Self]> {
+        if let Self::Array(value) = self { Some(value) } else { None }
+    }
+
+    pub fn as_object(&self) -> Option<&BTreeMap<String, Self>> {
+        if let Self::Object(value) = self { Some(value) } else { None }
+    }
+
+    pub fn as_object_mut(&mut self) -> Option<&mut BTreeMap<String, Self>> {
+        if let Self::Object(value) = self { Some(value) } else { None }
+    }
+
+    /// What this value is, for messages: "a number", "a list".
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Null => "nothing",
+            Self::Bool(_) => "true or false",
+            Self::Number(_) => "a number",
+            Self::String(_) => "text",
+            Self::Array(_) => "a list",
+            Self::Object(_) => "a mapping",
+        }
+    }
+
+    /// Whether lists and mappings nest more than `depth` deep.
+    pub fn is_deeper_than(&self, depth: usize) -> bool {
+        let inner = depth.checked_sub(1);
+        match self {
+            Self::Array(items) => inner.is_none_or(|d| items.iter().any(|v| v.is_deeper_than(d))),
+            Self::Object(map) => inner.is_none_or(|d| map.values().any(|v| v.is_deeper_than(d))),
+            _ => false,
+        }
+    }
+
+    /// `serde_json` checks the grammar and hands each value over as its source text, which keeps
+    /// numbers exact.
+    fn from_raw(raw: &RawValue) -> Result<Self, JsonError> {
+        check_depth(raw.get())?;
+        Self::from_checked(raw.get())
+    }
+
+    fn from_checked(text: &str) -> Result<Self, JsonError> {
+        fn read<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, JsonError> {
+            serde_json::from_str(text).map_err(JsonError::without_position)
+        }
+        Ok(match text.bytes().next() {
+            Some(b'n') => Self::Null,
+            Some(b't') => Self::Bool(true),
+            Some(b'f') => Self::Bool(false),
+            Some(b'"') => Self::String(read(text)?),
+            Some(b'[') => Self::Array(
+                (read::<Vec<&RawValue>>(text)?.into_iter())
+                    .map(|item| Self::from_checked(item.get()))
+                    .collect::<Result<_, _>>()?,
+            ),
+            Some(b'{') => {
+                let mut object = BTreeMap::new();
+                for (key, value) in read::<Members<'_>>(text)?.0 {
+                    if object.contains_key(&key) {
+                        return Err(JsonError(format!("duplicate key {key:?}")));
+                    }
+                    object.insert(key, Self::from_checked(value.get())?);
+                }
+                Self::Object(object)
+            }
+            _ => Self::Number(text.parse().map_err(|error| JsonError(format!("{error}")))?),
+        })
+    }
+}
+
+fn check_depth(text: &str) -> Result<(), JsonError> {
+    let (mut depth, mut quoted, mut escaped) = (0usize, false, false);
+    for byte in text.bytes() {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = true,
+            b'"' => quoted = !quoted,
+            b'[' | b'{' if !quoted => depth = depth.saturating_add(1),
+            b']' | b'}' if !quoted => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > Json::MAX_DEPTH {
+            return Err(JsonError(format!("nested more than {} deep", Json::MAX_DEPTH)));
+        }
+    }
+    Ok(())
+}
+
+/// An object's members in the order written, duplicates kept.
+struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'de> de::Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+impl FromStr for Json {
+    type Err = JsonError;
+
+    /// Skips a byte order mark; refuses a duplicate key, and nesting beyond [`Json::MAX_DEPTH`].
+    fn from_str(text: &str) -> Result<Self, JsonError> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        Self::from_raw(serde_json::from_str(text).map_err(JsonError::from_serde)?)
+    }
+}
+
+/// Canonical JSON; with `{:#}`, indented for people.
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() {
+            return indented(self, 0, f);
+        }
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+fn indented(value: &Json, outer: usize, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let (open, close, members): (_, _, Vec<_>) = match value {
+        Json::Array(v) if !v.is_empty() => ('[', ']', v.iter().map(|v| (None, v)).collect()),
+        Json::Object(v) if !v.is_empty() => {
+            ('{', '}', v.iter().map(|(k, v)| (Some(k), v)).collect())
+        }
+        _ => return write!(f, "{value}"),
+    };
+    let inner = outer.saturating_add(2);
+    for (index, (key, member)) in members.into_iter().enumerate() {
+        write!(f, "{}\n{:inner$}", if index == 0 { open } else { ',' }, "")?;
+        if let Some(key) = key {
+            write!(f, "{}: ", Json::from(key.as_str()))?;
+        }
+        indented(member, inner, f)?;
+    }
+    write!(f, "\n{:outer$}{close}", "")
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(value) => serializer.serialize_bool(*value),
+            Self::Number(value) => value.serialize(serializer),
+            Self::String(value) => serializer.serialize_str(value),
+            Self::Array(value) => value.serialize(serializer),
+            Self::Object(value) => value.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_raw(&Box::<RawValue>::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
+impl Serialize for Number {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.to_i64() {
+            Some(integer) => serializer.serialize_i64(integer),
+            None => RawValue::from_string(self.to_string())
+                .map_err(ser::Error::custom)?
+                .serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Number {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Json::deserialize(deserializer)? {
+            Json::Number(number) => Ok(number),
+            other => Err(de::Error::custom(format!("expected a number, found {}", other.kind()))),
+        }
+    }
+}
+
+macro_rules! json_from {
+    ($($source:ty => |$value:ident| $json:expr;)+) => {$(
+        impl From<$source> for Json {
+            fn from($value: $source) -> Self {
+                $json
+            }
+        }
+    )+};
+}
+
+json_from! {
+    bool => |value| Self::Bool(value);
+    u64 => |value| Self::Number(value.into());
+    i64 => |value| Self::Number(value.into());
+    Number => |value| Self::Number(value);
+    &str => |value| Self::String(value.into());
+    String => |value| Self::String(value);
+    &Name => |value| Self::String(value.as_str().into());
+    Amount => |value| Self::String(value.to_string());
+    Fixed => |value| Self::String(value.to_string());
+}
+
+impl<T: Into<Json>> From<Option<T>> for Json {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}

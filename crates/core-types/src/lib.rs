@@ -1,0 +1,70 @@
+//! The vocabulary of outlay, and the contract that an engine implements.
+//!
+//! A [`Request`] becomes an [`Action`]. Each [`Engine`] asks for [`Tally`]s, publishes [`Facts`]
+//! and adds [`Finding`]s; the most severe [`Verdict`] among them makes the [`Decision`].
+//!
+//! Nothing here reads a clock, a file or a random number, and nothing is a float.
+//!
+//! Stored types declare their fields in alphabetical order, so that `serde_json` writes them as
+//! canonical [`Json`] directly.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]
+
+extern crate alloc;
+
+mod action;
+mod alone;
+mod amount;
+mod constraints;
+mod decision;
+mod engine;
+mod envelope;
+mod facts;
+mod filter;
+mod finding;
+mod fixed;
+mod glob;
+mod hash;
+mod json;
+mod meter;
+mod name;
+mod number;
+mod reading;
+mod registry;
+mod request;
+mod resource;
+mod setting;
+mod snapshot;
+mod text;
+mod time;
+
+pub use action::{Action, Channel, Risk};
+pub use alone::{Opinion, run_alone};
+pub use amount::{Amount, AmountError};
+pub use constraints::Constraints;
+pub use decision::{Decision, Edit, Review};
+pub use engine::{Case, Conclusion, Engine, Findings, Measures};
+pub use envelope::{EnvelopeReading, Quantity};
+pub use facts::{FactSpec, Facts};
+pub use filter::Filter;
+pub use finding::{Finding, Verdict, control};
+pub use fixed::{Fixed, FixedError};
+pub use glob::Glob;
+pub use hash::{Digest, DigestError, Domain};
+pub use json::{Json, JsonError};
+pub use meter::{Event, Meter, MeterId, Need, Needs, Per, Tally};
+pub use name::Name;
+pub use number::{Number, NumberError};
+pub use reading::{Reading, ReadingState, Value, ValueKind};
+pub use registry::{Agent, AgentStatus, Grant, Intent, Standing};
+pub use request::{AmountText, Claim, Request, RequestError};
+pub use resource::{Resource, fold, normalize};
+pub use setting::{Setting, SettingError};
+pub use snapshot::{Advice, Snapshot};
+pub use text::{Keyword, KeywordError};
+pub use time::{Duration, TimeError, Timestamp};
+
+#[doc(hidden)]
+pub use {request::amount_text, text::is_default};

@@ -1,0 +1,202 @@
+//! Counters: what an engine asks the ledger to keep, and what it gets back.
+
+use crate::{
+    Amount, Case, Channel, Digest, Domain, Filter, Name, Timestamp, is_default, text::keywords,
+};
+use alloc::{format, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+keywords! {
+    /// What a meter counts. Each action counts at most once in each.
+    #[non_exhaustive]
+    pub enum Event {
+        /// At the time that it was allowed: the hold, then the settlement less refunds. A voided
+        /// action still counts, with no amount.
+        Allowed = "allowed",
+        /// At the time of settlement: the amount less refunds.
+        Settled = "settled",
+        /// At the time of the dispute: the amount less refunds.
+        Disputed = "disputed",
+        /// A hold that was voided, with the amount held.
+        Voided = "voided",
+        /// A REJECT, with the amount asked for.
+        Refused = "refused",
+    }
+}
+
+keywords! {
+    /// What a meter's buckets are keyed by. Actions that lack the key share the bucket `""`.
+    #[non_exhaustive]
+    pub enum Per {
+        /// One bucket.
+        All = "all",
+        /// The agent, and each of its ancestors.
+        Agent = "agent",
+        /// The agent alone, without its ancestors.
+        Actor = "actor",
+        Team = "team",
+        Counterparty = "counterparty",
+        /// Each target that passes the filter.
+        Resource = "resource",
+        Run = "run",
+        /// The counterparty with the first target: one thing from one seller.
+        Offer = "offer",
+        /// Each intent that the action was charged to.
+        Intent = "intent",
+    }
+}
+
+/// Names a meter by its definition, so that equal meters share their counters.
+pub type MeterId = Digest;
+
+/// A counter that the ledger keeps over time. Any window can be read from it, exactly.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "Definition", into = "Definition")]
+pub struct Meter {
+    id: MeterId,
+    definition: Definition,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Definition {
+    channel: Option<Channel>,
+    event: Event,
+    #[serde(default, skip_serializing_if = "is_default")]
+    filter: Filter,
+    per: Per,
+}
+
+impl From<Definition> for Meter {
+    fn from(definition: Definition) -> Self {
+        let text = serde_json::to_vec(&definition).unwrap_or_default();
+        Self { id: Digest::of(Domain::new("outlay/meter/v1"), &[&text]), definition }
+    }
+}
+
+impl From<Meter> for Definition {
+    fn from(meter: Meter) -> Self {
+        meter.definition
+    }
+}
+
+impl Meter {
+    /// Counts `event` on one channel, or on both when `channel` is `None`.
+    pub fn new(event: Event, channel: Option<Channel>, per: Per) -> Self {
+        Definition { channel, event, filter: Filter::default(), per }.into()
+    }
+
+    /// The same, for only the actions that pass a filter.
+    #[must_use]
+    pub fn matching(self, filter: Filter) -> Self {
+        Definition { filter, ..self.definition }.into()
+    }
+
+    #[inline]
+    pub fn id(&self) -> MeterId {
+        self.id
+    }
+
+    pub fn event(&self) -> Event {
+        self.definition.event
+    }
+
+    #[inline]
+    pub fn per(&self) -> Per {
+        self.definition.per
+    }
+
+    pub fn filter(&self) -> &Filter {
+        &self.definition.filter
+    }
+
+    /// Visits each bucket that this action counts in, once; none if the meter passes it by.
+    /// `Per::Intent` has none here, because the decision chooses the intents.
+    #[inline]
+    pub fn each_bucket(&self, case: &Case<'_>, mut visit: impl FnMut(&Name)) {
+        let (action, filter) = (case.action, &self.definition.filter);
+        if !self.counts(case) {
+            return;
+        }
+        let shared = Name::default();
+        match self.definition.per {
+            Per::All => visit(&shared),
+            Per::Agent => {
+                [&action.agent].into_iter().chain(case.standing.ancestors()).for_each(visit)
+            }
+            Per::Actor => visit(&action.agent),
+            Per::Team => visit(case.standing.team().unwrap_or(&shared)),
+            Per::Counterparty => visit(action.counterparty_key.as_ref().unwrap_or(&shared)),
+            Per::Run => visit(action.run.as_ref().unwrap_or(&shared)),
+            Per::Resource if action.targets.is_empty() => visit(&shared),
+            Per::Resource => {
+                let mut values: Vec<&Name> = action.targets.iter().map(|t| &t.value).collect();
+                values.sort_unstable();
+                values.dedup();
+                values.into_iter().filter(|value| filter.passes_target(value)).for_each(visit);
+            }
+            Per::Offer => {
+                let seller = action.counterparty_key.as_deref().unwrap_or("");
+                let thing = action.targets.first().map_or("", |target| &target.value);
+                visit(&format!("{}:{seller}{thing}", seller.len()).into());
+            }
+            Per::Intent => {}
+        }
+    }
+
+    /// Whether the action is on this meter's channel and passes its filter.
+    #[inline]
+    pub fn counts(&self, case: &Case<'_>) -> bool {
+        self.definition.channel.is_none_or(|channel| channel == case.action.channel)
+            && self.definition.filter.passes(case)
+    }
+}
+
+/// How many events, and how much money. Stored as `[count, amount]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "(u64, Amount)", into = "(u64, Amount)")]
+pub struct Tally {
+    pub count: u64,
+    pub amount: Amount,
+}
+
+impl From<(u64, Amount)> for Tally {
+    fn from((count, amount): (u64, Amount)) -> Self {
+        Self { count, amount }
+    }
+}
+
+impl From<Tally> for (u64, Amount) {
+    fn from(tally: Tally) -> Self {
+        (tally.count, tally.amount)
+    }
+}
+
+/// One question for the ledger: the tally of a bucket from an instant on, that instant included.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Need {
+    pub meter: MeterId,
+    pub bucket: Name,
+    pub since: Timestamp,
+}
+
+/// An engine's questions. The answers reach it as a slice of tallies, in the order asked.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Needs(Vec<Need>);
+
+impl Needs {
+    /// Asks for one bucket. [`Timestamp::EPOCH`] means all time.
+    pub fn bucket(&mut self, meter: &Meter, bucket: &Name, since: Timestamp) {
+        self.0.push(Need { meter: meter.id, bucket: bucket.clone(), since });
+    }
+
+    /// Asks for each bucket that the action counts in, in the order of [`Meter::each_bucket`].
+    pub fn buckets(&mut self, meter: &Meter, case: &Case<'_>, since: Timestamp) {
+        meter.each_bucket(case, |bucket| self.bucket(meter, bucket, since));
+    }
+
+    pub fn as_slice(&self) -> &[Need] {
+        &self.0
+    }
+}

@@ -1,0 +1,118 @@
+//! What the ledger knows about agents and their intents.
+
+use crate::{Amount, Channel, Glob, Name, Timestamp, is_default, text::keywords};
+use alloc::vec::Vec;
+use serde::{Deserialize, Serialize};
+
+keywords! {
+    /// Whether an agent may act. Revocation is final.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum AgentStatus {
+        #[default]
+        Active = "active",
+        Suspended = "suspended",
+        Revoked = "revoked",
+    }
+}
+
+/// A registered agent.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Agent {
+    pub agent: Name,
+    /// `None` allows anything, and an empty list nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub capabilities: Option<Vec<Grant>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expires: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_amount: Option<Amount>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent: Option<Name>,
+    pub status: AgentStatus,
+    /// Its own team. [`Standing::team`] falls back on its ancestors'.
+    #[serde(skip_serializing_if = "is_default")]
+    pub team: Option<Name>,
+}
+
+impl Agent {
+    pub fn new(agent: &str) -> Self {
+        Self { agent: Name::new(agent), ..Self::default() }
+    }
+}
+
+/// One of an agent's capabilities. A missing `tool` or `targets` allows any.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Grant {
+    #[serde(skip_serializing_if = "is_default")]
+    pub expires: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub targets: Option<Vec<Glob>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tool: Option<Glob>,
+}
+
+/// What an agent was sent to do, without its free-text purpose.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Intent {
+    pub agent: Name,
+    #[serde(skip_serializing_if = "is_default")]
+    pub asset: Option<Name>,
+    pub channel: Channel,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expires: Option<Timestamp>,
+    pub intent: Name,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_amount: Option<Amount>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub resources: Option<Vec<Glob>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub revoked: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub total: Option<Amount>,
+}
+
+impl Intent {
+    pub fn new(intent: &str, agent: &str) -> Self {
+        Self { intent: Name::new(intent), agent: Name::new(agent), ..Self::default() }
+    }
+}
+
+/// The records that bear on one action.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Standing {
+    #[serde(skip_serializing_if = "is_default")]
+    pub frozen: bool,
+    /// The intents of the agent and its ancestors on this channel, oldest first for each, and the
+    /// one that the action names if it exists. An agent that has ever declared one has one here.
+    #[serde(skip_serializing_if = "is_default")]
+    pub intents: Vec<Intent>,
+    /// The agent, then its parent, and so on. Empty for an agent that is not registered.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lineage: Vec<Agent>,
+    /// How many other actions wait for a person.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pending: u64,
+}
+
+impl Standing {
+    /// The agent's parent, that one's parent, and so on.
+    #[inline]
+    pub fn ancestors(&self) -> impl Iterator<Item = &Name> {
+        self.lineage.iter().filter_map(|agent| agent.parent.as_ref())
+    }
+
+    /// The agent's team, or its nearest ancestor's.
+    #[inline]
+    pub fn team(&self) -> Option<&Name> {
+        self.lineage.iter().find_map(|agent| agent.team.as_ref())
+    }
+}

@@ -1,0 +1,240 @@
+//! A request for authorization, exactly as the caller sent it.
+
+use crate::{Amount, AmountError, Channel, Json, Name, Number, Resource, Risk, is_default};
+use alloc::{format, string::String, vec::Vec};
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+/// The fields of `authorize`, verbatim. [`crate::Action`] is the form that engines read.
+///
+/// ```
+/// use outlay_core_types::Request;
+/// let request = Request::new().amount("0.25").counterparty("acme").resource("/data/quote");
+/// assert_eq!(request.amount.as_deref(), Some("0.25"));
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Request {
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent: Option<Name>,
+    /// Decimal text. If it is not an amount, the request is refused on the record.
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "amount_text")]
+    pub amount: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub amount_atomic: Option<Number>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub args: Option<Json>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub asset: Option<Name>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub channel: Option<Channel>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub claims: Vec<Claim>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub counterparty: Option<Name>,
+    /// Decide, but record nothing and never proceed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub dry_run: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub id: Option<Name>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub intent: Option<Name>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub purpose: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub resource: Option<Name>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub risk: Option<Risk>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub run: Option<Name>,
+    /// Marks the counterparty as sanctioned. It cannot clear one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sanctioned: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub targets: Vec<Resource>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tool: Option<Name>,
+    /// The ids of actions that this one builds on.
+    #[serde(skip_serializing_if = "is_default")]
+    pub upstream: Vec<Name>,
+}
+
+/// Something that the caller asserts, for auditors. No engine reads it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Claim {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: Option<String>,
+    pub text: String,
+    #[serde(default)]
+    pub verified: bool,
+}
+
+impl Claim {
+    pub fn new(text: &str, source: Option<&str>, verified: bool) -> Self {
+        Self { source: source.map(Into::into), text: text.into(), verified }
+    }
+}
+
+/// A request that is malformed, and so is not decided at all.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct RequestError(String);
+
+macro_rules! name_setters {
+    ($($field:ident),+) => {$(
+        #[must_use]
+        pub fn $field(mut self, $field: &str) -> Self {
+            self.$field = Some(Name::new($field));
+            self
+        }
+    )+};
+}
+
+impl Request {
+    /// The longest id, agent, asset, intent, run or tool, in bytes.
+    pub const MAX_NAME_BYTES: usize = 512;
+    /// The longest counterparty, target or amount, in bytes.
+    pub const MAX_TARGET_BYTES: usize = 16 * 1024;
+    /// The most targets, claims or upstream ids.
+    pub const MAX_ITEMS: usize = 1024;
+    pub const MAX_ARGS_DEPTH: usize = 64;
+
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    name_setters!(agent, asset, counterparty, id, intent, resource, run, tool);
+
+    #[must_use]
+    pub fn amount(self, amount: impl alloc::string::ToString + AmountText) -> Self {
+        Self { amount: Some(amount.to_string()), ..self }
+    }
+
+    #[must_use]
+    pub fn args(self, args: Json) -> Self {
+        Self { args: Some(args), ..self }
+    }
+
+    #[must_use]
+    pub fn channel(self, channel: Channel) -> Self {
+        Self { channel: Some(channel), ..self }
+    }
+
+    #[must_use]
+    pub fn dry_run(self) -> Self {
+        Self { dry_run: true, ..self }
+    }
+
+    #[must_use]
+    pub fn purpose(self, purpose: &str) -> Self {
+        Self { purpose: Some(purpose.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn risk(self, risk: Risk) -> Self {
+        Self { risk: Some(risk), ..self }
+    }
+
+    #[must_use]
+    pub fn target(mut self, target: Resource) -> Self {
+        self.targets.push(target);
+        self
+    }
+
+    /// Checks the shape and the limits. A bad amount passes: it is refused on the record.
+    pub fn check(&self) -> Result<(), RequestError> {
+        let names = [
+            ("id", &self.id),
+            ("agent", &self.agent),
+            ("asset", &self.asset),
+            ("intent", &self.intent),
+            ("run", &self.run),
+            ("tool", &self.tool),
+        ];
+        let names = names.into_iter().filter_map(|(field, name)| Some((field, name.as_ref()?)));
+        for (field, name) in names.chain(self.upstream.iter().map(|id| ("upstream", id))) {
+            Self::check_name(field, name)?;
+        }
+        let texts = [
+            ("amount", self.amount.as_deref()),
+            ("counterparty", self.counterparty.as_deref()),
+            ("resource", self.resource.as_deref()),
+        ];
+        let targets = self.targets.iter().flat_map(|t| [&t.kind, &t.value]);
+        for (field, text) in texts.into_iter().chain(targets.map(|t| ("targets", Some(&**t)))) {
+            at_most(field, text.map_or(0, str::len), Self::MAX_TARGET_BYTES, "bytes")?;
+        }
+        at_most("targets", self.targets.len(), Self::MAX_ITEMS, "items")?;
+        at_most("claims", self.claims.len(), Self::MAX_ITEMS, "items")?;
+        at_most("upstream", self.upstream.len(), Self::MAX_ITEMS, "items")?;
+        let problem = match &self.args {
+            _ if self.amount.is_some() && self.amount_atomic.is_some() => {
+                "give amount or amount_atomic, not both".into()
+            }
+            Some(args) if args.as_object().is_none() => {
+                format!("args must be a mapping, not {}", args.kind())
+            }
+            Some(args) if args.is_deeper_than(Self::MAX_ARGS_DEPTH) => {
+                format!("args is nested more than {} deep", Self::MAX_ARGS_DEPTH)
+            }
+            _ => return Ok(()),
+        };
+        Err(RequestError(problem))
+    }
+
+    /// Checks that an id or a name is neither blank nor too long.
+    pub fn check_name(field: &str, name: &str) -> Result<(), RequestError> {
+        if name.trim().is_empty() {
+            return Err(RequestError(format!("{field} is empty")));
+        }
+        at_most(field, name.len(), Self::MAX_NAME_BYTES, "bytes")
+    }
+
+    pub(crate) fn read_amount(&self) -> Result<Option<Amount>, AmountError> {
+        match (&self.amount, &self.amount_atomic) {
+            (Some(text), _) => text.parse().map(Some),
+            (None, Some(atomic)) => Amount::from_atomic_number(atomic).map(Some),
+            (None, None) => Ok(None),
+        }
+    }
+}
+
+fn at_most(field: &str, size: usize, limit: usize, unit: &str) -> Result<(), RequestError> {
+    if size > limit {
+        return Err(RequestError(format!("{field} has {size} {unit}; the limit is {limit}")));
+    }
+    Ok(())
+}
+
+/// What may be given as an amount: text or an [`Amount`], never a float.
+pub trait AmountText: sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! amount_text {
+    ($($type:ty),+) => {$(
+        impl sealed::Sealed for $type {}
+        impl AmountText for $type {}
+    )+};
+}
+
+amount_text!(&str, String, &String, Amount);
+
+/// Reads an optional amount as text, and shows the right spelling for a bare number.
+pub fn amount_text<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    match Json::deserialize(input)? {
+        Json::Null => Ok(None),
+        Json::String(text) => Ok(Some(text)),
+        Json::Number(number) => Err(de::Error::custom(format!(
+            "an amount is a string, because JSON numbers lose digits: write \"{number}\""
+        ))),
+        other => Err(de::Error::custom(format!(
+            "an amount is a string such as \"2.50\", not {}",
+            other.kind()
+        ))),
+    }
+}

@@ -1,0 +1,145 @@
+//! What an action touches, and the one spelling under which it is compared.
+
+use crate::Name;
+use alloc::{borrow::Cow, string::String, vec::Vec};
+use serde::{Deserialize, Serialize};
+
+/// One thing that an action touches. `kind` is free-form: `path`, `url`, `table`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Resource {
+    pub kind: Name,
+    pub value: Name,
+}
+
+impl Resource {
+    pub fn new(kind: &str, value: &str) -> Self {
+        Self { kind: Name::new(kind), value: Name::new(value) }
+    }
+
+    /// A resource whose kind is told from its text: `url`, `path` or `name`.
+    pub fn inferred(value: &str) -> Self {
+        let kind = match split_scheme(value) {
+            Some(_) => "url",
+            None if value.starts_with(['/', '.', '~']) => "path",
+            None => "name",
+        };
+        Self { kind: kind.into(), value: Name::new(value) }
+    }
+
+    pub(crate) fn normalized(&self) -> Self {
+        match normalize(&self.value) {
+            Cow::Borrowed(_) => self.clone(),
+            Cow::Owned(value) => Self { kind: self.kind.clone(), value: value.into() },
+        }
+    }
+}
+
+/// The spelling under which a resource or address is compared and counted.
+///
+/// A path loses `.`, `..`, doubled slashes and a final slash. So does a URL's path; its scheme and
+/// host are lower-cased, and it loses a default port and needless percent-encoding. A `0x` address
+/// is lower-cased.
+///
+/// ```
+/// use outlay_core_types::normalize;
+/// assert_eq!(normalize("/srv//app/../../etc/./shadow"), "/etc/shadow");
+/// assert_eq!(normalize("HTTPS://Shop.Example:443/a/%2e%2e/b?Q=1"), "https://shop.example/b?Q=1");
+/// ```
+pub fn normalize(text: &str) -> Cow<'_, str> {
+    let normal = if let Some((scheme, rest)) = split_scheme(text) {
+        normalize_url(scheme, rest)
+    } else if is_address(text) {
+        text.to_ascii_lowercase()
+    } else if text.contains('/') && !is_clean_path(text) {
+        normalize_path(text)
+    } else {
+        return text.into();
+    };
+    if normal == text { text.into() } else { normal.into() }
+}
+
+/// A counterparty's bucket and sanctions key: no surrounding space, and lower case.
+pub fn fold(text: &str) -> String {
+    let invisible = |c: char| matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    // Through upper case, so that letters with two lower-case forms fold to one.
+    normalize(text.trim_matches(|c: char| c.is_whitespace() || invisible(c)))
+        .chars()
+        .flat_map(char::to_lowercase)
+        .flat_map(char::to_uppercase)
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+fn is_address(text: &str) -> bool {
+    let digits = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
+    digits.is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}
+
+fn split_scheme(text: &str) -> Option<(&str, &str)> {
+    let is_scheme = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.');
+    let (scheme, rest) = text.split_at_checked(text.find(|c| !is_scheme(c))?)?;
+    let rest = rest.strip_prefix("://")?;
+    scheme.starts_with(|c: char| c.is_ascii_alphabetic()).then_some((scheme, rest))
+}
+
+fn is_clean_path(path: &str) -> bool {
+    let relative = path.strip_prefix('/').unwrap_or(path);
+    relative.split('/').all(|segment| !matches!(segment, "" | "." | ".."))
+}
+
+fn normalize_path(path: &str) -> String {
+    let absolute = path.starts_with('/');
+    let mut kept: Vec<&str> = Vec::new();
+    for segment in path.split('/') {
+        match segment {
+            "" | "." => {}
+            ".." if kept.last().is_some_and(|&last| last != "..") => drop(kept.pop()),
+            ".." if absolute => {}
+            _ => kept.push(segment),
+        }
+    }
+    match (absolute, kept.is_empty()) {
+        (true, _) => ["/", &kept.join("/")].concat(),
+        (false, true) => ".".into(),
+        (false, false) => kept.join("/"),
+    }
+}
+
+fn normalize_url(scheme: &str, rest: &str) -> String {
+    fn cut<'a>(text: &'a str, at: &[char]) -> (&'a str, &'a str) {
+        text.find(at).and_then(|index| text.split_at_checked(index)).unwrap_or((text, ""))
+    }
+    let scheme = scheme.to_ascii_lowercase();
+    let (location, query) = cut(rest, &['?', '#']);
+    let (authority, path) = cut(location, &['/']);
+    let (user, host) = authority.rsplit_once('@').map_or((None, authority), |(u, h)| (Some(u), h));
+    let default_port = match scheme.as_str() {
+        "http" | "ws" => host.strip_suffix(":80"),
+        "https" | "wss" => host.strip_suffix(":443"),
+        _ => None,
+    };
+    let host = default_port.unwrap_or(host).trim_end_matches('.').to_lowercase();
+    let path =
+        if path.is_empty() { String::new() } else { normalize_path(&decode_unreserved(path)) };
+    let path = if path == "/" && !host.is_empty() { "" } else { &path };
+    [scheme.as_str(), "://", user.unwrap_or(""), user.map_or("", |_| "@"), &host, path, query]
+        .concat()
+}
+
+/// RFC 3986 makes `%2e` and `.` the same character, and servers treat them so.
+fn decode_unreserved(path: &str) -> String {
+    let mut pieces = path.split('%');
+    let mut decoded = String::from(pieces.next().unwrap_or(""));
+    for piece in pieces {
+        let unreserved = piece.split_at_checked(2).and_then(|(hex, rest)| {
+            let byte = u8::from_str_radix(hex, 16).ok()?;
+            (byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)).then_some((byte, rest))
+        });
+        let (byte, rest) = unreserved.unwrap_or((b'%', piece));
+        decoded.push(byte.into());
+        decoded.push_str(rest);
+    }
+    decoded
+}

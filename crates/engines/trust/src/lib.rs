@@ -1,0 +1,7 @@
+//! The trust engine: a counterparty's record of settlements and disputes.
+
+#![no_std]
+#![forbid(unsafe_code)]
+#![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]
+
+extern crate alloc;
