@@ -1,0 +1,45 @@
+//! Runs other programs, and talks to the terminal.
+
+use crate::Result;
+use std::{
+    env,
+    fmt::Display,
+    io::{self, Write},
+    process::{Command, ExitCode},
+};
+
+/// Cargo with these space-separated arguments. A task that runs another package is
+/// `run(cargo("run --package outlay-bench --").args(args))`.
+pub(crate) fn cargo(args: &str) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    // `cargo run` describes xtask in these, and build scripts that watch them would run again.
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            command.env_remove(&name);
+        }
+    }
+    command.args(args.split_whitespace());
+    command
+}
+
+/// Runs a command on this terminal, and fails if it does.
+pub(crate) fn run(command: &mut Command) -> Result {
+    let status = command.status().map_err(|error| format!("{}: {error}", spelt(command)))?;
+    if status.success() { Ok(()) } else { Err(format!("{}: {status}", spelt(command)).into()) }
+}
+
+/// Prints a line. A closed pipe is not an error.
+pub(crate) fn say(line: impl Display) {
+    let _ = writeln!(io::stdout(), "{line}");
+}
+
+pub(crate) fn fail(error: impl Display) -> ExitCode {
+    let _ = writeln!(io::stderr(), "error: {error}");
+    ExitCode::FAILURE
+}
+
+fn spelt(command: &Command) -> String {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    format!("`{}`", words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" "))
+}
