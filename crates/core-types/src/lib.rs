@@ -14,6 +14,8 @@
 
 extern crate alloc;
 
+pub mod agent;
+
 mod action;
 mod alone;
 mod amount;
@@ -41,6 +43,7 @@ mod text;
 mod time;
 
 pub use action::{Action, Channel, Risk};
+pub use agent::Budget;
 pub use alone::{Opinion, run_alone};
 pub use amount::{Amount, AmountError};
 pub use constraints::Constraints;

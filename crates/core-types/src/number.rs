@@ -1,6 +1,9 @@
 //! Exact decimal numbers of any size.
 
-use alloc::string::{String, ToString};
+use alloc::{
+    boxed::Box,
+    string::{String, ToString},
+};
 use core::{cmp::Ordering, fmt, str::FromStr};
 
 /// Past this many padding zeros a number is written with an exponent.
@@ -16,7 +19,8 @@ pub struct Number {
     digits: String,
     /// The value is `digits × 10^exponent`.
     exponent: i64,
-    written_canonically: bool,
+    /// The text that was read, where it is not the canonical one.
+    spelling: Option<Box<str>>,
 }
 
 /// Text that is not a decimal number.
@@ -40,7 +44,11 @@ impl Number {
 
     /// Whether the text that was read is the text that `to_string` gives: true of `1.5`, not `1.50`.
     pub fn was_written_canonically(&self) -> bool {
-        self.written_canonically
+        self.spelling.is_none()
+    }
+
+    pub(crate) fn spelling(&self) -> Option<&str> {
+        self.spelling.as_deref()
     }
 
     pub fn to_i64(&self) -> Option<i64> {
@@ -89,7 +97,7 @@ impl Number {
         digits.truncate(digits.trim_end_matches('0').len());
         let zeros = if magnitude == 0 { 0 } else { written.saturating_sub(digits.len()) };
         let exponent = i64::try_from(zeros).unwrap_or(0);
-        Self { negative, digits, exponent, written_canonically: true }
+        Self { negative, digits, exponent, spelling: None }
     }
 }
 
@@ -119,9 +127,9 @@ impl FromStr for Number {
         } else if exponent.unsigned_abs() > MAX_EXPONENT {
             return Err(NumberError::Exponent);
         } else {
-            Self { negative, digits, exponent, written_canonically: true }
+            Self { negative, digits, exponent, spelling: None }
         };
-        number.written_canonically = number.to_string() == text;
+        number.spelling = (number.to_string() != text).then(|| text.into());
         Ok(number)
     }
 }
