@@ -1,6 +1,8 @@
 //! An action as engines read it.
 
-use crate::{Amount, AmountError, Json, Name, Request, Resource, fold, normalize, text::keywords};
+use crate::{
+    Amount, AmountError, Glob, Json, Name, Request, Resource, fold, normalize, text::keywords,
+};
 use alloc::vec::Vec;
 
 keywords! {
@@ -78,6 +80,13 @@ impl Action {
             intent: request.intent.clone(),
             sanctioned: request.sanctioned,
         }
+    }
+
+    /// Whether it has targets, and each matches one of these patterns.
+    #[inline]
+    pub fn stays_within(&self, patterns: &[Glob]) -> bool {
+        let inside = |target: &Resource| patterns.iter().any(|glob| glob.matches(&target.value));
+        !self.targets.is_empty() && self.targets.iter().all(inside)
     }
 
     /// The argument at a dotted path, such as `query.rows`. A null argument is absent.

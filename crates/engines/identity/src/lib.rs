@@ -1,7 +1,139 @@
 //! The identity engine: capabilities and delegation.
+//!
+//! Every check holds for the whole chain of parents, so a delegate never has more than its
+//! delegator.
+//!
+//! ```
+//! use outlay_core_types::*;
+//! use outlay_identity::Identity;
+//!
+//! let (mut lead, mut helper) = (Agent::new("lead"), Agent::new("helper"));
+//! lead.max_amount = Some("6".parse()?);
+//! (helper.parent, helper.max_amount) = (Some("lead".into()), Some("100".parse()?));
+//! let mut standing = Standing::default();
+//! standing.lineage = vec![helper, lead];
+//!
+//! let action = Request::new().agent("helper").amount("7").into();
+//! let case = Case::new(&action, &standing, Timestamp::EPOCH);
+//! let opinion = run_alone(&Identity::default(), &case, |_| Tally::default());
+//!
+//! assert_eq!(opinion.verdict(), Some(Verdict::Reject));
+//! assert_eq!(opinion.findings[0].subject.as_deref(), Some("lead"));
+//! # Ok::<(), AmountError>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]
 
 extern crate alloc;
+
+mod capability;
+
+use alloc::{format, string::String, vec::Vec};
+use outlay_core_types::{
+    Agent, AgentStatus, Amount, Case, Engine, FactSpec, Facts, Finding, Findings, Json, Measures,
+    Name, Setting, SettingError, Tally, ValueKind, Verdict, control,
+};
+
+const REGISTERED: FactSpec = FactSpec::new("identity.registered", ValueKind::Bool);
+
+/// Holds an agent, and each of its ancestors, to its registration.
+#[derive(Clone, Debug, Default)]
+pub struct Identity {
+    required: bool,
+}
+
+impl Identity {
+    /// The top-level keys of a policy that it reads.
+    pub const KEYS: &'static [&'static str] = &["identity"];
+
+    /// Reads its key from the top of a policy.
+    pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
+        let section = root.section("identity");
+        section.only_keys(&["required"])?;
+        Ok(Self { required: section.optional("required", Setting::bool)?.unwrap_or(false) })
+    }
+
+    /// Its key with every default stated.
+    pub fn settings(&self) -> Vec<(&'static str, Json)> {
+        [("identity", Json::object([("required", self.required.into())]))].into()
+    }
+}
+
+/// The narrowest `max_amount` in a chain of delegation, and the agent that sets it; on a tie, the
+/// first. `None` when no agent has one.
+#[inline]
+pub fn clamp(chain: &[Agent]) -> Option<(Amount, &Name)> {
+    let limits = chain.iter().filter_map(|agent| Some((agent.max_amount?, &agent.agent)));
+    limits.min_by_key(|&(limit, _)| limit)
+}
+
+impl Engine for Identity {
+    #[inline]
+    fn name(&self) -> &'static str {
+        control::IDENTITY
+    }
+
+    #[inline]
+    fn facts(&self) -> &[FactSpec] {
+        &[REGISTERED]
+    }
+
+    #[inline]
+    fn measure(&self, case: &Case<'_>, _: &[Tally], out: &mut Measures<'_>) {
+        out.measured(REGISTERED, !case.standing.lineage.is_empty());
+    }
+
+    #[inline]
+    fn judge(&self, case: &Case<'_>, _: &[Tally], _: &Facts, out: &mut Findings) {
+        let (action, lineage) = (case.action, &case.standing.lineage);
+        // A chain that stops short of a parent hides that parent's limits, required or not.
+        let unknown = match lineage.last() {
+            None => Some(&action.agent).filter(|_| self.required),
+            Some(eldest) => eldest.parent.as_ref(),
+        };
+        if let Some(agent) = unknown {
+            out.add(finding(case, agent, Verdict::Reject, "unknown-agent", "is not registered"));
+        }
+        for agent in lineage {
+            judge_agent(case, agent, out);
+        }
+        if let (Some(amount), Some((limit, agent))) = (action.amount, clamp(lineage))
+            && amount > limit
+        {
+            let fault = format!("may spend at most {limit} in one action, and this is {amount}");
+            out.add(finding(case, agent, Verdict::Reject, "over-max-amount", &fault));
+        }
+    }
+}
+
+fn judge_agent(case: &Case<'_>, agent: &Agent, out: &mut Findings) {
+    let mut find = |verdict, code, fault: &str| {
+        out.add(finding(case, &agent.agent, verdict, code, fault));
+    };
+    match agent.status {
+        AgentStatus::Active => {}
+        AgentStatus::Suspended => find(Verdict::Escalate, "suspended", "is suspended"),
+        _ => find(Verdict::Reject, "revoked", "has been revoked"),
+    }
+    if let Some(expires) = agent.expires.filter(|&expires| expires <= case.now) {
+        find(Verdict::Reject, "expired", &format!("expired at {expires}"));
+    }
+    if let Some(fault) = agent.capabilities.as_ref().and_then(|held| capability::lack(held, case)) {
+        find(Verdict::Reject, "outside-capabilities", &fault);
+    }
+}
+
+#[cold]
+fn finding(
+    case: &Case<'_>,
+    agent: &Name,
+    verdict: Verdict,
+    code: &'static str,
+    fault: &str,
+) -> Finding {
+    let actor = &case.action.agent;
+    let relation = if agent == actor { String::new() } else { format!(", for whom {actor} acts,") };
+    Finding::new(verdict, code, format!("the agent {agent}{relation} {fault}")).about(agent)
+}

@@ -1,7 +1,140 @@
 //! The treasury engine: budget envelopes over exact windows.
+//!
+//! It needs no governor and no ledger: you answer its questions about what has been spent.
+//!
+//! ```
+//! use outlay_core_types::*;
+//! use outlay_treasury::Treasury;
+//!
+//! let policy: Json =
+//!     r#"{"envelopes": {"external": [{"name": "daily", "limit": 50, "window": "day"}]}}"#.parse()?;
+//! let treasury = Treasury::read(&Setting::root(&policy))?;
+//!
+//! let (action, standing) = (Request::new().amount("0.50").into(), Standing::default());
+//! let case = Case::new(&action, &standing, "2026-03-02T09:00:00Z".parse()?);
+//! let spent_today = Tally { count: 12, amount: "49.75".parse()? };
+//! let opinion = run_alone(&treasury, &case, |_need| spent_today);
+//!
+//! assert_eq!(opinion.verdict(), Some(Verdict::Review));
+//! assert_eq!(opinion.binding.as_deref(), Some("daily"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]
 
 extern crate alloc;
+
+mod assets;
+mod earned;
+mod engine;
+mod envelope;
+mod evaluate;
+mod window;
+
+pub use envelope::EnvelopeSpec;
+pub use evaluate::{Evaluation, evaluate};
+
+use alloc::vec::Vec;
+use assets::Assets;
+use envelope::Envelope;
+use outlay_core_types::{
+    Action, Channel, Fixed, Json, Keyword, Meter, Name, Setting, SettingError, Timestamp,
+};
+use window::Zone;
+
+const DEFAULT_ALERT_SHARE: Fixed = Fixed::from_millionths(800_000);
+
+/// The envelopes and assets of both channels.
+#[derive(Clone, Debug)]
+pub struct Treasury {
+    zone: Zone,
+    external: Budget,
+    internal: Budget,
+    alert_share: Fixed,
+    meters: Vec<Meter>,
+}
+
+/// What one channel may spend.
+#[derive(Clone, Debug)]
+struct Budget {
+    assets: Assets,
+    envelopes: Vec<Envelope>,
+}
+
+impl Treasury {
+    /// The top-level keys of a policy that it reads.
+    pub const KEYS: &'static [&'static str] = &["timezone", "assets", "envelopes", "alerts"];
+
+    /// Reads its keys from the top of a policy.
+    pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
+        let zone = root.optional("timezone", Zone::read)?.unwrap_or(Zone::UTC);
+        let external = Budget::read(root, Channel::External)?;
+        let internal = Budget::read(root, Channel::Internal)?;
+        let envelopes = external.envelopes.iter().chain(&internal.envelopes);
+        let meters = envelopes.flat_map(Envelope::meters).cloned().collect();
+        let alerts = root.section("alerts");
+        alerts.only_keys(&["share"])?;
+        let alert_share = alerts.optional("share", read_share)?.unwrap_or(DEFAULT_ALERT_SHARE);
+        Ok(Self { zone, external, internal, alert_share, meters })
+    }
+
+    /// Its keys with every default stated and one spelling for each meaning.
+    pub fn settings(&self) -> Vec<(&'static str, Json)> {
+        let by_channel = |write: fn(&Budget) -> Json| {
+            Json::object(Channel::ALL.iter().map(|&on| (on.as_str(), write(self.budget(on)))))
+        };
+        let envelopes = |budget: &Budget| Json::array(budget.envelopes.iter().map(Envelope::json));
+        Vec::from([
+            ("timezone", self.zone.name().into()),
+            ("assets", by_channel(|budget| Json::array(budget.assets.iter()))),
+            ("envelopes", by_channel(envelopes)),
+            ("alerts", Json::object([("share", self.alert_share.into())])),
+        ])
+    }
+
+    /// The action's asset, or its channel's first.
+    #[inline]
+    pub fn asset<'a>(&'a self, action: &'a Action) -> &'a Name {
+        action.asset.as_ref().unwrap_or_else(|| self.budget(action.channel).assets.first())
+    }
+
+    /// Every envelope, external ones first, with its window as it stands at `now`.
+    pub fn envelopes(&self, now: Timestamp) -> Vec<EnvelopeSpec> {
+        let envelopes = self.external.envelopes.iter().chain(&self.internal.envelopes);
+        envelopes.map(|envelope| envelope.spec(now, &self.zone)).collect()
+    }
+
+    /// The share of an envelope at which the ledger raises an alert.
+    pub fn alert_share(&self) -> Fixed {
+        self.alert_share
+    }
+
+    #[inline]
+    fn budget(&self, channel: Channel) -> &Budget {
+        match channel {
+            Channel::External => &self.external,
+            Channel::Internal => &self.internal,
+        }
+    }
+}
+
+impl Budget {
+    fn read(root: &Setting<'_>, channel: Channel) -> Result<Self, SettingError> {
+        let (assets, envelopes) = (root.section("assets"), root.section("envelopes"));
+        let channels: Vec<&str> = Channel::ALL.iter().map(|channel| channel.as_str()).collect();
+        assets.only_keys(&channels)?;
+        envelopes.only_keys(&channels)?;
+        let assets = assets.optional(channel.as_str(), Assets::read)?;
+        Ok(Self {
+            assets: assets.unwrap_or_else(|| Assets::usual(channel)),
+            envelopes: Envelope::read_all(&envelopes.section(channel.as_str()), channel)?,
+        })
+    }
+}
+
+fn read_share(setting: &Setting<'_>) -> Result<Fixed, SettingError> {
+    let share = setting.share().ok().filter(|&share| share > Fixed::ZERO);
+    share.ok_or_else(|| setting.error("expected a share above 0 and at most 1, such as 0.8"))
+}

@@ -1,0 +1,195 @@
+//! The steps of a decision: ask for tallies, read the envelopes, name each breach.
+
+use crate::{
+    Budget, Evaluation, Treasury,
+    envelope::{Envelope, Kind},
+    evaluate,
+};
+use alloc::{format, string::String, vec::Vec};
+use core::slice::Iter;
+use outlay_core_types::{
+    Action, Amount, Case, Engine, EnvelopeReading, FactSpec, Facts, Finding, Findings, Measures,
+    Meter, Name, Needs, Quantity, Reading, Tally, Timestamp, Value, ValueKind, Verdict, control,
+};
+
+const BUDGET_OK: FactSpec = FactSpec::new("budget.ok", ValueKind::Bool);
+
+impl Engine for Treasury {
+    #[inline]
+    fn name(&self) -> &'static str {
+        control::TREASURY
+    }
+
+    #[inline]
+    fn facts(&self) -> &[FactSpec] {
+        &[BUDGET_OK]
+    }
+
+    fn meters(&self) -> &[Meter] {
+        &self.meters
+    }
+
+    fn needs(&self, case: &Case<'_>, needs: &mut Needs) {
+        for envelope in self.budget(case.action.channel).touched_by(case.action) {
+            match &envelope.kind {
+                Kind::Ceiling(_) => {}
+                Kind::Earned { settled, disputed, .. } => settled.each_bucket(case, |agent| {
+                    needs.bucket(settled, agent, Timestamp::EPOCH);
+                    needs.bucket(disputed, agent, Timestamp::EPOCH);
+                }),
+                Kind::Cumulative(meter) => {
+                    needs.buckets(meter, case, envelope.window.start(case.now, &self.zone));
+                }
+            }
+        }
+    }
+
+    fn measure(&self, case: &Case<'_>, tallies: &[Tally], out: &mut Measures<'_>) {
+        let budget = self.budget(case.action.channel);
+        let Some(readings) = budget.readings(case, tallies) else {
+            return out.publish(BUDGET_OK, Reading::<bool>::Unknown);
+        };
+        let found = budget.evaluate(&readings, case.action);
+        let fits = found.breached.is_empty() && budget.unlisted_asset(case.action).is_none();
+        out.measured(BUDGET_OK, fits);
+        let name = |reading: &EnvelopeReading| reading.name.clone();
+        let (binding, tightest) = (found.binding.map(name), found.tightest.map(name));
+        out.envelopes(readings, binding, tightest);
+    }
+
+    #[inline]
+    fn judge(&self, case: &Case<'_>, tallies: &[Tally], facts: &Facts, out: &mut Findings) {
+        if facts.get(BUDGET_OK.name()).measured().and_then(Value::as_bool) != Some(true) {
+            self.object(case, tallies, out);
+        }
+    }
+}
+
+impl Treasury {
+    #[cold]
+    fn object(&self, case: &Case<'_>, tallies: &[Tally], out: &mut Findings) {
+        let (action, budget) = (case.action, self.budget(case.action.channel));
+        if let Some(asset) = budget.unlisted_asset(action) {
+            out.add(budget.assets.refusal(asset, action.channel));
+        }
+        let Some(readings) = budget.readings(case, tallies) else {
+            let detail = "what has been spent is not known, so no envelope can admit the action";
+            return out.add(Finding::new(Verdict::Reject, "unknown-usage", detail));
+        };
+        let found = budget.evaluate(&readings, action);
+        // The binding breach goes first, as the reason that people are shown.
+        let others = found.breached.iter().copied().filter(|&other| Some(other) != found.binding);
+        for breach in found.binding.into_iter().chain(others) {
+            if let Some(envelope) = budget.envelope(breach) {
+                out.add(envelope.finding(breach, action.amount.unwrap_or_default()));
+            }
+        }
+    }
+}
+
+impl Budget {
+    #[inline]
+    fn touched_by(&self, action: &Action) -> impl Iterator<Item = &Envelope> {
+        let has_amount = action.amount.is_some();
+        (self.envelopes.iter())
+            .filter(move |envelope| has_amount || matches!(envelope.limit, Quantity::Count(_)))
+    }
+
+    #[inline]
+    fn unlisted_asset<'a>(&self, action: &'a Action) -> Option<&'a Name> {
+        action.asset.as_ref().filter(|asset| !self.assets.contains(asset))
+    }
+
+    /// One reading for each bucket touched, or `None` unless each need has exactly one tally.
+    fn readings(&self, case: &Case<'_>, tallies: &[Tally]) -> Option<Vec<EnvelopeReading>> {
+        let mut readings = Vec::with_capacity(self.envelopes.len());
+        let mut tallies = tallies.iter();
+        for envelope in self.touched_by(case.action) {
+            envelope.push_readings(case, &mut tallies, &mut readings)?;
+        }
+        tallies.next().is_none().then_some(readings)
+    }
+
+    #[inline]
+    fn evaluate<'a>(&self, readings: &'a [EnvelopeReading], action: &Action) -> Evaluation<'a> {
+        evaluate(readings, action.amount.unwrap_or_default(), |reading| {
+            self.envelope(reading).is_some_and(|envelope| envelope.hard)
+        })
+    }
+
+    fn envelope(&self, reading: &EnvelopeReading) -> Option<&Envelope> {
+        self.envelopes.iter().find(|envelope| envelope.name == reading.name)
+    }
+}
+
+impl Envelope {
+    /// Takes its tallies in the order in which `needs` asked. `None` when they run out.
+    #[inline]
+    fn push_readings(
+        &self,
+        case: &Case<'_>,
+        tallies: &mut Iter<'_, Tally>,
+        readings: &mut Vec<EnvelopeReading>,
+    ) -> Option<()> {
+        let mut known = true;
+        let mut next_tally = || {
+            let tally = tallies.next();
+            known &= tally.is_some();
+            tally.copied().unwrap_or_default()
+        };
+        let mut push = |bucket: &Name, limit, used| {
+            readings.push(EnvelopeReading::new(self.name.clone(), bucket.clone(), limit, used));
+        };
+        match &self.kind {
+            Kind::Ceiling(filter) if filter.passes(case) => {
+                push(&Name::default(), self.limit, None)
+            }
+            Kind::Ceiling(_) => {}
+            Kind::Earned { steps, settled, .. } => settled.each_bucket(case, |agent| {
+                let (settled, disputed) = (next_tally(), next_tally());
+                let earned = steps.limit_at(settled.amount.saturating_sub(disputed.amount));
+                push(agent, earned.map_or(self.limit, Quantity::Money), None);
+            }),
+            Kind::Cumulative(meter) => meter.each_bucket(case, |bucket| {
+                let used = match self.limit {
+                    Quantity::Money(_) => Quantity::Money(next_tally().amount),
+                    Quantity::Count(_) => Quantity::Count(next_tally().count),
+                };
+                push(bucket, self.limit, Some(used));
+            }),
+        }
+        known.then_some(())
+    }
+
+    fn finding(&self, breach: &EnvelopeReading, amount: Amount) -> Finding {
+        let (name, limit, span) = (&self.name, breach.limit, self.window.phrase());
+        let whose = match breach.bucket.as_str() {
+            "" => String::new(),
+            bucket => format!(" for {bucket}"),
+        };
+        let detail = match (limit, breach.used) {
+            (Quantity::Count(count), used) => {
+                let actions = if count == 1 { "action" } else { "actions" };
+                let used = used.map_or(0, Quantity::units);
+                format!("{name} allows {count} {actions} {span}, and has counted {used}{whose}")
+            }
+            (Quantity::Money(_), Some(_)) => format!(
+                "{amount} is more than the {} left{whose} in {name}, which allows {limit} {span}",
+                breach.headroom()
+            ),
+            (Quantity::Money(limit), None) => {
+                let prospect = match &self.kind {
+                    Kind::Earned { steps, .. } => steps.prospect(limit).unwrap_or_default(),
+                    _ => String::new(),
+                };
+                let by = if whose.is_empty() { "" } else { " by " };
+                let agent = &breach.bucket;
+                format!(
+                    "{amount} is more than the {limit} that {name} allows {span}{by}{agent}{prospect}"
+                )
+            }
+        };
+        let verdict = if self.hard { Verdict::Reject } else { Verdict::Review };
+        Finding::new(verdict, "over-limit", detail).about(name)
+    }
+}
