@@ -32,6 +32,25 @@ impl Fixed {
         divide(numerator.saturating_mul(MILLION.into()), denominator).map(Self)
     }
 
+    /// `part / whole`, at most one. Any part, even none, is all of nothing.
+    #[inline]
+    pub fn share(part: impl Into<u128>, whole: impl Into<u128>) -> Self {
+        match (part.into(), whole.into()) {
+            (part, whole) if part >= whole => Self::ONE,
+            (0, _) => Self::ZERO,
+            (part, whole) => Self::ratio(part, whole).unwrap_or(Self::ONE),
+        }
+    }
+
+    /// The sum of each value times its weight, rounded down once, and at most one.
+    #[inline]
+    pub fn weighted(terms: impl IntoIterator<Item = (Self, Self)>) -> Self {
+        let sum = (terms.into_iter()).fold(0u128, |sum, (value, weight)| {
+            sum.saturating_add(value.0.saturating_mul(weight.0))
+        });
+        divide(sum, MILLION.into()).map_or(Self::ONE, Self).min(Self::ONE)
+    }
+
     #[inline]
     pub fn saturating_add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))

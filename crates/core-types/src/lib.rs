@@ -40,6 +40,7 @@ mod resource;
 mod setting;
 mod snapshot;
 mod text;
+mod thresholds;
 mod time;
 
 pub use action::{Action, Channel, Risk};
@@ -67,6 +68,7 @@ pub use resource::{Resource, fold, normalize};
 pub use setting::{Setting, SettingError};
 pub use snapshot::{Advice, Snapshot};
 pub use text::{Keyword, KeywordError};
+pub use thresholds::Thresholds;
 pub use time::{Duration, TimeError, Timestamp};
 
 #[doc(hidden)]

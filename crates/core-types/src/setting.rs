@@ -188,6 +188,13 @@ impl<'a> Setting<'a> {
         Ok(Glob::for_resource(self.glob()?.as_str()))
     }
 
+    /// The key under which this value stands, as a pattern.
+    pub fn key_glob(&self, compile: fn(&str) -> Glob) -> Read<Glob> {
+        let key = Json::from(self.path.last().map_or("", String::as_str));
+        let pattern = Setting::root(&key).glob().map_err(|error| self.key_error(error))?;
+        Ok(compile(pattern.as_str()))
+    }
+
     /// An amount, from a bare number or from text.
     pub fn amount(&self) -> Read<Amount> {
         match self.value {
@@ -206,6 +213,16 @@ impl<'a> Setting<'a> {
     pub fn share(&self) -> Read<Fixed> {
         let share = self.fixed().ok().filter(|&share| share <= Fixed::ONE);
         share.ok_or_else(|| self.error("expected a number from 0 to 1"))
+    }
+
+    /// A mapping of numbers from 0 to 1, in the order of `defaults`, which names its keys.
+    pub fn shares<const N: usize>(&self, defaults: [(&str, Fixed); N]) -> Read<[Fixed; N]> {
+        self.only_keys(&defaults.map(|(key, _)| key))?;
+        let mut shares = [Fixed::ZERO; N];
+        for (share, (key, default)) in shares.iter_mut().zip(defaults) {
+            *share = self.optional(key, Self::share)?.unwrap_or(default);
+        }
+        Ok(shares)
     }
 
     /// A whole number in a range.
