@@ -64,7 +64,7 @@ pub use number::{Number, NumberError};
 pub use reading::{Reading, ReadingState, Value, ValueKind};
 pub use registry::{Agent, AgentStatus, Grant, Intent, Standing};
 pub use request::{AmountText, Claim, Request, RequestError};
-pub use resource::{Resource, fold, normalize};
+pub use resource::{Resource, fold, fold_case, normalize};
 pub use setting::{Setting, SettingError};
 pub use snapshot::{Advice, Snapshot};
 pub use text::{Keyword, KeywordError};

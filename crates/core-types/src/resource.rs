@@ -63,9 +63,16 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
 /// A counterparty's bucket and sanctions key: no surrounding space, and lower case.
 pub fn fold(text: &str) -> String {
     let invisible = |c: char| matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
+    fold_case(&normalize(text.trim_matches(|c: char| c.is_whitespace() || invisible(c))))
+}
+
+/// The letter case of [`fold`] alone, for a pattern or a fragment of a name.
+pub fn fold_case(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
     // Through upper case, so that letters with two lower-case forms fold to one.
-    normalize(text.trim_matches(|c: char| c.is_whitespace() || invisible(c)))
-        .chars()
+    text.chars()
         .flat_map(char::to_lowercase)
         .flat_map(char::to_uppercase)
         .flat_map(char::to_lowercase)
