@@ -1,7 +1,132 @@
 //! The policy engine: rules, constraints and sanctions lists.
+//!
+//! Any matching REJECT rule wins; otherwise the first match decides, by priority and then by file
+//! order. What cannot be told fires a tightening rule, and never an approving one.
+//!
+//! ```
+//! use outlay_core_types::*;
+//! use outlay_policy::Policy;
+//!
+//! let document: Json = r#"{"rules": [
+//!     {"id": "no-secrets", "when": {"resource": {"matches": "/etc/**"}}, "then": "REJECT"},
+//!     {"id": "small", "when": {"amount": {"lt": 1}}, "then": "APPROVE"}
+//! ]}"#.parse()?;
+//! let policy = Policy::read(&Setting::root(&document), &[])?;
+//!
+//! let verdict = |request: Request| {
+//!     let (action, standing) = (request.into(), Standing::default());
+//!     let case = Case::new(&action, &standing, Timestamp::EPOCH);
+//!     run_alone(&policy, &case, |_| Tally::default()).verdict()
+//! };
+//! let small = Request::new().amount("0.25");
+//! assert_eq!(verdict(small.clone()), Some(Verdict::Approve));
+//! assert_eq!(verdict(small.resource("/srv/../etc/shadow")), Some(Verdict::Reject));
+//! assert_eq!(verdict(Request::new().amount("5")), Some(Verdict::Review));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]
 
 extern crate alloc;
+
+mod argument;
+mod comparison;
+mod condition;
+mod fact;
+mod index;
+mod literal;
+mod rewrite;
+mod rule;
+mod rules;
+mod sanctions;
+mod text;
+mod truth;
+
+#[cfg(test)]
+mod tests;
+
+use alloc::vec::Vec;
+use outlay_core_types::{
+    Case, Engine, FactSpec, Facts, Finding, Findings, Json, Keyword, Name, Setting, SettingError,
+    Tally, Verdict, control,
+};
+use rules::Rules;
+use sanctions::Sanctions;
+
+/// A policy's rules, its default and its sanctions, compiled.
+#[derive(Debug)]
+pub struct Policy {
+    rules: Rules,
+    default: Verdict,
+    sanctions: Sanctions,
+}
+
+impl Policy {
+    /// The top-level keys that it reads.
+    pub const KEYS: &'static [&'static str] = &["rules", "default", "sanctions"];
+
+    /// Compiles a policy. Rules may name `facts`, which stand at the same positions in [`Facts`].
+    pub fn read(root: &Setting<'_>, facts: &[FactSpec]) -> Result<Self, SettingError> {
+        Ok(Self {
+            rules: Rules::read(&root.section("rules"), facts)?,
+            default: root.optional("default", read_default)?.unwrap_or(Verdict::Review),
+            sanctions: Sanctions::read(&root.section("sanctions"))?,
+        })
+    }
+
+    /// The normal form of its keys, which reads back to itself.
+    pub fn settings(&self) -> Vec<(&'static str, Json)> {
+        Vec::from([
+            ("rules", self.rules.to_json()),
+            ("default", self.default.as_str().into()),
+            ("sanctions", self.sanctions.to_json()),
+        ])
+    }
+
+    /// The approvers of each rule that names any.
+    pub fn approver_lists(&self) -> impl Iterator<Item = &[Name]> {
+        self.rules.approver_lists()
+    }
+}
+
+impl Engine for Policy {
+    fn name(&self) -> &'static str {
+        control::POLICY
+    }
+
+    fn judge(&self, case: &Case<'_>, _: &[Tally], facts: &Facts, out: &mut Findings) {
+        let choice = self.rules.choose(case, facts);
+        let sanction = self.sanctions.finding(case.action);
+        match choice.rule {
+            Some(rule) => {
+                // No change of arguments would get a sanctioned action through.
+                let edits = if sanction.is_none() { rule.edits(case.action) } else { Vec::new() };
+                out.add(rule.finding(&edits));
+                out.rule(&rule.id, edits);
+            }
+            None => out.add(Finding::new(self.default, "no-rule", NO_RULE)),
+        }
+        if !choice.constraints.is_empty() {
+            out.constrain(&choice.constraints);
+        }
+        choice.remarks.into_iter().chain(sanction).for_each(|finding| out.add(finding));
+    }
+}
+
+const NO_RULE: &str = "no rule matched, so the policy's default applies";
+
+fn read_default(setting: &Setting<'_>) -> Result<Verdict, SettingError> {
+    match setting.keyword() {
+        Ok(Verdict::Approve) => Err(setting.error(
+            "the default is never APPROVE: to approve everything else, \
+             end the rules with {id: rest, when: {}, then: APPROVE}",
+        )),
+        Ok(verdict) => Ok(verdict),
+        Err(mut error) => {
+            error.expected.retain(|word| word != Verdict::Approve.as_str());
+            Err(error)
+        }
+    }
+}
