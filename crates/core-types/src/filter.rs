@@ -38,13 +38,15 @@ impl Filter {
                 ("asset", _) => Ok(Glob::new(&item.glob()?.as_str().to_ascii_uppercase())),
                 _ => item.glob(),
             };
-            let globs: Vec<Glob> =
+            let mut globs: Vec<Glob> =
                 patterns.one_or_many().iter().map(read).collect::<Result<_, _>>()?;
             if globs.is_empty() {
                 return Err(
                     patterns.error("an empty list matches nothing, so the limit would never apply")
                 );
             }
+            globs.sort_by(|left, right| left.as_str().cmp(right.as_str()));
+            globs.dedup();
             fields.insert(field.into(), globs);
         }
         Ok(Self(fields))
