@@ -1,0 +1,84 @@
+//! Reads a sanctions list: one name a line.
+
+use crate::{
+    Diagnostic,
+    diagnostic::Span,
+    file::{read_text, tidy},
+};
+use outlay_core_types::{Request, fold};
+use std::path::Path;
+
+const OTHER_FORMATS: [&str; 8] = ["csv", "tsv", "xml", "json", "yaml", "yml", "xls", "xlsx"];
+
+pub(crate) fn read_names(path: &Path) -> Result<Vec<String>, Diagnostic> {
+    let name = path.display().to_string();
+    let refuse = |format: &str| {
+        Diagnostic::new(
+            &name,
+            format!("this is {format}, and a list is plain text, one name a line"),
+        )
+    };
+    let extension = path.extension().unwrap_or_default();
+    if let Some(format) = OTHER_FORMATS.iter().find(|format| extension.eq_ignore_ascii_case(format))
+    {
+        return Err(refuse(&format.to_uppercase()));
+    }
+    let text = tidy(&name, &read_text(path)?)?;
+    let whole = |line| Span { line, column: 1, length: usize::MAX };
+    let entries: Vec<(usize, &str)> = (1..)
+        .zip(text.lines().map(without_comment))
+        .filter(|(_, entry)| !fold(entry).is_empty())
+        .collect();
+    if let Some((line, format)) = other_format(&entries) {
+        return Err(refuse(format).at(&text, whole(line)));
+    }
+    let limit = Request::MAX_TARGET_BYTES;
+    if let Some(&(line, _)) = entries.iter().find(|(_, entry)| entry.len() > limit) {
+        let message = format!("a name is at most {limit} bytes long");
+        return Err(Diagnostic::new(&name, message).at(&text, whole(line)));
+    }
+    Ok(entries.into_iter().flat_map(|(_, entry)| readings(entry)).map(Into::into).collect())
+}
+
+fn without_comment(line: &str) -> &str {
+    // Files joined with `cat` keep their byte order marks.
+    let line = line.trim_start_matches('\u{feff}').trim();
+    let mut marks = line.match_indices('#').filter_map(|(at, _)| line.split_at_checked(at));
+    let comment = marks.find(|(before, mark)| {
+        let stands_alone = mark.chars().nth(1).is_none_or(|c| c.is_whitespace() || c == '#');
+        before.is_empty() || (before.ends_with(char::is_whitespace) && stands_alone)
+    });
+    comment.map_or(line, |(before, _)| before.trim_end())
+}
+
+/// `Bank #5` may be a name, or a name and a comment. Listing both misses neither.
+fn readings(entry: &str) -> impl Iterator<Item = &str> {
+    let unquoted = entry.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let entry = unquoted.unwrap_or(entry);
+    let shorter = entry.split_once(" #").or(entry.split_once("\t#")).map(|(name, _)| name);
+    [entry].into_iter().chain(shorter).filter(|name| !fold(name).is_empty())
+}
+
+/// A line that gives another format away. One odd name does not: `ACME CO.,LTD` is a company.
+fn other_format(entries: &[(usize, &str)]) -> Option<(usize, &'static str)> {
+    let &(first_line, first) = entries.first()?;
+    let most = |test: &dyn Fn(&str) -> bool, format| {
+        let mut passing = entries.iter().filter(|(_, entry)| test(entry));
+        let &(line, _) = passing.next()?;
+        ((passing.count() + 1) * 2 > entries.len()).then_some((line, format))
+    };
+    let is_row = |entry: &str| {
+        let mut cells = entry.split(',').skip(1);
+        entry.contains([';', '|'])
+            || cells.clone().count() > 2
+            || cells.any(|cell| !cell.starts_with(' '))
+    };
+    let has_tab = |entry: &str| entry.split('#').next().is_some_and(|e| e.trim().contains('\t'));
+    match first.chars().next() {
+        Some('<') => Some((first_line, "XML")),
+        Some('{' | '[') => Some((first_line, "JSON")),
+        _ => (entries.iter().find(|(_, entry)| has_tab(entry)).map(|&(line, _)| (line, "TSV")))
+            .or_else(|| most(&is_row, "CSV"))
+            .or_else(|| Some((entries.iter().find(|(_, e)| e.starts_with("- "))?.0, "YAML"))),
+    }
+}

@@ -1,0 +1,15 @@
+# How outlay runs in this directory. What agents may do is in policy.yaml.
+# Nothing here is needed to start: the ledger is a SQLite file in .outlay/.
+version: 1
+
+# Each section is optional, and has its page in the manual.
+#
+#   store      where the ledger is kept: SQLite, or PostgreSQL for several machines
+#   server     the HTTP API and the dashboard (outlay serve)
+#   gateway    metering of calls to model providers
+#   advisor    a model that gives a second opinion, and can only tighten
+#   anchors    where checkpoints of the journal are published (outlay anchor)
+#   mcp        prices, targets and risk of MCP tools (outlay mcp)
+#   hook       how a coding agent's tool calls become actions (outlay hook)
+#   x402       payments over HTTP 402
+#   webhooks   who is told of reviews and alerts
