@@ -4,6 +4,9 @@ use crate::Name;
 use alloc::{borrow::Cow, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
+/// Bounds the work on a name made of nothing but layers of spaces and slashes.
+const MAX_FOLD_PASSES: usize = 8;
+
 /// One thing that an action touches. `kind` is free-form: `path`, `url`, `table`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -53,7 +56,8 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
     } else if is_address(text) {
         text.to_ascii_lowercase()
     } else if text.contains('/') && !is_clean_path(text) {
-        normalize_path(text)
+        let path = normalize_path(text);
+        if is_address(&path) { path.to_ascii_lowercase() } else { path }
     } else {
         return text.into();
     };
@@ -63,7 +67,20 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
 /// A counterparty's bucket and sanctions key: no surrounding space, and lower case.
 pub fn fold(text: &str) -> String {
     let invisible = |c: char| matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
-    fold_case(&normalize(text.trim_matches(|c: char| c.is_whitespace() || invisible(c))))
+    let pass = |text: &str| {
+        fold_case(&normalize(text.trim_matches(|c: char| c.is_whitespace() || invisible(c))))
+    };
+    let mut folded = pass(text);
+    // Dropping a slash can uncover more space, as in `acme /`.
+    if text.contains('/') {
+        for _ in 1..MAX_FOLD_PASSES {
+            match pass(&folded) {
+                again if again == folded => break,
+                again => folded = again,
+            }
+        }
+    }
+    folded
 }
 
 /// The letter case of [`fold`] alone, for a pattern or a fragment of a name.
@@ -123,11 +140,15 @@ fn normalize_url(scheme: &str, rest: &str) -> String {
     let (authority, path) = cut(location, &['/']);
     let (user, host) = authority.rsplit_once('@').map_or((None, authority), |(u, h)| (Some(u), h));
     let default_port = match scheme.as_str() {
-        "http" | "ws" => host.strip_suffix(":80"),
-        "https" | "wss" => host.strip_suffix(":443"),
+        "http" | "ws" => Some(":80"),
+        "https" | "wss" => Some(":443"),
         _ => None,
     };
-    let host = default_port.unwrap_or(host).trim_end_matches('.').to_lowercase();
+    let mut host = host.trim_end_matches('.');
+    while let Some(bare) = default_port.and_then(|port| host.strip_suffix(port)) {
+        host = bare.trim_end_matches('.');
+    }
+    let host = host.to_lowercase();
     let path =
         if path.is_empty() { String::new() } else { normalize_path(&decode_unreserved(path)) };
     let path = if path == "/" && !host.is_empty() { "" } else { &path };
@@ -140,9 +161,12 @@ fn decode_unreserved(path: &str) -> String {
     let mut pieces = path.split('%');
     let mut decoded = String::from(pieces.next().unwrap_or(""));
     for piece in pieces {
+        // After a stray `%`, a decoded digit would spell an escape that nobody wrote.
+        let follows_stray = matches!(decoded.as_bytes(), [.., b'%'] | [.., b'%', _]);
         let unreserved = piece.split_at_checked(2).and_then(|(hex, rest)| {
             let byte = u8::from_str_radix(hex, 16).ok()?;
-            (byte.is_ascii_alphanumeric() || b"-._~".contains(&byte)).then_some((byte, rest))
+            let is_unreserved = byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+            (is_unreserved && !(follows_stray && byte.is_ascii_hexdigit())).then_some((byte, rest))
         });
         let (byte, rest) = unreserved.unwrap_or((b'%', piece));
         decoded.push(byte.into());
