@@ -66,6 +66,10 @@ impl<'a> Entry<'a> {
         if text.len() > MAX_ENTRY_BYTES {
             return Err(EntryError::TooLong);
         }
+        // serde would also take the fields as a list, which no other verifier reads.
+        if text.trim_start().starts_with('[') {
+            return Err(EntryError::Malformed("expected an object, found a list".into()));
+        }
         let cause = match serde_json::from_str::<Parts<'a>>(text) {
             Ok(parts) if parts.v == FORMAT => {
                 let at = parts.at.parse().map_err(|e| EntryError::Malformed(format!("{e}")))?;
