@@ -1,0 +1,139 @@
+//! Turns a tool call into the request that is decided.
+
+use crate::{
+    Mapping, Places, Shell, Source,
+    paths::Targets,
+    shell::{self, Line},
+};
+use outlay_core_types::{Json, Name, Request, fold_case};
+use std::collections::BTreeMap;
+
+const COMMANDS: &str = "command";
+const LINE: &str = "command_line";
+const UNCLEAR: &str = "command_unclear";
+
+/// A call that can't be described, and so is not decided at all.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct DescribeError(String);
+
+type Described<T> = Result<T, DescribeError>;
+
+impl Mapping {
+    /// The request for a call of `tool`. The caller adds who is acting.
+    pub fn describe(&self, tool: &str, arguments: &Json, places: &Places) -> Described<Request> {
+        let mut args = match arguments {
+            Json::Null => BTreeMap::new(),
+            Json::Object(args) => args.clone(),
+            other => return Err(DescribeError(format!("the arguments are {}", other.kind()))),
+        };
+        let places = self.base.as_ref().map_or(places.clone(), |base| places.starting_at(base));
+        let mut targets = self.targets(arguments, &places)?;
+        if let Some(Shell::Posix(argument) | Shell::Other(argument)) = &self.shell {
+            self.split_line(argument, arguments, &mut args, &places, &mut targets)?;
+        }
+        let mut request = Request::new().tool(tool).args(Json::Object(args));
+        request.targets = targets.into_vec();
+        request.risk = self.risk;
+        request.channel = self.channel;
+        request.asset = self.asset.clone();
+        request.amount = read(&self.price, arguments)?;
+        request.counterparty = read(&self.counterparty, arguments)?.map(Name::from);
+        request.check().map_err(|error| DescribeError(error.to_string()))?;
+        Ok(request)
+    }
+
+    fn targets(&self, arguments: &Json, places: &Places) -> Described<Targets> {
+        let mut targets = Targets::default();
+        for argument in &self.paths {
+            for text in texts(arguments, argument)? {
+                if !targets.add_if_url(&text, places) {
+                    targets.add_path(&places.absolute(&text).map_err(|problem| {
+                        DescribeError(format!("{argument} {problem}: give an absolute path"))
+                    })?);
+                }
+            }
+        }
+        for (argument, kind) in &self.targets {
+            for text in texts(arguments, argument)? {
+                if *kind != "url" || !targets.add_if_url(text.trim(), places) {
+                    targets.add(kind, &text);
+                }
+            }
+        }
+        Ok(targets)
+    }
+
+    fn split_line(
+        &self,
+        argument: &str,
+        arguments: &Json,
+        args: &mut BTreeMap<String, Json>,
+        places: &Places,
+        targets: &mut Targets,
+    ) -> Described<()> {
+        let ours = [COMMANDS, LINE, UNCLEAR];
+        if let Some(taken) = ours.iter().find(|&&key| key != argument && args.contains_key(key)) {
+            return Err(DescribeError(format!("a shell tool cannot have the argument {taken}")));
+        }
+        let words = texts(arguments, argument)?;
+        let written = argument.split('.').try_fold(arguments, Json::step);
+        let text = match written {
+            _ if words.is_empty() => return Ok(()),
+            Some(Json::Array(_)) => shell::join(&words),
+            _ => words.join("\n"),
+        };
+        let line = match self.shell {
+            Some(Shell::Other(_)) => shell::guess(&text, places, targets),
+            _ => shell::read(&text, places, targets),
+        };
+        let Line { commands, unclear } = line.map_err(|error| DescribeError(error.to_string()))?;
+        args.insert(COMMANDS.into(), Json::array(commands));
+        args.insert(LINE.into(), text.into());
+        args.extend(unclear.map(|why| (UNCLEAR.into(), why.into())));
+        Ok(())
+    }
+
+    /// Why a request that this mapping made must not run on a rule's word alone.
+    pub fn doubt<'a>(&self, request: &'a Request) -> Option<&'a str> {
+        let has_shell = !matches!(self.shell, None | Some(Shell::None));
+        request.args.as_ref().filter(|_| has_shell)?.get(UNCLEAR)?.as_str()
+    }
+}
+
+fn read<T: ToString>(source: &Option<Source<T>>, arguments: &Json) -> Described<Option<String>> {
+    match source {
+        None => Ok(None),
+        Some(Source::Fixed(value)) => Ok(Some(value.to_string())),
+        Some(Source::Argument(argument)) => match <[_; 1]>::try_from(texts(arguments, argument)?) {
+            Ok([text]) => Ok(Some(text)),
+            Err(_) => Err(DescribeError(format!("the argument {argument} needs one value"))),
+        },
+    }
+}
+
+/// The text at a dotted path. A list stands for each of its items, and letter case is ignored, as
+/// some servers ignore it.
+fn texts(arguments: &Json, path: &str) -> Described<Vec<String>> {
+    fn items(value: &Json) -> &[Json] {
+        value.as_array().unwrap_or(std::slice::from_ref(value))
+    }
+    let wrong =
+        |value: &Json| DescribeError(format!("{path} cannot be read from {}", value.kind()));
+    let mut values = vec![arguments];
+    for step in path.split('.').map(fold_case) {
+        let mut inner = Vec::new();
+        for value in values.into_iter().flat_map(items).filter(|value| !value.is_null()) {
+            let members = value.as_object().ok_or_else(|| wrong(value))?;
+            inner.extend(members.iter().filter(|(key, _)| fold_case(key) == step).map(|m| m.1));
+        }
+        values = inner;
+    }
+    (values.into_iter().flat_map(items).filter(|value| !value.is_null()))
+        .map(|value| match value {
+            Json::String(text) => Ok(text.clone()),
+            Json::Number(number) => Ok(number.to_string()),
+            other => Err(wrong(other)),
+        })
+        .collect()
+}
