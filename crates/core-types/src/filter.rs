@@ -56,6 +56,11 @@ impl Filter {
         self.0.is_empty()
     }
 
+    /// Whether it names an argument, and so cannot be told when the arguments are withheld.
+    pub fn reads_arguments(&self) -> bool {
+        self.0.keys().any(|field| field.starts_with("args."))
+    }
+
     #[inline]
     pub fn passes(&self, case: &Case<'_>) -> bool {
         self.is_empty() || self.0.iter().all(|(field, globs)| field_passes(field, globs, case))

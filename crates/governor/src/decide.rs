@@ -107,7 +107,7 @@ fn refuse(decision: &mut Decision, control: &'static str, code: &'static str, de
 }
 
 /// With no opinion at all, a decision stays as it began: refused.
-pub(crate) fn settle_verdict(decision: &mut Decision) {
+fn settle_verdict(decision: &mut Decision) {
     if let Some((verdict, control)) = fold(&decision.findings) {
         (decision.verdict, decision.control) = (verdict, control.clone());
     }

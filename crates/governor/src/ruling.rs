@@ -1,6 +1,5 @@
 //! A decision that is known to come from a governor.
 
-use crate::decide::settle_verdict;
 use outlay_core_types::{Decision, Digest};
 
 /// A [`Decision`] that only [`crate::Governor::decide`] can make, and nobody can change.
@@ -26,13 +25,5 @@ impl Ruling {
 
     pub fn into_decision(self) -> Decision {
         self.decision
-    }
-
-    /// The refusal for a ruling that could not be recorded.
-    pub fn unrecorded(self, cause: &str) -> Decision {
-        let mut decision = self.decision;
-        decision.findings.push(outlay_audit::append_failed(cause));
-        settle_verdict(&mut decision);
-        decision
     }
 }

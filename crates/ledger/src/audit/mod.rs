@@ -1,0 +1,275 @@
+//! Runs a journal again from its first entry, to check it or to rebuild its projections.
+
+mod compare;
+mod history;
+
+use crate::error::{Code, Error, Result};
+use crate::policies::Policies;
+use crate::state::{Books, Cache, read_summary};
+use crate::store::{Access, CHUNK, Store, Table, end_of, transact};
+use crate::{Ledger, Recorded};
+use history::Checked;
+use outlay_audit::{ChainCheck, Entry, EntryError, Problem, ProblemKind};
+use outlay_core_types::{Digest, Engine};
+use serde::Serialize;
+use std::sync::Arc;
+
+/// What an audit found. A valid chain shows that nothing was edited, not that nothing was cut off.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Audit {
+    pub valid: bool,
+    pub entries: u64,
+    pub problems: Vec<Problem>,
+    /// Problems beyond those listed.
+    pub unlisted: u64,
+    /// The last entry's hash.
+    pub head: Option<Digest>,
+    /// Decisions that came out the same when derived again from the history before them.
+    pub rederived: u64,
+    /// Entries that could not be checked so: their arguments are withheld, or an engine is missing.
+    pub not_rederived: u64,
+}
+
+/// Whether a rebuild may go on from a journal with fewer entries than its totals have counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shorter {
+    Refuse,
+    /// The spend of the lost entries is forgotten.
+    Accept,
+}
+
+/// Audits a journal that comes as lines, such as an export, in bounded memory.
+///
+/// It checks the chain, and plans each entry's command again on the state that the entries before
+/// it give: so a snapshot, a decision or a step that could not have happened is a problem too.
+pub struct Auditor {
+    scratch: Box<dyn Store>,
+    cache: Cache,
+    replay: Replay,
+}
+
+impl Auditor {
+    /// `scratch` is an empty store, which will hold a copy of the journal and its projections.
+    pub fn new(scratch: Box<dyn Store>, engines: Vec<Arc<dyn Engine>>) -> Self {
+        Self { scratch, cache: Cache::for_replay(), replay: Replay::new(engines, true) }
+    }
+
+    /// Takes the next entries, a few hundred at a time for speed, and shows `visit` each that can be read.
+    pub fn push(
+        &mut self,
+        lines: &[impl AsRef<[u8]>],
+        visit: &mut dyn FnMut(&Entry<'_>),
+    ) -> Result<()> {
+        let Self { scratch, cache, replay } = self;
+        transact(&mut **scratch, Access::Write, |scratch| {
+            let mut books = Books::resume(scratch, None, cache);
+            lines
+                .iter()
+                .try_for_each(|line| replay.step(&mut books, line.as_ref(), true, visit))?;
+            books.flush()
+        })
+    }
+
+    pub fn finish(self) -> Audit {
+        self.replay.finish()
+    }
+}
+
+impl Ledger {
+    /// Audits the journal as [`Auditor`] does, and compares every stored projection with the one
+    /// that the journal gives. `scratch` is an empty store. Writers are not held up.
+    pub fn audit(
+        &mut self,
+        scratch: &mut dyn Store,
+        visit: &mut dyn FnMut(&Entry<'_>),
+    ) -> Result<Audit> {
+        let mut replay = Replay::new(self.policies.engines.clone(), true);
+        let mut cache = Cache::for_replay();
+        let result = transact(&mut *self.store, Access::Read, |store| {
+            let mut from = 0;
+            while let Some(lines) = next_lines(store, &mut from)? {
+                transact(scratch, Access::Write, |scratch| {
+                    let mut books = Books::resume(scratch, Some(store), &mut cache);
+                    lines
+                        .iter()
+                        .try_for_each(|line| replay.step(&mut books, line, false, visit))?;
+                    books.flush()
+                })?;
+            }
+            transact(scratch, Access::Read, |scratch| {
+                compare::projections(store, scratch, &mut replay.chain)
+            })
+        });
+        replay.finish_after(result)
+    }
+
+    /// Checks the hashes and their chain alone, which is many times quicker than [`Ledger::audit`].
+    pub fn verify_chain(&mut self, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<Audit> {
+        let mut replay = Replay::new(Vec::new(), false);
+        let result = transact(&mut *self.store, Access::Read, |store| {
+            let mut from = 0;
+            while let Some(lines) = next_lines(store, &mut from)? {
+                for line in &lines {
+                    replay.link(line)?.inspect(|entry| visit(entry));
+                }
+            }
+            compare::length(store, &mut replay.chain)
+        });
+        replay.finish_after(result)
+    }
+
+    /// Replaces every projection with the one that the journal gives, or changes nothing if the
+    /// journal itself has a problem. Gives the number of entries.
+    pub fn rebuild(&mut self, shorter: Shorter, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<u64> {
+        self.cache = Cache::default();
+        let rebuilt_at = self.now().micros().unsigned_abs();
+        transact(&mut *self.store, Access::Write, |store| {
+            let before = match read_summary(store) {
+                Err(error) if error.code == Code::Damaged => Default::default(),
+                summary => summary?,
+            };
+            store.clear(Table::State, &[], &end_of(&[]))?;
+            let (mut replay, mut cache, mut from) =
+                (Replay::new(Vec::new(), false), Cache::for_replay(), 0);
+            let mut books = Books::resume(store, None, &mut cache);
+            books.summary.rebuilds = rebuilt_at.max(before.rebuilds.saturating_add(1));
+            while let Some(lines) = next_lines(books.journal(), &mut from)? {
+                lines.iter().try_for_each(|line| replay.step(&mut books, line, false, visit))?;
+                if let Some(Problem { seq, detail, .. }) = replay.chain.problems().first() {
+                    let seq = seq.unwrap_or_default();
+                    return Err(Error::damaged(format!(
+                        "nothing can be rebuilt from it, because of entry {seq}: {detail}"
+                    )));
+                }
+                books.flush()?;
+            }
+            let (entries, counted) = (replay.chain.entries(), before.head.entries);
+            if entries < counted && shorter == Shorter::Refuse {
+                return Err(Error::damaged(format!(
+                    "the journal has {entries} entries of the {counted} that were written, and a rebuild would forget what the rest spent; restore a backup, or pass --accept-lost-entries"
+                )));
+            }
+            Ok(entries)
+        })
+    }
+}
+
+fn next_lines(store: &mut dyn Store, from: &mut u64) -> Result<Option<Vec<Vec<u8>>>> {
+    let entries = store.entries(*from, CHUNK)?;
+    let Some((last, _)) = entries.last() else { return Ok(None) };
+    *from = last.saturating_add(1);
+    Ok(Some(entries.into_iter().map(|(_, line)| line).collect()))
+}
+
+struct Replay {
+    chain: ChainCheck,
+    policies: Policies,
+    checks_history: bool,
+    /// Set once a counter that filters on arguments has missed some.
+    counters_in_doubt: bool,
+    rederived: u64,
+    not_rederived: u64,
+}
+
+impl Replay {
+    fn new(engines: Vec<Arc<dyn Engine>>, checks_history: bool) -> Self {
+        let mut policies = Policies::default();
+        policies.engines = engines;
+        Self {
+            chain: ChainCheck::default(),
+            policies,
+            checks_history,
+            counters_in_doubt: false,
+            rederived: 0,
+            not_rederived: 0,
+        }
+    }
+
+    /// Checks a line's place in the chain. A newer format is an error, not a problem of the journal.
+    fn link<'a>(&mut self, line: &'a [u8]) -> Result<Option<Entry<'a>>> {
+        let Ok(text) = str::from_utf8(line) else {
+            self.chain.push_unreadable("it is not text".into());
+            return Ok(None);
+        };
+        match self.chain.push(text) {
+            None => match Entry::parse(text) {
+                Err(newer @ EntryError::Newer(_)) => Err(newer.into()),
+                _ => Ok(None),
+            },
+            entry => Ok(entry),
+        }
+    }
+
+    fn step(
+        &mut self,
+        books: &mut Books<'_>,
+        line: &[u8],
+        copy: bool,
+        visit: &mut dyn FnMut(&Entry<'_>),
+    ) -> Result<()> {
+        let seq = self.chain.entries();
+        let text = copy.then(|| String::from_utf8_lossy(line));
+        let entry = self.link(line)?.inspect(|entry| visit(entry));
+        let recorded = match entry.as_ref().map(Recorded::from_entry) {
+            Some(Ok(recorded)) => recorded,
+            unreadable => {
+                books.pass(text.as_deref());
+                return unreadable.map_or(Ok(()), |result| {
+                    self.note(ProblemKind::Unreadable, seq, result.map(drop))
+                });
+            }
+        };
+        if self.checks_history {
+            let checked =
+                history::check(books, &mut self.policies, &recorded, &mut self.counters_in_doubt);
+            match checked {
+                Ok(Checked::Same) => self.rederived += u64::from(recorded.body.ruling().is_some()),
+                Ok(Checked::Unable) => self.not_rederived += 1,
+                Ok(Checked::Differs(detail)) => {
+                    self.chain.report(Problem::new(ProblemKind::History, Some(seq), detail))
+                }
+                Err(error) => self.note(ProblemKind::History, seq, Err(error))?,
+            }
+        }
+        let followed = books.follow(recorded, text.as_deref());
+        self.note(ProblemKind::History, seq, followed)
+    }
+
+    /// Whatever is wrong with an entry is a problem to report; only the store's failure ends the audit.
+    fn note(&mut self, kind: ProblemKind, seq: u64, result: Result<()>) -> Result<()> {
+        match result {
+            Err(error) if !matches!(error.code, Code::Unavailable | Code::Uncertain) => {
+                self.chain.report(Problem::new(kind, Some(seq), error.cause().into()));
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    fn finish_after(mut self, result: Result<()>) -> Result<Audit> {
+        match result {
+            Err(error) if error.code == Code::Damaged => {
+                self.chain.report(Problem::new(
+                    ProblemKind::Unreadable,
+                    None,
+                    error.cause().into(),
+                ));
+            }
+            other => other?,
+        }
+        Ok(self.finish())
+    }
+
+    fn finish(self) -> Audit {
+        Audit {
+            valid: self.chain.is_valid(),
+            entries: self.chain.entries(),
+            problems: self.chain.problems().to_vec(),
+            unlisted: self.chain.unlisted(),
+            head: self.chain.last_hash(),
+            rederived: self.rederived,
+            not_rederived: self.not_rederived,
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! What the journal stores. Fields stand in alphabetical order, which makes their JSON canonical.
+//!
+//! Arguments and free text are not part of a body's JSON: they are sealed beside it.
+
+use crate::view::Alert;
+use outlay_core_types::{
+    Agent, Amount, Decision, Digest, Intent, Json, Meter, Name, Request, Snapshot, Standing,
+    Timestamp, is_default,
+};
+use outlay_governor::{Ruling, SEMANTICS};
+use serde::{Deserialize, Serialize};
+
+macro_rules! bodies {
+    ($($(#[$doc:meta])* $kind:literal => $variant:ident($fields:ty),)+) => {
+        /// What an entry records.
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Body { $($(#[$doc])* $variant($fields),)+ }
+
+        impl Body {
+            /// The entry's `kind`.
+            pub fn kind(&self) -> &'static str {
+                match self { $(Self::$variant(_) => $kind,)+ }
+            }
+
+            pub(crate) fn write(&self, out: &mut Vec<u8>) -> serde_json::Result<()> {
+                match self { $(Self::$variant(fields) => serde_json::to_writer(out, fields),)+ }
+            }
+
+            /// `None` for a kind that this version does not know.
+            pub(crate) fn read(kind: &str, text: &str) -> Option<serde_json::Result<Self>> {
+                match kind {
+                    $($kind => Some(serde_json::from_str(text).map(Self::$variant)),)+
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+bodies! {
+    "policy" => Policy(PolicyChange),
+    "authorize" => Authorize(Box<Authorized>),
+    /// A person approved, and the action was decided again.
+    "approve" => Approve(Box<Approved>),
+    "deny" => Deny(Denied),
+    /// A pending action ran out of time.
+    "expire" => Expire(About),
+    "claim" => Claim(About),
+    "settle" => Settle(Settled),
+    "void" => Void(About),
+    "dispute" => Dispute(About),
+    "refund" => Refund(Refunded),
+    "import" => Import(Box<Imported>),
+    "register_agent" => RegisterAgent(Agent),
+    "suspend_agent" => SuspendAgent(AboutAgent),
+    "resume_agent" => ResumeAgent(AboutAgent),
+    "revoke_agent" => RevokeAgent(AboutAgent),
+    "declare_intent" => DeclareIntent(Declared),
+    "revoke_intent" => RevokeIntent(AboutIntent),
+    "freeze" => Freeze(Explained),
+    "thaw" => Thaw(Explained),
+    "reset_clock" => ResetClock(ClockReset),
+}
+
+impl Body {
+    /// The id of the action that it is about.
+    pub fn id(&self) -> Option<&Name> {
+        match self {
+            Self::Authorize(body) => body.request.id.as_ref(),
+            Self::Import(body) => body.request.id.as_ref(),
+            Self::Approve(body) => Some(&body.id),
+            Self::Deny(Denied { id, .. })
+            | Self::Expire(About { id })
+            | Self::Claim(About { id })
+            | Self::Void(About { id })
+            | Self::Dispute(About { id })
+            | Self::Settle(Settled { id, .. })
+            | Self::Refund(Refunded { id, .. }) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// The decision that it holds.
+    pub fn ruling(&self) -> Option<&Ruled> {
+        match self {
+            Self::Authorize(body) => Some(&body.ruling),
+            Self::Approve(body) => Some(&body.ruling),
+            _ => None,
+        }
+    }
+
+    /// The alerts that it raised.
+    pub fn alerts(&self) -> &[Alert] {
+        match self {
+            Self::Authorize(body) => &body.alerts,
+            Self::Approve(body) => &body.alerts,
+            Self::Settle(body) => &body.alerts,
+            _ => &[],
+        }
+    }
+}
+
+macro_rules! stored {
+    ($($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct $name { $($(#[$meta])* pub $field: $type,)* }
+    )+};
+}
+
+stored! {
+    /// A policy comes into force.
+    PolicyChange {
+        digest: Digest,
+        /// Only in the first entry with this digest.
+        #[serde(default, skip_serializing_if = "is_default")]
+        document: Option<Json>,
+        /// The custom engines that decide with it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        engines: Vec<Name>,
+        /// The counters that are kept from here on.
+        meters: Vec<Meter>,
+        semantics: u32,
+        /// The digest of the policy file, as it was last loaded.
+        #[serde(default, skip_serializing_if = "is_default")]
+        source: Option<Digest>,
+    }
+    /// A decision with all that re-derives it, but for the request and the entry's time.
+    Ruled {
+        decision: Decision,
+        policy: Digest,
+        semantics: u32,
+        snapshot: Snapshot,
+    }
+    /// An action was decided.
+    Authorized {
+        /// The advisor's words.
+        #[serde(skip)]
+        advice: Option<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        alerts: Vec<Alert>,
+        /// Verbatim, with its id filled in.
+        request: Request,
+        ruling: Ruled,
+    }
+    /// A person approved.
+    Approved {
+        #[serde(default, skip_serializing_if = "is_default")]
+        alerts: Vec<Alert>,
+        by: Name,
+        id: Name,
+        #[serde(skip)]
+        note: Option<String>,
+        result: Approval,
+        /// The decision on the state at the time of the approval.
+        ruling: Ruled,
+    }
+    /// A person denied.
+    Denied {
+        by: Name,
+        id: Name,
+        #[serde(skip)]
+        note: Option<String>,
+    }
+    /// Names an action.
+    About { id: Name, }
+    /// An action's real cost.
+    Settled {
+        #[serde(default, skip_serializing_if = "is_default")]
+        alerts: Vec<Alert>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        amount: Option<Amount>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        estimated: bool,
+        id: Name,
+    }
+    /// Money came back.
+    Refunded {
+        amount: Amount,
+        id: Name,
+        #[serde(default, skip_serializing_if = "is_default")]
+        key: Option<Name>,
+    }
+    /// An action that another tool allowed.
+    Imported {
+        #[serde(default, skip_serializing_if = "is_default")]
+        lineage: Vec<Agent>,
+        request: Request,
+        source: Name,
+    }
+    /// Names an agent.
+    AboutAgent { agent: Name, }
+    /// An intent was declared.
+    Declared {
+        intent: Intent,
+        #[serde(skip)]
+        purpose: Option<String>,
+    }
+    /// Names an intent.
+    AboutIntent { intent: Name, }
+    /// An operator's reason.
+    Explained {
+        #[serde(skip)]
+        reason: Option<String>,
+    }
+    /// The ledger's time went back to this entry's.
+    ClockReset {
+        from: Timestamp,
+        #[serde(skip)]
+        reason: Option<String>,
+    }
+}
+
+/// What came of an approval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Approval {
+    /// It counts, and more people must approve.
+    Counted,
+    /// It made the quorum, and the action is held.
+    Held,
+    /// There is a finding that nobody was shown, so the votes are cleared.
+    NewFinding,
+    /// The action is now a REJECT.
+    Refused,
+}
+
+impl Ruled {
+    /// The one way in which a decision reaches the journal.
+    pub(crate) fn new(ruling: Ruling, snapshot: Snapshot) -> Self {
+        Self {
+            policy: ruling.policy(),
+            decision: ruling.into_decision(),
+            semantics: SEMANTICS,
+            snapshot,
+        }
+    }
+}
+
+impl Imported {
+    /// What stands in for a decision wherever an imported action is shown or counted.
+    pub(crate) fn stand_in(&self) -> Ruled {
+        let mut decision =
+            Decision::new(self.request.asset.clone().unwrap_or_default(), Default::default());
+        (decision.verdict, decision.control) =
+            (outlay_core_types::Verdict::Approve, "import".into());
+        decision.intents.extend(self.request.intent.clone());
+        let mut standing = Standing::default();
+        standing.lineage.clone_from(&self.lineage);
+        let mut snapshot = Snapshot::default();
+        snapshot.standing = standing;
+        Ruled { decision, policy: Digest::default(), semantics: SEMANTICS, snapshot }
+    }
+}

@@ -1,0 +1,93 @@
+//! Why a command did nothing.
+
+use outlay_core_types::RequestError;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+const DAMAGED: &str = "the ledger is damaged: ";
+const SEE_AUDIT: &str = "; `outlay audit` lists every problem";
+
+/// The kind of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Code {
+    /// The command or the policy is malformed.
+    Invalid,
+    UnknownId,
+    /// The id is taken by a different request.
+    IdConflict,
+    WrongState,
+    SelfApproval,
+    /// The person is on no list of approvers for this action.
+    NotApprover,
+    /// The store cannot be reached or written. Trying again is safe.
+    Unavailable,
+    /// The commit's answer was lost. Repeating the command with the same id tells what happened.
+    Uncertain,
+    /// What is stored is not what the ledger wrote.
+    Damaged,
+    /// A custom engine panicked.
+    Internal,
+}
+
+/// An error changes nothing, save that [`Code::Uncertain`] cannot tell.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl fmt::Display) -> Self {
+        Self { code, message: message.to_string() }
+    }
+
+    pub fn invalid(message: impl fmt::Display) -> Self {
+        Self::new(Code::Invalid, message)
+    }
+
+    pub fn unavailable(message: impl fmt::Display) -> Self {
+        Self::new(Code::Unavailable, message)
+    }
+
+    /// Says what is damaged, and what to do about it.
+    pub fn damaged(what: impl fmt::Display) -> Self {
+        Self::new(Code::Damaged, format!("{DAMAGED}{what}{SEE_AUDIT}"))
+    }
+
+    /// The message without its advice, for the audit's own list.
+    pub(crate) fn cause(&self) -> &str {
+        self.message.trim_start_matches(DAMAGED).trim_end_matches(SEE_AUDIT)
+    }
+
+    pub(crate) fn wrong_state(message: impl fmt::Display) -> Self {
+        Self::new(Code::WrongState, message)
+    }
+
+    /// `{"error": {"code": …, "message": …}}`
+    pub fn to_json(&self) -> String {
+        format!(r#"{{"error":{}}}"#, serde_json::to_string(self).unwrap_or_default())
+    }
+
+    /// Whether the store is at fault rather than the command, which ends the transaction.
+    pub(crate) fn is_fault(&self) -> bool {
+        matches!(self.code, Code::Unavailable | Code::Uncertain | Code::Damaged | Code::Internal)
+    }
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl From<RequestError> for Error {
+    fn from(error: RequestError) -> Self {
+        Self::invalid(error)
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, Error>;

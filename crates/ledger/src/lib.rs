@@ -1,0 +1,55 @@
+//! The ledger: commands in, journal entries and outcomes out.
+//!
+//! The journal is the only truth. A command is first *planned*, which reads the state and gives an
+//! entry or an error, and the entry is then *projected* onto counters, holds, queues and
+//! registries. An audit runs the same two steps over a stored journal.
+//!
+//! ```
+//! use outlay_core_types::Request;
+//! use outlay_ledger::{Command, Ledger, MemoryStore, State};
+//!
+//! let mut ledger = Ledger::new(MemoryStore::default());
+//! let policy = r#"{"version": 1, "name": "demo", "rules": [{"id": "all", "when": {}, "then": "APPROVE"}]}"#;
+//! ledger.execute(Command::apply(policy.parse()?))?;
+//!
+//! let held = ledger.execute(Request::new().id("a").amount("4").into())?.into_action()?;
+//! assert!(held.proceed);
+//! let settled = ledger.execute(Command::settle("a", Some("1.5".parse()?)))?.into_action()?;
+//! assert_eq!(settled.state, Some(State::Settled));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod audit;
+mod clock;
+pub mod command;
+pub mod entry;
+mod error;
+mod ledger;
+mod memory;
+pub mod outcome;
+mod permit;
+mod plan;
+mod policies;
+mod query;
+mod random;
+mod recorded;
+mod reissue;
+mod respond;
+mod session;
+mod side;
+mod state;
+pub mod store;
+pub mod view;
+
+pub use audit::{Audit, Auditor, Shorter};
+pub use clock::{Clock, ScriptedClock, SystemClock};
+pub use command::Command;
+pub use error::{Code, Error};
+pub use ledger::Ledger;
+pub use memory::MemoryStore;
+pub use outcome::{ActionOutcome, Outcome, State};
+pub use permit::Permit;
+pub use policies::PolicySource;
+pub use recorded::Recorded;
+pub use side::SideTable;
+pub use store::Store;

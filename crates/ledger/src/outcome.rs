@@ -1,0 +1,243 @@
+//! What a command answers.
+
+use crate::permit::PermitSlot;
+use crate::view::{self, Alert, EnvelopeUse};
+use crate::{Error, Permit};
+use outlay_core_types::{
+    Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Json, Name, Reading, ReadingState,
+    Request, Resource, Timestamp, Value, Verdict, is_default,
+};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::{collections::BTreeMap, fmt};
+
+/// The answer to a command. Its JSON is that of the value inside.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Outcome {
+    Action(Box<ActionOutcome>),
+    Status(view::Status),
+    Overview(Box<view::Overview>),
+    Reviews(view::Reviews),
+    Holds(view::Holds),
+    Alerts(view::Alerts),
+    Agents(view::Agents),
+    Intents(view::Intents),
+    /// An operator's command took effect, or already had.
+    Done(view::Done),
+}
+
+impl Outcome {
+    pub fn as_action(&self) -> Option<&ActionOutcome> {
+        if let Self::Action(action) = self { Some(action) } else { None }
+    }
+
+    /// The outcome of a command that is about one action.
+    pub fn into_action(self) -> Result<ActionOutcome, Error> {
+        match self {
+            Self::Action(action) => Ok(*action),
+            _ => Err(Error::invalid("the command is not about an action")),
+        }
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    /// Reads what a server answered to the command with this name.
+    pub fn from_json(command: &str, text: &str) -> Result<Self, Error> {
+        use serde_json::from_str as read;
+        let outcome = match command {
+            "authorize" | "claim" | "settle" | "void" | "dispute" | "refund" | "approve"
+            | "deny" | "show" => read(text).map(Self::Action),
+            "status" => read(text).map(Self::Status),
+            "overview" => read(text).map(Self::Overview),
+            "reviews" => read(text).map(Self::Reviews),
+            "holds" => read(text).map(Self::Holds),
+            "alerts" => read(text).map(Self::Alerts),
+            "agents" => read(text).map(Self::Agents),
+            "intents" => read(text).map(Self::Intents),
+            _ => read(text).map(Self::Done),
+        };
+        outcome
+            .map_err(|error| Error::unavailable(format!("the answer is not an outcome: {error}")))
+    }
+}
+
+/// Where an action is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum State {
+    /// Allowed, with its money reserved.
+    Held,
+    /// Waiting for a person.
+    Pending,
+    Refused,
+    Settled,
+    Voided,
+    Denied,
+    Expired,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// An action as it stands. **`proceed` is the only permission.**
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ActionOutcome {
+    pub id: Name,
+    pub verdict: Verdict,
+    pub control: Name,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rule: Option<Name>,
+    /// True while the action is held and no earlier claim has taken it.
+    pub proceed: bool,
+    /// `None` for a dry run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub state: Option<State>,
+    /// The command had already taken effect, and changed nothing now.
+    pub repeat: bool,
+    /// As asked for, or once settled, as settled.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub amount: Option<Amount>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub binding: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tightest: Option<Name>,
+    pub constraints: Constraints,
+    pub reasons: Vec<Finding>,
+    /// As they stood before this action. Of several buckets, the one with the least room.
+    pub envelopes: BTreeMap<Name, EnvelopeUse>,
+    #[serde(serialize_with = "write_facts", deserialize_with = "read_facts")]
+    pub facts: Facts,
+
+    pub agent: Name,
+    pub channel: Channel,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub asset: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub counterparty: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tool: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub targets: Vec<Resource>,
+    /// When it was first decided.
+    pub at: Timestamp,
+    /// The entry that first decided it. `None` when nothing was recorded.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seq: Option<u64>,
+    /// The request verbatim. Only `show` and `reviews` give it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub request: Option<Box<Request>>,
+
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dry_run: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub claimed: bool,
+    /// It settled for more than was held.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub overrun: bool,
+    /// It settled on an estimate.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub estimated: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub disputed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refunded: Option<Amount>,
+
+    /// While pending: the digest of the findings, to send back with an answer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub seen: Option<Digest>,
+    /// While pending: when it expires.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expires: Option<Timestamp>,
+    /// While pending: how many different people must approve.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub quorum: Option<u64>,
+    /// While pending: the lists that they must come from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approvers: Vec<Vec<Name>>,
+    /// Who has approved.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub approvals: Vec<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub denied_by: Option<Name>,
+
+    /// Changes to the arguments that would make a new proposal.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rewrite: Vec<Edit>,
+    /// The envelopes that this very command took past their alert share.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alerts: Vec<Alert>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub warnings: Vec<String>,
+    #[serde(skip)]
+    pub(crate) permit: PermitSlot,
+}
+
+impl ActionOutcome {
+    /// The permit of a successful `claim`. It can be taken once.
+    pub fn take_permit(&mut self) -> Option<Permit> {
+        self.permit.0.take().map(|permit| *permit)
+    }
+
+    /// The reason that decided, as a sentence.
+    pub fn reason(&self) -> &str {
+        let decided = |f: &&Finding| f.control == self.control && f.verdict == Some(self.verdict);
+        self.reasons.iter().find(decided).map_or("", |finding| &finding.detail)
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.state == Some(State::Pending)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Fact<V> {
+    state: ReadingState,
+    #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
+    value: Option<V>,
+}
+
+/// Text stands bare here; the other values are written as they are stored.
+struct Shown<'a>(&'a Reading<Value>);
+
+impl Serialize for Shown<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Reading::Measured(Value::Text(text)) => text.serialize(serializer),
+            other => other.serialize(serializer),
+        }
+    }
+}
+
+fn write_facts<S: Serializer>(facts: &Facts, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(facts.iter().map(|(name, reading)| {
+        (name, Fact { state: reading.state(), value: reading.measured().map(|_| Shown(reading)) })
+    }))
+}
+
+fn read_facts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Facts, D::Error> {
+    let value = |json: Json| match json {
+        Json::Bool(value) => Some(Value::Bool(value)),
+        Json::Number(number) => number.to_i64().map(Value::Integer),
+        Json::String(text) => {
+            Some(text.parse().map_or_else(|_| Value::Text(Name::new(&text)), Value::Decimal))
+        }
+        _ => None,
+    };
+    let facts = BTreeMap::<Name, Fact<Json>>::deserialize(deserializer)?;
+    let reading = |fact: Fact<Json>| match fact.state {
+        ReadingState::Absent => Reading::Absent,
+        ReadingState::NotRun => Reading::NotRun,
+        ReadingState::Unknown | ReadingState::Measured => {
+            Reading::or_unknown(fact.value.and_then(value))
+        }
+    };
+    Ok(facts.into_iter().map(|(name, fact)| (name, reading(fact))).collect())
+}

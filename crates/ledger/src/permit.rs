@@ -1,0 +1,50 @@
+//! The right to perform one action, once.
+
+use outlay_core_types::{Constraints, Name, Request};
+
+/// Proof that an action was claimed. Only the ledger makes one, once for each action, and it cannot
+/// be cloned: whatever takes it by value runs at most once.
+#[derive(Debug, PartialEq, Eq)]
+#[must_use = "a claimed action keeps its hold until it is settled or voided"]
+pub struct Permit {
+    id: Name,
+    request: Request,
+    constraints: Constraints,
+}
+
+impl Permit {
+    pub(crate) fn new(id: Name, request: Request, constraints: Constraints) -> Self {
+        Self { id, request, constraints }
+    }
+
+    pub fn id(&self) -> &Name {
+        &self.id
+    }
+
+    /// Exactly what was authorized, as the journal has it.
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn constraints(&self) -> &Constraints {
+        &self.constraints
+    }
+}
+
+/// Carries a permit inside an outcome. A copy of the outcome has none.
+#[derive(Debug, Default)]
+pub(crate) struct PermitSlot(pub(crate) Option<Box<Permit>>);
+
+impl Clone for PermitSlot {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
+}
+
+impl PartialEq for PermitSlot {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for PermitSlot {}

@@ -1,0 +1,109 @@
+//! Checks a command against the state, and gives the entry that records it. Planning changes nothing.
+
+mod alerts;
+mod authorize;
+mod money;
+mod registry;
+mod review;
+
+pub(crate) use review::has_approved;
+
+use crate::command::Command;
+use crate::entry::{Body, ClockReset, Explained, Ruled};
+use crate::error::{Error, Result};
+use crate::state::{Books, Tracked};
+use outlay_core_types::{Action, Advice, AgentStatus, Amount, Number, Standing, Timestamp};
+use outlay_governor::Governor;
+use std::sync::Arc;
+
+/// The state, the time and the policy that one command is planned on.
+pub(crate) struct Planner<'a, 'b> {
+    pub(crate) books: &'a mut Books<'b>,
+    pub(crate) now: Timestamp,
+    /// The policy in force, or why no new decision can be made.
+    pub(crate) governor: &'a Result<Arc<Governor>>,
+}
+
+impl Planner<'_, '_> {
+    /// `None` when the command has already taken effect.
+    pub(crate) fn plan(&mut self, command: &Command) -> Result<Option<Body>> {
+        let frozen = self.books.summary.frozen;
+        match command {
+            Command::Authorize(request) => self.authorize(request, None),
+            Command::Advised(advised) => self.authorize(&advised.request, Some(advised)),
+            Command::Import(import) => self.import(import),
+            Command::Claim(by) => self.claim(&by.id),
+            Command::Settle(settle) => self.settle(settle),
+            Command::Void(by) => self.void(&by.id),
+            Command::Dispute(by) => self.dispute(&by.id),
+            Command::Refund(refund) => self.refund(refund),
+            Command::Approve(answer) => self.approve(answer),
+            Command::Deny(answer) => self.deny(answer),
+            Command::RegisterAgent(register) => self.register_agent(register),
+            Command::SuspendAgent(by) => self.set_status(&by.agent, AgentStatus::Suspended),
+            Command::ResumeAgent(by) => self.set_status(&by.agent, AgentStatus::Active),
+            Command::RevokeAgent(by) => self.set_status(&by.agent, AgentStatus::Revoked),
+            Command::DeclareIntent(declare) => self.declare_intent(declare),
+            Command::RevokeIntent(by) => self.revoke_intent(&by.intent),
+            Command::Freeze(why) => {
+                Ok((!frozen).then(|| Body::Freeze(Explained { reason: why.reason.clone() })))
+            }
+            Command::Thaw(why) => {
+                Ok(frozen.then(|| Body::Thaw(Explained { reason: why.reason.clone() })))
+            }
+            Command::ResetClock(why) => {
+                let from = self.books.summary.head.at;
+                Ok((from > self.now)
+                    .then(|| Body::ResetClock(ClockReset { from, reason: why.reason.clone() })))
+            }
+            _ => Err(Error::invalid(format!("{} writes no entry of its own", command.name()))),
+        }
+    }
+
+    pub(crate) fn governor(&self) -> Result<Arc<Governor>> {
+        self.governor.clone()
+    }
+
+    /// Decides an action on the state as it is now.
+    pub(crate) fn decide(
+        &mut self,
+        action: &Action,
+        standing: Standing,
+        advice: Option<Advice>,
+    ) -> Result<Ruled> {
+        let (governor, now) = (self.governor()?, self.now);
+        let tally =
+            |need: &outlay_core_types::Need| self.books.tally(need.meter, &need.bucket, need.since);
+        let mut snapshot = governor.snapshot(standing, action, now, tally)?;
+        snapshot.advice = advice;
+        Ok(Ruled::new(governor.decide(&snapshot, action, now), snapshot))
+    }
+
+    /// Decides a recorded action again. It has its place in the queue already, or needs none.
+    fn decide_again(&mut self, tracked: &Tracked) -> Result<Ruled> {
+        let mut standing = self.books.standing(tracked.action())?;
+        standing.pending = 0;
+        self.decide(tracked.action(), standing, tracked.latest().snapshot.advice.clone())
+    }
+
+    fn cannot(&self, verb: &str, action: &Tracked) -> Error {
+        Error::wrong_state(format!(
+            "cannot {verb} {:?}: it is {}",
+            action.id,
+            action.state(self.now)
+        ))
+    }
+}
+
+fn read_amount(field: &str, text: Option<&str>, atomic: Option<&Number>) -> Result<Option<Amount>> {
+    match (text, atomic) {
+        (Some(_), Some(_)) => Err(Error::invalid("give amount or amount_atomic, not both")),
+        (Some(text), None) => {
+            text.parse().map(Some).map_err(|error| Error::invalid(format!("{field}: {error}")))
+        }
+        (None, Some(atomic)) => Amount::from_atomic_number(atomic)
+            .map(Some)
+            .map_err(|error| Error::invalid(format!("amount_atomic: {error}"))),
+        (None, None) => Ok(None),
+    }
+}

@@ -1,0 +1,108 @@
+//! People's answers to pending actions.
+
+use super::{Planner, alerts};
+use crate::State;
+use crate::command::Answer;
+use crate::entry::{Approval, Approved, Body, Denied};
+use crate::error::{Code, Error, Result};
+use crate::state::Tracked;
+use outlay_core_types::{Decision, Finding, Name, Request, Verdict, fold};
+
+impl Planner<'_, '_> {
+    /// Decides again on today's state, and lifts only the findings that the approver was shown.
+    pub(super) fn approve(&mut self, answer: &Answer) -> Result<Option<Body>> {
+        let action = self.awaiting("approve", answer)?;
+        self.refuse_self_approval(&action, &answer.by)?;
+        let ruling = self.decide_again(&action)?;
+        let review = ruling.decision.review.as_ref().or(action.review());
+        if let Some(review) = review.filter(|review| !review.admits(&answer.by)) {
+            let people: Vec<&str> = review.approvers.iter().flatten().map(Name::as_str).collect();
+            let message =
+                format!("{:?} may not approve {:?}; these may: {people:?}", answer.by, action.id);
+            return Err(Error::new(Code::NotApprover, message));
+        }
+        let again = has_approved(&action.record.approvals, &answer.by);
+        let mut approvals = action.record.approvals.clone();
+        approvals.extend((!again).then(|| answer.by.clone()));
+
+        let result = if ruling.decision.verdict == Verdict::Reject {
+            Approval::Refused
+        } else if has_unseen_finding(&ruling.decision, &action.shown().decision) {
+            Approval::NewFinding
+        } else if review.is_some_and(|review| review.is_met_by(&approvals)) {
+            Approval::Held
+        } else if again {
+            return Ok(None);
+        } else {
+            Approval::Counted
+        };
+        let alerts = match result {
+            Approval::Held => {
+                alerts::on_hold(&*self.governor()?, action.action(), &ruling.decision)
+            }
+            _ => Vec::new(),
+        };
+        let (by, note) = (answer.by.clone(), answer.note.clone());
+        Ok(Some(Body::Approve(Box::new(Approved {
+            alerts,
+            by,
+            id: action.id,
+            note,
+            result,
+            ruling,
+        }))))
+    }
+
+    pub(super) fn deny(&mut self, answer: &Answer) -> Result<Option<Body>> {
+        if self.books.action(&answer.id)?.record.state == State::Denied {
+            return Ok(None);
+        }
+        let id = self.awaiting("deny", answer)?.id;
+        Ok(Some(Body::Deny(Denied { by: answer.by.clone(), id, note: answer.note.clone() })))
+    }
+
+    fn awaiting(&mut self, verb: &str, answer: &Answer) -> Result<Tracked> {
+        Request::check_name("by", &answer.by)?;
+        let action = self.books.action(&answer.id)?;
+        if action.state(self.now) != State::Pending {
+            return Err(self.cannot(verb, &action));
+        }
+        if answer.seen.is_some_and(|seen| seen != action.seen()) {
+            let id = &action.id;
+            return Err(Error::wrong_state(format!(
+                "the findings on {id:?} have changed since they were seen: look again"
+            )));
+        }
+        Ok(action)
+    }
+
+    /// Neither the agent nor its ancestors may approve, nor a delegate that it could have minted.
+    fn refuse_self_approval(&mut self, action: &Tracked, by: &Name) -> Result<()> {
+        let agent = &action.action().agent;
+        let person = fold(by);
+        let ancestors = self.books.lineage(agent)?;
+        let mut chain = [agent].into_iter().chain(ancestors.iter().map(|ancestor| &ancestor.agent));
+        let is_delegate = self.books.lineage(by.trim())?.iter().any(|above| above.agent == *agent);
+        if is_delegate || chain.any(|name| fold(name) == person) {
+            let message = format!(
+                "{by:?} cannot approve an action of {agent:?}: an agent, its ancestors and its delegates never may"
+            );
+            return Err(Error::new(Code::SelfApproval, message));
+        }
+        Ok(())
+    }
+}
+
+/// One person is one vote, in whatever letter case.
+pub(crate) fn has_approved(approvals: &[Name], person: &str) -> bool {
+    let person = fold(person);
+    approvals.iter().any(|name| fold(name) == person)
+}
+
+fn has_unseen_finding(today: &Decision, shown: &Decision) -> bool {
+    let unseen = |finding: &Finding| !shown.findings.iter().any(|seen| seen.is_same_as(finding));
+    today
+        .findings
+        .iter()
+        .any(|finding| finding.verdict.is_some_and(Verdict::waits) && unseen(finding))
+}

@@ -1,0 +1,184 @@
+//! The commands that only ask.
+
+use crate::ActionOutcome;
+use crate::command::Page;
+use crate::entry::Body;
+use crate::error::{Error, Result};
+use crate::plan::Planner;
+use crate::state::{Books, Declaration, decode, keys};
+use crate::store::{Row, after};
+use crate::view::{self, Budget, EnvelopeUse, Hold, IntentUse, Overview, RaisedAlert, Status};
+use outlay_core_types::{
+    Action, Amount, Duration, EnvelopeReading, Event, Meter, Name, Per, Quantity, Request,
+    Timestamp,
+};
+use outlay_governor::EnvelopeSpec;
+use serde::de::DeserializeOwned;
+use std::cmp::Reverse;
+
+const MAX_PAGE: usize = 1000;
+/// How many buckets of each envelope, holds and alerts an overview shows.
+const OVERVIEW_ROWS: usize = 20;
+
+impl Planner<'_, '_> {
+    /// An action with no amount is taken as one of zero, so that money envelopes are shown too.
+    pub(crate) fn status(&mut self, request: &Request, warnings: Vec<String>) -> Result<Status> {
+        request.check()?;
+        let mut action = Action::new(request);
+        if let Some(error) = action.bad_amount {
+            return Err(Error::invalid(format!("amount: {error}")));
+        }
+        action.amount.get_or_insert_default();
+        let standing = self.books.standing(&action)?;
+        let decision = self.decide(&action, standing, None)?.decision;
+        Ok(Status {
+            envelopes: view::tightest_buckets(&decision.envelopes),
+            frozen: self.books.summary.frozen,
+            warnings,
+        })
+    }
+
+    pub(crate) fn overview(&mut self, warnings: Vec<String>) -> Result<Overview> {
+        let (governor, now) = (self.governor()?, self.now);
+        let budgets =
+            governor.envelopes(now).into_iter().map(|envelope| budget(self.books, envelope));
+        let budgets = budgets.collect::<Result<_>>()?;
+        let summary = self.books.summary.clone();
+        let first_alert =
+            keys::numbered(keys::ALERTS, summary.alerts.saturating_sub(OVERVIEW_ROWS as u64));
+        let alerts = self.books.scan(keys::ALERTS, &first_alert, OVERVIEW_ROWS)?;
+        Ok(Overview {
+            now,
+            policy: governor.name().clone(),
+            policy_digest: governor.digest(),
+            entries: summary.head.entries,
+            frozen: summary.frozen,
+            budgets,
+            held: summary.held,
+            holds: self.holds(&Page { after: None, limit: Some(OVERVIEW_ROWS) })?.holds,
+            pending: summary.pending,
+            alerts: alerts
+                .iter()
+                .rev()
+                .map(|(key, value)| decode(key, value))
+                .collect::<Result<_>>()?,
+            warnings,
+        })
+    }
+
+    pub(crate) fn reviews(&mut self, page: &Page) -> Result<view::Reviews> {
+        let first_live = keys::pending(self.now.plus(Duration::from_micros(1)), 0);
+        let (ids, next) = self.page::<Name>(keys::PENDING, first_live, page)?;
+        let reviews =
+            ids.iter().map(|id| Ok(ActionOutcome::in_full(&self.books.action(id)?, self.now)));
+        Ok(view::Reviews { reviews: reviews.collect::<Result<_>>()?, next })
+    }
+
+    pub(crate) fn holds(&mut self, page: &Page) -> Result<view::Holds> {
+        let (ids, next) = self.page::<Name>(keys::HOLDS, Vec::new(), page)?;
+        let hold = |id: Name| {
+            let tracked = self.books.action(&id)?;
+            let (action, since) =
+                (tracked.action(), tracked.time_of(Event::Allowed).unwrap_or_default());
+            Ok(Hold {
+                id,
+                agent: action.agent.clone(),
+                channel: action.channel,
+                amount: action.amount,
+                counterparty: action.counterparty.clone(),
+                tool: action.tool.clone(),
+                claimed: tracked.record.claimed,
+                since,
+                held_seconds: self.now.since(since).seconds(),
+            })
+        };
+        Ok(view::Holds { holds: ids.into_iter().map(hold).collect::<Result<_>>()?, next })
+    }
+
+    pub(crate) fn alerts(&mut self, page: &Page) -> Result<view::Alerts> {
+        let (alerts, next) = self.page::<RaisedAlert>(keys::ALERTS, Vec::new(), page)?;
+        Ok(view::Alerts { alerts, next })
+    }
+
+    pub(crate) fn agents(&mut self, page: &Page) -> Result<view::Agents> {
+        let (agents, next) = self.page(keys::AGENTS, Vec::new(), page)?;
+        Ok(view::Agents { agents, next })
+    }
+
+    pub(crate) fn intents(&mut self, page: &Page) -> Result<view::Intents> {
+        let (declarations, next) = self.page::<Declaration>(keys::INTENTS, Vec::new(), page)?;
+        let meter = Meter::new(Event::Allowed, None, Per::Intent).id();
+        let intent = |Declaration { intent, seq }| {
+            let used = self.books.tally(meter, &intent.intent, Timestamp::EPOCH)?.amount;
+            let purpose = if let Body::DeclareIntent(body) = self.books.entry(seq)?.body {
+                body.purpose
+            } else {
+                None
+            };
+            Ok(IntentUse { intent, purpose, used })
+        };
+        Ok(view::Intents {
+            intents: declarations.into_iter().map(intent).collect::<Result<_>>()?,
+            next,
+        })
+    }
+
+    /// A cursor is the last key, in hexadecimal.
+    fn page<T: DeserializeOwned>(
+        &mut self,
+        table: &[u8],
+        start: Vec<u8>,
+        page: &Page,
+    ) -> Result<(Vec<T>, Option<String>)> {
+        let limit = page.limit.unwrap_or(MAX_PAGE);
+        if !(1..=MAX_PAGE).contains(&limit) {
+            return Err(Error::invalid(format!("limit must be from 1 to {MAX_PAGE}")));
+        }
+        let resume = page.after.as_deref().map(|cursor| read_cursor(table, cursor)).transpose()?;
+        let mut rows = self.books.scan(table, &start.max(resume.unwrap_or_default()), limit + 1)?;
+        let more = rows.len() > limit;
+        rows.truncate(limit);
+        let cursor = |(key, _): &Row| key.iter().map(|byte| format!("{byte:02x}")).collect();
+        let next = rows.last().filter(|_| more).map(cursor);
+        Ok((rows.iter().map(|(key, value)| decode(key, value)).collect::<Result<_>>()?, next))
+    }
+}
+
+fn read_cursor(table: &[u8], cursor: &str) -> Result<Vec<u8>> {
+    let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
+    let key: Option<Vec<u8>> = cursor.as_bytes().chunks(2).map(byte).collect();
+    let key = key.filter(|key| key.starts_with(table) && key.len() < 1000);
+    key.map(|key| after(&key))
+        .ok_or_else(|| Error::invalid("after is not the `next` of an earlier page"))
+}
+
+fn budget(books: &mut Books<'_>, envelope: EnvelopeSpec) -> Result<Budget> {
+    let EnvelopeSpec { name, channel, limit, window, hard, meter, since, .. } = envelope;
+    let bucket_use = |bucket: Name, amount: Amount, count: u64| {
+        let used = match limit {
+            Quantity::Money(_) => Quantity::Money(amount),
+            Quantity::Count(_) => Quantity::Count(count),
+        };
+        EnvelopeUse::from(&EnvelopeReading::new(name.clone(), bucket, limit, Some(used)))
+    };
+    let keep_fullest = |buckets: &mut Vec<EnvelopeUse>| {
+        buckets.sort_by_key(|bucket| Reverse(bucket.used.map(Quantity::units)));
+        buckets.truncate(OVERVIEW_ROWS);
+    };
+    let (mut buckets, mut buckets_in_use) = (Vec::new(), 0);
+    if let Some(meter) = &meter {
+        books.each_tally(meter.id(), since, |bucket, tally| {
+            buckets_in_use += 1;
+            buckets.push(bucket_use(bucket, tally.amount, tally.count));
+            if buckets.len() > 16 * OVERVIEW_ROWS {
+                keep_fullest(&mut buckets);
+            }
+        })?;
+        keep_fullest(&mut buckets);
+        if buckets.is_empty() {
+            buckets.push(bucket_use(Name::default(), Amount::ZERO, 0));
+        }
+    }
+    let per = meter.map_or(Per::All, |meter| meter.per());
+    Ok(Budget { name, channel, window, per, hard, limit, buckets, buckets_in_use })
+}

@@ -1,0 +1,173 @@
+//! Turns a body into an entry and back, sealing its arguments and free text.
+
+use crate::entry::{Body, Ruled};
+use crate::error::{Error, Result};
+use crate::{Command, random};
+use outlay_audit::{Draft, Entry, EntryError, Head, MAX_ENTRY_BYTES};
+use outlay_core_types::{Digest, Name, Request, Timestamp, is_default};
+use serde::{Serialize, de::DeserializeOwned};
+use std::{mem, str::FromStr};
+
+/// A journal entry with its body read, and its sealed values put back in their places.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Recorded {
+    pub seq: u64,
+    pub at: Timestamp,
+    pub hash: Digest,
+    pub body: Body,
+    /// The sealed values that the entry does not open. Their places are empty.
+    pub withheld: Vec<String>,
+}
+
+impl Recorded {
+    /// Reads the body. It does not check the hash: [`Entry::hash_matches`] does.
+    pub fn from_entry(entry: &Entry<'_>) -> Result<Self> {
+        let (seq, kind) = (entry.seq(), entry.kind());
+        let unreadable = |error| Error::damaged(format!("entry {seq} cannot be read: {error}"));
+        let body = Body::read(kind, entry.body()).ok_or_else(|| {
+            Error::invalid(format!("entry {seq} is a {kind:?} entry, which needs a newer outlay"))
+        })?;
+        let mut body = body.map_err(unreadable)?;
+        let mut opener = Opener { entry, result: Ok(()) };
+        each_sealed(&mut body, &mut opener);
+        opener.result.map_err(unreadable)?;
+        let withheld = entry.withheld().map(Into::into).collect();
+        Ok(Self { seq, at: entry.at(), hash: entry.hash(), body, withheld })
+    }
+}
+
+impl FromStr for Recorded {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::from_entry(&Entry::parse(text)?)
+    }
+}
+
+impl From<EntryError> for Error {
+    fn from(error: EntryError) -> Self {
+        match error {
+            EntryError::Newer(_) => Self::invalid(error),
+            _ => Self::damaged(error),
+        }
+    }
+}
+
+/// Writes the next entry. The body is borrowed mutably only to take its sealed values out while
+/// the rest is written.
+pub(crate) fn write(head: &mut Head, at: Timestamp, body: &mut Body) -> Result<String> {
+    let mut taker = Taker { sealed: Vec::new(), taken: Vec::new() };
+    each_sealed(body, &mut taker);
+    let mut text = Vec::with_capacity(2048);
+    let written = body.write(&mut text);
+    each_sealed(body, &mut Restorer(taker.taken.into_iter()));
+    written.map_err(Error::invalid)?;
+    let text = String::from_utf8(text).map_err(Error::invalid)?;
+
+    let limit =
+        if matches!(body, Body::Policy(_)) { MAX_ENTRY_BYTES / 2 } else { Command::MAX_BYTES };
+    let size = text.len() + taker.sealed.iter().map(|(_, value)| value.len()).sum::<usize>();
+    if size > limit {
+        return Err(Error::invalid(format!(
+            "the entry would be {size} bytes long; the limit is {limit}"
+        )));
+    }
+    let mut draft = Draft::new(body.kind(), &text);
+    for ((name, value), salt) in taker.sealed.iter().zip(random::salts(taker.sealed.len())?) {
+        draft.seal(name, value, salt);
+    }
+    Ok(head.append(at, &draft))
+}
+
+/// Takes the sentences out of a body's findings. Their wording is no part of a decision.
+pub(crate) fn clear_details(body: &mut Body) {
+    let ruling = match body {
+        Body::Authorize(body) => &mut body.ruling,
+        Body::Approve(body) => &mut body.ruling,
+        _ => return,
+    };
+    ruling.decision.findings.iter_mut().for_each(|finding| finding.detail = Name::default());
+}
+
+trait Sealable: Serialize + DeserializeOwned + Default + PartialEq + 'static {}
+impl<T: Serialize + DeserializeOwned + Default + PartialEq + 'static> Sealable for T {}
+
+trait Visitor {
+    fn visit<T: Sealable>(&mut self, name: &'static str, place: &mut T);
+}
+
+/// The one list of what is sealed, and under which name.
+fn each_sealed(body: &mut Body, visitor: &mut impl Visitor) {
+    match body {
+        Body::Authorize(body) => {
+            visitor.visit("advice", &mut body.advice);
+            in_request(&mut body.request, visitor);
+            in_ruling(&mut body.ruling, visitor);
+        }
+        Body::Import(body) => in_request(&mut body.request, visitor),
+        Body::Approve(body) => {
+            visitor.visit("note", &mut body.note);
+            in_ruling(&mut body.ruling, visitor);
+        }
+        Body::Deny(body) => visitor.visit("note", &mut body.note),
+        Body::DeclareIntent(body) => visitor.visit("purpose", &mut body.purpose),
+        Body::Freeze(body) | Body::Thaw(body) => visitor.visit("reason", &mut body.reason),
+        Body::ResetClock(body) => visitor.visit("reason", &mut body.reason),
+        _ => {}
+    }
+}
+
+fn in_request(request: &mut Request, visitor: &mut impl Visitor) {
+    visitor.visit("args", &mut request.args);
+    visitor.visit("claims", &mut request.claims);
+    visitor.visit("purpose", &mut request.purpose);
+}
+
+fn in_ruling(ruling: &mut Ruled, visitor: &mut impl Visitor) {
+    let findings = &mut ruling.decision.findings;
+    let mut details: Vec<Name> =
+        findings.iter_mut().map(|finding| mem::take(&mut finding.detail)).collect();
+    visitor.visit("details", &mut details);
+    findings.iter_mut().zip(details).for_each(|(finding, detail)| finding.detail = detail);
+}
+
+struct Taker {
+    sealed: Vec<(&'static str, String)>,
+    taken: Vec<Option<Box<dyn std::any::Any>>>,
+}
+
+impl Visitor for Taker {
+    fn visit<T: Sealable>(&mut self, name: &'static str, place: &mut T) {
+        if is_default(place) {
+            return self.taken.push(None);
+        }
+        self.sealed.push((name, serde_json::to_string(place).unwrap_or_default()));
+        self.taken.push(Some(Box::new(mem::take(place))));
+    }
+}
+
+struct Restorer(std::vec::IntoIter<Option<Box<dyn std::any::Any>>>);
+
+impl Visitor for Restorer {
+    fn visit<T: Sealable>(&mut self, _: &'static str, place: &mut T) {
+        if let Some(Ok(value)) = self.0.next().flatten().map(<Box<dyn std::any::Any>>::downcast) {
+            *place = *value;
+        }
+    }
+}
+
+struct Opener<'a> {
+    entry: &'a Entry<'a>,
+    result: serde_json::Result<()>,
+}
+
+impl Visitor for Opener<'_> {
+    fn visit<T: Sealable>(&mut self, name: &'static str, place: &mut T) {
+        match self.entry.opened(name).map(serde_json::from_str) {
+            Some(Ok(value)) => *place = value,
+            Some(Err(error)) => self.result = Err(error),
+            None => {}
+        }
+    }
+}

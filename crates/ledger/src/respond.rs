@@ -1,0 +1,112 @@
+//! Builds the outcome of an action.
+
+use crate::permit::PermitSlot;
+use crate::state::Tracked;
+use crate::view::tightest_buckets;
+use crate::{ActionOutcome, State};
+use outlay_core_types::{Action, Decision, Event, Facts, Name, Request, Timestamp};
+
+impl ActionOutcome {
+    /// An action as the ledger has it.
+    pub(crate) fn of(tracked: &Tracked, now: Timestamp) -> Self {
+        let (record, state) = (&tracked.record, tracked.state(now));
+        let (shown, latest) = (&tracked.shown().decision, &tracked.latest().decision);
+        let mut outcome =
+            Self::decided(tracked.id.clone(), tracked.action(), shown, latest, tracked.at());
+        outcome.state = Some(state);
+        outcome.proceed = state == State::Held && !record.claimed;
+        outcome.seq = Some(tracked.seq());
+        outcome.amount = record.settled.or(outcome.amount);
+        outcome.overrun = record.settled.is_some_and(|settled| settled > tracked.asked());
+        outcome.disputed = tracked.time_of(Event::Disputed).is_some();
+        (outcome.claimed, outcome.estimated, outcome.refunded) =
+            (record.claimed, record.estimated, record.refunded);
+        (outcome.approvals, outcome.denied_by) =
+            (record.approvals.clone(), record.denied_by.clone());
+        if let Some(review) = tracked.review().filter(|_| state == State::Pending) {
+            (outcome.seen, outcome.expires) = (Some(tracked.seen()), record.deadline);
+            (outcome.quorum, outcome.approvers) = (Some(review.quorum), review.approvers.clone());
+        }
+        outcome
+    }
+
+    /// The same, with the request, for someone who must judge it.
+    pub(crate) fn in_full(tracked: &Tracked, now: Timestamp) -> Self {
+        Self { request: Some(Box::new(tracked.request().clone())), ..Self::of(tracked, now) }
+    }
+
+    /// A decision that is not recorded, and so has no state.
+    pub(crate) fn unrecorded(request: &Request, decision: &Decision, now: Timestamp) -> Self {
+        let id = request.id.clone().unwrap_or_default();
+        Self {
+            dry_run: request.dry_run,
+            ..Self::decided(id, &Action::new(request), decision, decision, now)
+        }
+    }
+
+    /// REJECT by `audit`, for a request whose decision could not be made durable.
+    pub(crate) fn append_failed(request: &Request, cause: &str, now: Timestamp) -> Self {
+        let finding = outlay_audit::append_failed(cause);
+        let mut decision = Decision::new(Name::default(), Facts::default());
+        decision.control = finding.control.clone();
+        decision.findings.push(finding);
+        Self {
+            state: Some(State::Refused),
+            asset: request.asset.clone(),
+            ..Self::unrecorded(request, &decision, now)
+        }
+    }
+
+    /// The verdict and reasons are those that people were shown; the figures are the latest.
+    fn decided(
+        id: Name,
+        action: &Action,
+        shown: &Decision,
+        latest: &Decision,
+        at: Timestamp,
+    ) -> Self {
+        let mut constraints = shown.constraints.clone();
+        constraints.intersect(&latest.constraints);
+        Self {
+            id,
+            verdict: shown.verdict,
+            control: shown.control.clone(),
+            rule: shown.rule.clone(),
+            proceed: false,
+            state: None,
+            repeat: false,
+            amount: action.amount,
+            binding: latest.binding.clone(),
+            tightest: latest.tightest.clone(),
+            constraints,
+            reasons: shown.findings.clone(),
+            envelopes: tightest_buckets(&latest.envelopes),
+            facts: latest.facts.clone(),
+            agent: action.agent.clone(),
+            channel: action.channel,
+            asset: Some(latest.asset.clone()),
+            counterparty: action.counterparty.clone(),
+            tool: action.tool.clone(),
+            targets: action.targets.clone(),
+            at,
+            seq: None,
+            request: None,
+            dry_run: false,
+            claimed: false,
+            overrun: false,
+            estimated: false,
+            disputed: false,
+            refunded: None,
+            seen: None,
+            expires: None,
+            quorum: None,
+            approvers: Vec::new(),
+            approvals: Vec::new(),
+            denied_by: None,
+            rewrite: shown.rewrite.clone(),
+            alerts: Vec::new(),
+            warnings: Vec::new(),
+            permit: PermitSlot::default(),
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Runs commands inside one transaction.
+
+use crate::entry::{About, Body};
+use crate::error::{Error, Result};
+use crate::plan::Planner;
+use crate::policies::Policies;
+use crate::state::{Books, Tracked, keys};
+use crate::view::Done;
+use crate::{ActionOutcome, Command, Outcome, Permit};
+use outlay_core_types::{AgentStatus, Duration, Timestamp};
+use outlay_governor::Governor;
+use std::sync::Arc;
+
+/// A clock that is further behind the ledger than this is reported.
+const FAR_BEHIND: Duration = Duration::from_seconds(60);
+
+/// What a transaction does when it has something to append.
+#[derive(Clone, Copy)]
+pub(crate) enum Writing<'a> {
+    Allowed,
+    /// The commands only ask, but a changed policy or an expiry may need an entry first. It gives
+    /// up, to be run again with the write lock.
+    NotYet,
+    /// The store has just refused to write. Each command that would is answered with this.
+    Failed(&'a Error),
+}
+
+pub(crate) struct Session<'a> {
+    books: Books<'a>,
+    policies: &'a mut Policies,
+    writing: Writing<'a>,
+    clock: Timestamp,
+    now: Timestamp,
+    /// The journal's last policy.
+    in_force: Result<Arc<Governor>>,
+    /// Why no new decision may be made under it.
+    obstacle: Option<Error>,
+}
+
+impl<'a> Session<'a> {
+    /// Brings the policy and the queue up to date.
+    pub(crate) fn begin(
+        books: Books<'a>,
+        policies: &'a mut Policies,
+        writing: Writing<'a>,
+        clock: Timestamp,
+    ) -> Result<Self> {
+        let now = clock.max(books.summary.head.at);
+        let in_force = Err(Error::invalid(""));
+        let mut session = Self { books, policies, writing, clock, now, in_force, obstacle: None };
+        session.update_policy()?;
+        while let Some(id) =
+            session.books.overdue(now)?.filter(|_| !matches!(writing, Writing::Failed(_)))
+        {
+            session.append(Body::Expire(About { id }), now)?;
+        }
+        Ok(session)
+    }
+
+    fn update_policy(&mut self) -> Result<()> {
+        self.obstacle = match (survivable(self.policies.due(&mut self.books))?, self.writing) {
+            (Ok(Some(_)), Writing::Failed(cause)) => Some(cause.clone()),
+            (Ok(Some(change)), _) => survivable(self.append(change, self.now))?.err(),
+            (due, _) => due.err(),
+        };
+        self.in_force = survivable(self.policies.in_force(&mut self.books))?;
+        Ok(())
+    }
+
+    /// Runs each command. Only a fault of the store ends the transaction.
+    pub(crate) fn run(mut self, commands: &[Command]) -> Result<Vec<Result<Outcome>>> {
+        let ids = commands
+            .iter()
+            .filter_map(Command::id)
+            .filter(|id| id.len() <= outlay_core_types::Request::MAX_NAME_BYTES);
+        self.books.prefetch(ids.map(|id| keys::named(keys::ACTIONS, id)).collect())?;
+        let mut results = Vec::with_capacity(commands.len());
+        for command in commands {
+            results.push(match (self.answer(command), self.writing) {
+                (Err(error), Writing::Failed(_)) if error.is_fault() => {
+                    unwritten(command, &error, self.now)
+                }
+                (result, _) => survivable(result)?,
+            });
+        }
+        self.books.flush()?;
+        Ok(results)
+    }
+
+    fn answer(&mut self, command: &Command) -> Result<Outcome> {
+        let (now, mut warnings) = (self.now, self.clock_warning());
+        let mut asker = Planner { books: &mut self.books, now, governor: &self.in_force };
+        if command.is_query() {
+            warnings.extend(
+                self.obstacle
+                    .iter()
+                    .map(|obstacle| format!("no new decision can be made: {obstacle}")),
+            );
+        }
+        Ok(match command {
+            Command::Show(by) => {
+                let outcome = ActionOutcome::in_full(&asker.books.action(&by.id)?, now);
+                Outcome::Action(Box::new(ActionOutcome { warnings, ..outcome }))
+            }
+            Command::Status(request) => Outcome::Status(asker.status(request, warnings)?),
+            Command::Overview(_) => Outcome::Overview(Box::new(asker.overview(warnings)?)),
+            Command::Reviews(page) => Outcome::Reviews(asker.reviews(page)?),
+            Command::Holds(page) => Outcome::Holds(asker.holds(page)?),
+            Command::Alerts(page) => Outcome::Alerts(asker.alerts(page)?),
+            Command::Agents(page) => Outcome::Agents(asker.agents(page)?),
+            Command::Intents(page) => Outcome::Intents(asker.intents(page)?),
+            Command::Apply(apply) => {
+                Outcome::Done(self.apply(self.policies.compile(&apply.policy)?)?)
+            }
+            _ => match self.change(command)? {
+                Outcome::Action(outcome) if !warnings.is_empty() => {
+                    Outcome::Action(Box::new(ActionOutcome { warnings, ..*outcome }))
+                }
+                outcome => outcome,
+            },
+        })
+    }
+
+    fn apply(&mut self, governor: Arc<Governor>) -> Result<Done> {
+        let source = self.books.active_policy()?.and_then(|active| active.source);
+        let change = self.policies.change(&mut self.books, governor.clone(), source)?;
+        let repeat = change.is_none();
+        change.map(|change| self.append(change, self.now)).transpose()?;
+        self.update_policy()?;
+        let (policy, policy_digest) = (Some(governor.name().clone()), Some(governor.digest()));
+        Ok(Done { ok: true, repeat, policy, policy_digest, ..Done::default() })
+    }
+
+    /// Plans a command, appends its entry if it has one, and says how things now stand.
+    fn change(&mut self, command: &Command) -> Result<Outcome> {
+        let at = if matches!(command, Command::ResetClock(_)) { self.clock } else { self.now };
+        let governor = self.obstacle.clone().map_or_else(|| self.in_force.clone(), Err);
+        let body =
+            Planner { books: &mut self.books, now: at, governor: &governor }.plan(command)?;
+        let (repeat, dry_run) = (body.is_none(), command.is_query());
+        let alerts = body.iter().flat_map(Body::alerts).cloned().collect();
+        let action = match body {
+            Some(Body::Authorize(body)) if dry_run => {
+                return Ok(Outcome::Action(Box::new(ActionOutcome::unrecorded(
+                    &body.request,
+                    &body.ruling.decision,
+                    at,
+                ))));
+            }
+            Some(body) => self.append(body, at)?,
+            None => command.id().map(|id| self.books.action(id)).transpose()?,
+        };
+        self.now = at;
+        let Some(action) = action else {
+            return Ok(Outcome::Done(done(command, repeat, at, &mut self.books)?));
+        };
+        let mut outcome =
+            ActionOutcome { repeat, dry_run, alerts, ..ActionOutcome::of(&action, at) };
+        outcome.proceed &= !dry_run;
+        if matches!(command, Command::Claim(_)) {
+            let permit = Permit::new(
+                action.id.clone(),
+                action.request().clone(),
+                outcome.constraints.clone(),
+            );
+            (outcome.proceed, outcome.permit.0) = (true, Some(Box::new(permit)));
+        }
+        Ok(Outcome::Action(Box::new(outcome)))
+    }
+
+    fn append(&mut self, body: Body, at: Timestamp) -> Result<Option<Tracked>> {
+        match self.writing {
+            Writing::Allowed => self.books.append(body, at),
+            Writing::NotYet => Err(Error::unavailable("the write lock is needed")),
+            Writing::Failed(cause) => Err(cause.clone()),
+        }
+    }
+
+    fn clock_warning(&self) -> Vec<String> {
+        let (clock, now) = (self.clock, self.now);
+        Vec::from_iter((now.since(clock) > FAR_BEHIND).then(|| {
+            format!(
+                "the clock ({clock}) is behind the ledger ({now}), so windows do not move: mend the clock, or if it is right, run `outlay reset-clock`"
+            )
+        }))
+    }
+}
+
+/// Parts a fault, which ends the transaction, from an error that is one command's answer.
+fn survivable<T>(result: Result<T>) -> Result<Result<T>> {
+    match result {
+        Err(error) if error.is_fault() => Err(error),
+        other => Ok(other),
+    }
+}
+
+/// The answer to a command that met a fault: an authorization that the store would not take is
+/// refused by `audit`.
+pub(crate) fn unwritten(command: &Command, fault: &Error, now: Timestamp) -> Result<Outcome> {
+    let request = match command {
+        Command::Authorize(request) => request,
+        Command::Advised(advised) => &advised.request,
+        _ => return Err(fault.clone()),
+    };
+    if fault.code != crate::Code::Unavailable {
+        return Err(fault.clone());
+    }
+    request.check()?;
+    Ok(Outcome::Action(Box::new(ActionOutcome::append_failed(request, &fault.message, now))))
+}
+
+fn done(command: &Command, repeat: bool, now: Timestamp, books: &mut Books<'_>) -> Result<Done> {
+    let mut done = Done { ok: true, repeat, ..Done::default() };
+    match command {
+        Command::RegisterAgent(register) => done.agent = Some(register.agent.clone()),
+        Command::SuspendAgent(by) | Command::ResumeAgent(by) | Command::RevokeAgent(by) => {
+            done.agent = Some(by.agent.clone());
+        }
+        Command::DeclareIntent(declare) => {
+            (done.intent, done.status) = (Some(declare.intent.clone()), Some(AgentStatus::Active));
+        }
+        Command::RevokeIntent(by) => {
+            (done.intent, done.status) = (Some(by.intent.clone()), Some(AgentStatus::Revoked))
+        }
+        Command::ResetClock(_) => done.now = Some(now),
+        _ => done.frozen = Some(books.summary.frozen),
+    }
+    if let Some(agent) = &done.agent {
+        done.status = books.agent(agent)?.map(|agent| agent.status);
+    }
+    Ok(done)
+}

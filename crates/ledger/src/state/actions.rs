@@ -1,0 +1,347 @@
+//! An action's record, and the indexes and counters that follow from it.
+
+use super::{Books, decode, keys};
+use crate::State;
+use crate::entry::{Body, Ruled};
+use crate::error::{Code, Error, Result};
+use outlay_core_types::{
+    Action, Amount, Channel, Digest, Domain, Duration, Event, Name, Request, Review, Timestamp,
+    is_default,
+};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+const MAX_CACHED_OPENINGS: usize = 1024;
+/// Actions with larger arguments than this are read again rather than kept in memory.
+const MAX_CACHED_ITEMS: usize = 8;
+
+/// What has happened to an action. Its request and decisions stay in the journal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub(crate) state: State,
+    /// Every entry about it, the first of which holds the request.
+    pub(crate) entries: Vec<u64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) marks: Vec<Mark>,
+    /// The entry whose findings stand, when that is not the first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) shown: Option<u64>,
+    /// The entry that last decided it, when that is not the first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(super) latest: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) deadline: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) approvals: Vec<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) denied_by: Option<Name>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) claimed: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) settled: Option<Amount>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) estimated: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) refunded: Option<Amount>,
+}
+
+/// An event that meters count, with the time at which they count it and the entry that caused it.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(from = "(Event, i64, u64)", into = "(Event, i64, u64)")]
+pub(super) struct Mark {
+    pub(super) event: Event,
+    pub(super) at: Timestamp,
+    pub(super) seq: u64,
+}
+
+impl From<(Event, i64, u64)> for Mark {
+    fn from((event, micros, seq): (Event, i64, u64)) -> Self {
+        Self { event, at: Timestamp::from_micros(micros), seq }
+    }
+}
+
+impl From<Mark> for (Event, i64, u64) {
+    fn from(mark: Mark) -> Self {
+        (mark.event, mark.at.micros(), mark.seq)
+    }
+}
+
+impl Record {
+    pub(super) fn new(state: State) -> Self {
+        Self {
+            state,
+            entries: Vec::new(),
+            marks: Vec::new(),
+            shown: None,
+            latest: None,
+            deadline: None,
+            approvals: Vec::new(),
+            denied_by: None,
+            claimed: false,
+            settled: None,
+            estimated: false,
+            refunded: None,
+        }
+    }
+}
+
+/// An action's first entry.
+pub(super) struct Opening {
+    pub(super) seq: u64,
+    pub(super) at: Timestamp,
+    pub(super) request: Request,
+    pub(super) action: Action,
+    pub(super) ruling: Arc<Ruled>,
+}
+
+/// An action with its request and decisions loaded.
+#[derive(Clone)]
+pub(crate) struct Tracked {
+    pub(crate) id: Name,
+    pub(crate) record: Record,
+    pub(super) opening: Arc<Opening>,
+    pub(super) shown: Arc<Ruled>,
+    pub(super) latest: Arc<Ruled>,
+}
+
+impl Tracked {
+    pub(crate) fn seq(&self) -> u64 {
+        self.opening.seq
+    }
+
+    pub(crate) fn at(&self) -> Timestamp {
+        self.opening.at
+    }
+
+    pub(crate) fn request(&self) -> &Request {
+        &self.opening.request
+    }
+
+    pub(crate) fn action(&self) -> &Action {
+        &self.opening.action
+    }
+
+    /// The decision whose findings people are shown, and whose verdict stands.
+    pub(crate) fn shown(&self) -> &Ruled {
+        &self.shown
+    }
+
+    /// The last decision, which says in which buckets the action counts.
+    pub(crate) fn latest(&self) -> &Ruled {
+        &self.latest
+    }
+
+    /// A pending action is expired from its deadline on, even before an entry says so.
+    pub(crate) fn state(&self, now: Timestamp) -> State {
+        match self.record.deadline {
+            Some(deadline) if deadline <= now => State::Expired,
+            _ => self.record.state,
+        }
+    }
+
+    pub(crate) fn review(&self) -> Option<&Review> {
+        self.latest.decision.review.as_ref().or(self.shown.decision.review.as_ref())
+    }
+
+    /// Names the findings that an approval would lift, on this very action.
+    pub(crate) fn seen(&self) -> Digest {
+        let findings =
+            self.shown.decision.findings.iter().filter(|f| f.verdict.is_some_and(|v| v.waits()));
+        let findings: Vec<_> =
+            findings.map(|f| (&f.control, &f.code, &f.subject, f.verdict)).collect();
+        let text = serde_json::to_vec(&(&self.id, findings)).unwrap_or_default();
+        Digest::of(Domain::new("outlay/seen/v1"), &[&text])
+    }
+
+    pub(crate) fn time_of(&self, event: Event) -> Option<Timestamp> {
+        self.record.marks.iter().find(|mark| mark.event == event).map(|mark| mark.at)
+    }
+
+    pub(crate) fn asked(&self) -> Amount {
+        self.action().amount.unwrap_or_default()
+    }
+
+    /// The settlement less its refunds.
+    pub(crate) fn net(&self) -> Amount {
+        self.record
+            .settled
+            .unwrap_or_default()
+            .saturating_sub(self.record.refunded.unwrap_or_default())
+    }
+
+    pub(super) fn amount_in(&self, event: Event) -> Amount {
+        match (event, self.record.state) {
+            (Event::Allowed, State::Voided) => Amount::ZERO,
+            (_, State::Settled) => self.net(),
+            _ => self.asked(),
+        }
+    }
+}
+
+impl Books<'_> {
+    pub(crate) fn find_action(&mut self, id: &Name) -> Result<Option<Tracked>> {
+        self.record(id)?.map(|record| self.track(id.clone(), record)).transpose()
+    }
+
+    pub(crate) fn action(&mut self, id: &Name) -> Result<Tracked> {
+        Request::check_name("id", id)?;
+        self.find_action(id)?
+            .ok_or_else(|| Error::new(Code::UnknownId, format!("there is no action {id:?}")))
+    }
+
+    pub(crate) fn record(&mut self, id: &str) -> Result<Option<Record>> {
+        self.get(&keys::named(keys::ACTIONS, id))
+    }
+
+    pub(super) fn track(&mut self, id: Name, record: Record) -> Result<Tracked> {
+        let opening = self.opening(record.entries.first().copied().unwrap_or_default())?;
+        if opening.request.id.as_ref() != Some(&id) {
+            return Err(Error::damaged(format!("the action {id:?} points at another's entry")));
+        }
+        let mut ruling =
+            |seq: Option<u64>| match seq.map(|seq| self.entry(seq)).transpose()?.map(|e| e.body) {
+                None => Ok(opening.ruling.clone()),
+                Some(Body::Approve(approved)) => Ok(Arc::new(approved.ruling)),
+                Some(_) => Err(Error::damaged(format!(
+                    "the action {id:?} points at an entry with no decision"
+                ))),
+            };
+        let (shown, latest) = (ruling(record.shown)?, ruling(record.latest)?);
+        Ok(Tracked { id, record, opening, shown, latest })
+    }
+
+    fn opening(&mut self, seq: u64) -> Result<Arc<Opening>> {
+        if let Some(opening) = self.cache.openings.get(&seq) {
+            return Ok(opening.clone());
+        }
+        let entry = self.entry(seq)?;
+        let (ruling, request) = match entry.body {
+            Body::Authorize(body) => (body.ruling, body.request),
+            Body::Import(body) => (body.stand_in(), body.request),
+            _ => return Err(Error::damaged(format!("entry {seq} holds no request"))),
+        };
+        Ok(self.remember(seq, entry.at, request, ruling))
+    }
+
+    pub(super) fn remember(
+        &mut self,
+        seq: u64,
+        at: Timestamp,
+        request: Request,
+        ruling: Ruled,
+    ) -> Arc<Opening> {
+        let small = request.args.is_none()
+            && request.claims.is_empty()
+            && request.targets.len() + request.upstream.len() <= MAX_CACHED_ITEMS
+            && request
+                .purpose
+                .as_ref()
+                .is_none_or(|purpose| purpose.len() <= Request::MAX_NAME_BYTES);
+        let opening = Arc::new(Opening {
+            seq,
+            at,
+            action: Action::new(&request),
+            request,
+            ruling: Arc::new(ruling),
+        });
+        if self.cache.openings.len() >= MAX_CACHED_OPENINGS {
+            self.cache.openings.clear();
+        }
+        if small {
+            self.cache.openings.insert(seq, opening.clone());
+        }
+        opening
+    }
+
+    /// Stores an action's new state, and brings the counters, the holds and the queue in line with it.
+    pub(super) fn save(&mut self, before: Option<&Tracked>, after: &Tracked) -> Result<()> {
+        let policy = self.active_policy()?.unwrap_or_default();
+        for mark in &after.record.marks {
+            let counted = before.filter(|before| before.time_of(mark.event).is_some());
+            let counted = counted.map(|before| before.amount_in(mark.event));
+            if counted != Some(after.amount_in(mark.event)) {
+                self.count(&policy.meters, after, mark.event, mark.at, counted)?;
+            }
+        }
+        let was_held = before.is_some_and(|before| before.record.state == State::Held);
+        if was_held != (after.record.state == State::Held) {
+            self.index_hold(after, !was_held);
+        }
+        self.index_deadline(
+            &after.id,
+            after.seq(),
+            before.and_then(|b| b.record.deadline),
+            after.record.deadline,
+        );
+        self.put(keys::named(keys::ACTIONS, &after.id), &after.record);
+        Ok(())
+    }
+
+    fn index_hold(&mut self, action: &Tracked, held: bool) {
+        let totals = &mut self.summary.held;
+        let total = match action.action().channel {
+            Channel::External => &mut totals.external,
+            Channel::Internal => &mut totals.internal,
+        };
+        let key = keys::numbered(keys::HOLDS, action.seq());
+        if held {
+            (*total, totals.count) = (total.saturating_add(action.asked()), totals.count + 1);
+            self.put(key, &action.id);
+        } else {
+            (*total, totals.count) =
+                (total.saturating_sub(action.asked()), totals.count.saturating_sub(1));
+            self.delete(key);
+        }
+    }
+
+    fn index_deadline(
+        &mut self,
+        id: &Name,
+        seq: u64,
+        before: Option<Timestamp>,
+        after: Option<Timestamp>,
+    ) {
+        if before == after {
+            return;
+        }
+        if let Some(deadline) = before {
+            self.delete(keys::pending(deadline, seq));
+            self.summary.pending = self.summary.pending.saturating_sub(1);
+        }
+        if let Some(deadline) = after {
+            self.put(keys::pending(deadline, seq), id);
+            self.summary.pending += 1;
+            self.cache.no_expiry_before = self.cache.no_expiry_before.min(deadline);
+        }
+    }
+
+    /// The first pending action whose time has run out.
+    pub(crate) fn overdue(&mut self, now: Timestamp) -> Result<Option<Name>> {
+        if self.summary.pending == 0 || now < self.cache.no_expiry_before {
+            return Ok(None);
+        }
+        let Some((key, id)) = self.scan(keys::PENDING, &[], 1)?.pop() else { return Ok(None) };
+        let id: Name = decode(&key, &id)?;
+        let deadline = self.record(&id)?.and_then(|record| record.deadline);
+        self.cache.no_expiry_before = deadline.ok_or_else(|| super::unreadable(&key))?;
+        Ok((self.cache.no_expiry_before <= now).then_some(id))
+    }
+
+    /// Dates every future event now, and brings deadlines back by as much as the clock.
+    pub(super) fn bring_back(&mut self, now: Timestamp, by: Duration) -> Result<()> {
+        self.each_row(keys::ACTIONS, |books, (key, value)| {
+            let mut record: Record = decode(&key, &value)?;
+            let deadline = record.deadline.map(|deadline| deadline.minus(by));
+            if deadline.is_some() || record.marks.iter().any(|mark| mark.at > now) {
+                let id = Name::new(&String::from_utf8_lossy(key.get(1..).unwrap_or_default()));
+                let seq = record.entries.first().copied().unwrap_or_default();
+                books.index_deadline(&id, seq, record.deadline, deadline);
+                record.deadline = deadline;
+                record.marks.iter_mut().for_each(|mark| mark.at = mark.at.min(now));
+                books.put(key, &record);
+            }
+            Ok(())
+        })?;
+        self.recount()
+    }
+}

@@ -1,0 +1,136 @@
+//! Decoded rows, kept between transactions and written back once for each.
+
+use super::actions::Opening;
+use super::series::{Page, Series};
+use super::{ActivePolicy, Summary, unreadable};
+use crate::error::Result;
+use crate::store::{Change, Store, Table};
+use outlay_core_types::Timestamp;
+use std::{collections::HashMap, sync::Arc};
+
+/// A kind of row is dropped from memory, all at once, when there are more of it than this.
+const MAX_ROWS: usize = 16_384;
+
+#[derive(Default)]
+pub(crate) struct Cache {
+    /// The summary as the store has it. The rest is valid for as long as that does not change.
+    pub(super) summary: Option<Summary>,
+    pub(super) rows: Rows<Vec<u8>>,
+    pub(super) series: Rows<Series>,
+    pub(super) pages: Rows<Page>,
+    pub(super) policy: Option<Arc<ActivePolicy>>,
+    /// Recent actions' first entries, by number: most are settled soon after.
+    pub(super) openings: HashMap<u64, Arc<Opening>>,
+    /// No pending action expires before this.
+    pub(super) no_expiry_before: Timestamp,
+    /// An audit checks and reports entries itself, and must read on past a bad one.
+    pub(super) trusts_entries: bool,
+}
+
+impl Cache {
+    pub(crate) fn for_replay() -> Self {
+        Self { trusts_entries: true, ..Self::default() }
+    }
+
+    pub(super) fn take_changes(&mut self) -> Vec<Change> {
+        let mut changes = Vec::new();
+        self.rows.take_changes(&mut changes);
+        self.series.take_changes(&mut changes);
+        self.pages.take_changes(&mut changes);
+        changes
+    }
+}
+
+/// A value's stored bytes.
+pub(super) trait Codec: Sized {
+    fn encode(&self) -> Vec<u8>;
+    fn decode(bytes: Vec<u8>) -> Option<Self>;
+}
+
+impl Codec for Vec<u8> {
+    fn encode(&self) -> Vec<u8> {
+        self.clone()
+    }
+
+    fn decode(bytes: Vec<u8>) -> Option<Self> {
+        Some(bytes)
+    }
+}
+
+/// Rows of one type. That a row does not exist is remembered too.
+#[derive(Default)]
+pub(super) struct Rows<T> {
+    index: HashMap<Vec<u8>, usize>,
+    slots: Vec<Slot<T>>,
+    changed: Vec<(Vec<u8>, usize)>,
+}
+
+struct Slot<T> {
+    value: Option<T>,
+    changed: bool,
+}
+
+impl<T: Codec> Rows<T> {
+    pub(super) fn has(&self, key: &[u8]) -> bool {
+        self.index.contains_key(key)
+    }
+
+    /// Remembers what the store has.
+    pub(super) fn fill(&mut self, key: Vec<u8>, value: Option<T>) {
+        self.index.insert(key, self.slots.len());
+        self.slots.push(Slot { value, changed: false });
+    }
+
+    pub(super) fn get(&mut self, store: &mut dyn Store, key: &[u8]) -> Result<Option<&T>> {
+        let position = self.load(store, key)?;
+        Ok(self.slots.get(position).and_then(|slot| slot.value.as_ref()))
+    }
+
+    /// The row, to be changed in place.
+    pub(super) fn edit(&mut self, store: &mut dyn Store, key: &[u8]) -> Result<&mut Option<T>> {
+        let position = self.load(store, key)?;
+        self.touch(key, position).ok_or_else(|| unreadable(key))
+    }
+
+    pub(super) fn set(&mut self, key: Vec<u8>, value: Option<T>) {
+        let position = self.index.get(&key).copied().unwrap_or_else(|| {
+            self.fill(key.clone(), None);
+            self.slots.len() - 1
+        });
+        if let Some(place) = self.touch(&key, position) {
+            *place = value;
+        }
+    }
+
+    fn load(&mut self, store: &mut dyn Store, key: &[u8]) -> Result<usize> {
+        if let Some(&position) = self.index.get(key) {
+            return Ok(position);
+        }
+        let value = store
+            .get(Table::State, key)?
+            .map(|bytes| T::decode(bytes).ok_or_else(|| unreadable(key)));
+        self.fill(key.into(), value.transpose()?);
+        Ok(self.slots.len() - 1)
+    }
+
+    fn touch(&mut self, key: &[u8], position: usize) -> Option<&mut Option<T>> {
+        let slot = self.slots.get_mut(position)?;
+        if !std::mem::replace(&mut slot.changed, true) {
+            self.changed.push((key.into(), position));
+        }
+        Some(&mut slot.value)
+    }
+
+    fn take_changes(&mut self, changes: &mut Vec<Change>) {
+        for (key, position) in self.changed.drain(..) {
+            if let Some(slot) = self.slots.get_mut(position) {
+                slot.changed = false;
+                changes.push((key, slot.value.as_ref().map(T::encode)));
+            }
+        }
+        if self.slots.len() > MAX_ROWS {
+            self.index.clear();
+            self.slots.clear();
+        }
+    }
+}

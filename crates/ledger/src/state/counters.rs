@@ -1,0 +1,209 @@
+//! The meters that the policy in force keeps, and the counting of actions in them.
+
+use super::cache::Codec;
+use super::series::{Pages, Series};
+use super::{Books, Tracked, keys, unreadable};
+use crate::entry::PolicyChange;
+use crate::error::{Error, Result};
+use crate::store::{CHUNK, Table, end_of};
+use outlay_audit::Entry;
+use outlay_core_types::{Amount, Case, Digest, Event, Meter, MeterId, Name, Per, Tally, Timestamp};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// The last policy entry, with a number for each meter under which its series are kept.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ActivePolicy {
+    pub(crate) digest: Digest,
+    pub(crate) source: Option<Digest>,
+    pub(crate) engines: Vec<Name>,
+    pub(crate) meters: Vec<(u32, Meter)>,
+    meters_made: u32,
+}
+
+impl Books<'_> {
+    pub(crate) fn active_policy(&mut self) -> Result<Option<Arc<ActivePolicy>>> {
+        if self.cache.policy.is_none() {
+            self.cache.policy = self.get(keys::ACTIVE_POLICY)?.map(Arc::new);
+        }
+        Ok(self.cache.policy.clone())
+    }
+
+    /// One bucket's events from `since` on.
+    pub(crate) fn tally(
+        &mut self,
+        meter: MeterId,
+        bucket: &str,
+        since: Timestamp,
+    ) -> Result<Tally> {
+        let (number, per) = self.kept(meter)?;
+        let Some(series) = self.cache.series.get(self.store, &keys::series(per, bucket, number))?
+        else {
+            return Ok(Tally::default());
+        };
+        let made = &mut self.summary.pages;
+        series.since(
+            since,
+            &mut Pages { store: self.store, rows: &mut self.cache.pages, made, meter: number },
+        )
+    }
+
+    /// Visits every bucket of a meter that has events from `since` on.
+    pub(crate) fn each_tally(
+        &mut self,
+        meter: MeterId,
+        since: Timestamp,
+        mut visit: impl FnMut(Name, Tally),
+    ) -> Result<()> {
+        let (number, per) = self.kept(meter)?;
+        let prefix = keys::series_per(per);
+        self.each_row(&prefix, |books, (key, value)| {
+            if let Some((bucket, _)) =
+                keys::split_series(&prefix, &key).filter(|(_, meter)| *meter == number)
+            {
+                let (rows, made) = (&mut books.cache.pages, &mut books.summary.pages);
+                let series = Series::decode(value).ok_or_else(|| unreadable(&key))?;
+                let tally = series
+                    .since(since, &mut Pages { store: books.store, rows, made, meter: number })?;
+                if tally.count > 0 {
+                    visit(Name::new(&String::from_utf8_lossy(bucket)), tally);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn kept(&mut self, id: MeterId) -> Result<(u32, Per)> {
+        if self.cache.policy.is_none() {
+            self.active_policy()?;
+        }
+        let mut meters = self.cache.policy.iter().flat_map(|policy| &policy.meters);
+        let kept = meters
+            .find(|(_, meter)| meter.id() == id)
+            .map(|(number, meter)| (*number, meter.per()));
+        kept.ok_or_else(|| Error::invalid("an engine asked for a counter that it did not declare"))
+    }
+
+    /// Counts an action's event, or corrects the amount `from` that it was counted with.
+    pub(super) fn count(
+        &mut self,
+        meters: &[(u32, Meter)],
+        action: &Tracked,
+        event: Event,
+        at: Timestamp,
+        from: Option<Amount>,
+    ) -> Result<()> {
+        let ruling = action.latest();
+        let mut case = Case::new(action.action(), &ruling.snapshot.standing, at);
+        case.asset = &ruling.decision.asset;
+        let amount = action.amount_in(event);
+        for (number, meter) in meters.iter().filter(|(_, meter)| meter.event() == event) {
+            let mut buckets = Vec::new();
+            let mut note = |bucket: &Name| buckets.push(keys::series(meter.per(), bucket, *number));
+            match meter.per() {
+                Per::Intent if meter.counts(&case) => {
+                    ruling.decision.intents.iter().for_each(&mut note)
+                }
+                _ => meter.each_bucket(&case, &mut note),
+            }
+            for key in buckets {
+                let series = self.cache.series.edit(self.store, &key)?.get_or_insert_default();
+                let (rows, made) = (&mut self.cache.pages, &mut self.summary.pages);
+                let mut pages = Pages { store: self.store, rows, made, meter: *number };
+                match from {
+                    Some(from) => series.correct(at, from, amount, &mut pages)?,
+                    None => series.add(at, amount, &mut pages),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps the meters that stay, drops those that go, and fills the new ones from the journal.
+    pub(super) fn change_policy(&mut self, change: PolicyChange) -> Result<()> {
+        if change.document.is_some() {
+            let seq = self.summary.head.entries;
+            self.put(keys::policy(change.digest), &seq);
+        }
+        let before = self.active_policy()?.unwrap_or_default();
+        let (mut meters, mut new, mut meters_made) = (Vec::new(), Vec::new(), before.meters_made);
+        for meter in change.meters {
+            let kept = before.meters.iter().find(|(_, known)| known.id() == meter.id());
+            meters.push(kept.cloned().unwrap_or_else(|| {
+                meters_made += 1;
+                new.push((meters_made, meter.clone()));
+                (meters_made, meter)
+            }));
+        }
+        for (number, meter) in before.meters.iter().filter(|gone| !meters.contains(gone)) {
+            self.drop_meter(*number, meter.per())?;
+        }
+        let PolicyChange { digest, source, engines, .. } = change;
+        let policy = ActivePolicy { digest, source, engines, meters, meters_made };
+        self.put(keys::ACTIVE_POLICY.into(), &policy);
+        self.cache.policy = Some(Arc::new(policy));
+        self.fill(&new)
+    }
+
+    /// Counts everything afresh, after the times of actions have changed.
+    pub(super) fn recount(&mut self) -> Result<()> {
+        let policy = self.active_policy()?.unwrap_or_default();
+        policy
+            .meters
+            .iter()
+            .try_for_each(|(number, meter)| self.drop_meter(*number, meter.per()))?;
+        self.fill(&policy.meters)
+    }
+
+    fn drop_meter(&mut self, number: u32, per: Per) -> Result<()> {
+        let prefix = keys::series_per(per);
+        self.each_row(&prefix, |books, (key, _)| {
+            if keys::split_series(&prefix, &key).is_some_and(|(_, meter)| meter == number) {
+                books.cache.series.set(key, None);
+            }
+            Ok(())
+        })?;
+        let pages = keys::pages_of(number);
+        self.cache.pages = Default::default();
+        self.store.clear(Table::State, &pages, &end_of(&pages))
+    }
+
+    /// Goes through the journal, whose order is the order of time, and counts each event as it now stands.
+    fn fill(&mut self, meters: &[(u32, Meter)]) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Subject {
+            id: Option<Name>,
+            request: Option<Box<Subject>>,
+        }
+        let (mut from, end) = (0, self.summary.head.entries);
+        while from < end && !meters.is_empty() {
+            self.flush()?;
+            let entries = self.journal().entries(from, CHUNK)?;
+            let last =
+                entries.last().ok_or_else(|| Error::damaged(format!("entry {from} is missing")))?;
+            from = last.0.saturating_add(1);
+            for (seq, bytes) in entries.into_iter().take_while(|(seq, _)| *seq < end) {
+                let line = super::text_of(seq, bytes)?;
+                let subject: Subject =
+                    serde_json::from_str(Entry::parse(&line)?.body()).map_err(|error| {
+                        Error::damaged(format!("entry {seq} cannot be read: {error}"))
+                    })?;
+                let Some(id) = subject.id.or(subject.request.and_then(|request| request.id)) else {
+                    continue;
+                };
+                let Some(record) = self.record(&id)? else { continue };
+                let counted = |event: Event| meters.iter().any(|(_, meter)| meter.event() == event);
+                let mark = record
+                    .marks
+                    .iter()
+                    .copied()
+                    .find(|mark| mark.seq == seq && counted(mark.event));
+                if let Some(mark) = mark {
+                    let action = self.track(id, record)?;
+                    self.count(meters, &action, mark.event, mark.at, None)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,96 @@
+//! The keys of the state table. The first byte says what a row is.
+
+use outlay_core_types::{Channel, Digest, Domain, Keyword, Per, Timestamp};
+
+pub(crate) const SUMMARY: &[u8] = b"h";
+pub(crate) const ACTIVE_POLICY: &[u8] = b"m";
+pub(crate) const ACTIONS: &[u8] = b"a";
+pub(crate) const POLICIES: &[u8] = b"d";
+pub(crate) const AGENTS: &[u8] = b"g";
+pub(crate) const INTENTS: &[u8] = b"i";
+pub(crate) const AGENT_INTENTS: &[u8] = b"j";
+pub(crate) const ALERTS: &[u8] = b"l";
+pub(crate) const HOLDS: &[u8] = b"o";
+pub(crate) const PENDING: &[u8] = b"p";
+pub(crate) const REFUNDS: &[u8] = b"r";
+pub(crate) const SERIES: &[u8] = b"s";
+pub(crate) const PAGES: &[u8] = b"t";
+
+/// Longer buckets are cut, and told apart by their digest.
+const MAX_BUCKET_BYTES: usize = 200;
+
+pub(crate) fn named(table: &[u8], name: &str) -> Vec<u8> {
+    [table, name.as_bytes()].concat()
+}
+
+pub(crate) fn numbered(table: &[u8], number: u64) -> Vec<u8> {
+    [table, &number.to_be_bytes()].concat()
+}
+
+pub(crate) fn policy(digest: Digest) -> Vec<u8> {
+    [POLICIES, digest.as_bytes()].concat()
+}
+
+pub(crate) fn agent_intents(agent: &str, channel: Channel) -> Vec<u8> {
+    [AGENT_INTENTS, channel.as_str().as_bytes(), b"/", agent.as_bytes()].concat()
+}
+
+pub(crate) fn pending(deadline: Timestamp, seq: u64) -> Vec<u8> {
+    [PENDING, &deadline.micros().to_be_bytes(), &seq.to_be_bytes()].concat()
+}
+
+pub(crate) fn refund(action_seq: u64, key: &str) -> Vec<u8> {
+    named(&numbered(REFUNDS, action_seq), key)
+}
+
+/// All the series that are keyed in one way.
+pub(crate) fn series_per(per: Per) -> Vec<u8> {
+    [SERIES, per.as_str().as_bytes(), b"/"].concat()
+}
+
+/// The meter comes last, so that one counterparty's series share a page of the database.
+pub(crate) fn series(per: Per, bucket: &str, meter: u32) -> Vec<u8> {
+    let (per, bucket, meter) = (per.as_str().as_bytes(), bucket.as_bytes(), meter.to_be_bytes());
+    match bucket.split_at_checked(MAX_BUCKET_BYTES) {
+        None => [SERIES, per, b"/", bucket, &meter].concat(),
+        Some((start, _)) => {
+            let digest = Digest::of(Domain::new("outlay/bucket/v1"), &[bucket]);
+            [SERIES, per, b"/", start, b"#", &digest.hex(), &meter].concat()
+        }
+    }
+}
+
+/// The bucket and the meter of a key that begins with `prefix`, from [`series_per`].
+pub(crate) fn split_series<'a>(prefix: &[u8], key: &'a [u8]) -> Option<(&'a [u8], u32)> {
+    let (bucket, meter) = key.strip_prefix(prefix)?.split_last_chunk()?;
+    Some((bucket, u32::from_be_bytes(*meter)))
+}
+
+pub(crate) fn pages_of(meter: u32) -> Vec<u8> {
+    [PAGES, &meter.to_be_bytes()].concat()
+}
+
+/// A row, as a person would name it.
+pub(crate) fn describe(key: &[u8]) -> String {
+    let (table, rest) = key.split_at_checked(1).unwrap_or_default();
+    let name = |bytes| format!("{:?}", String::from_utf8_lossy(bytes));
+    match table {
+        SUMMARY => "the summary".into(),
+        ACTIVE_POLICY => "the policy in force".into(),
+        ACTIONS => format!("the action {}", name(rest)),
+        POLICIES => "the index of policies".into(),
+        AGENTS => format!("the agent {}", name(rest)),
+        INTENTS => format!("the intent {}", name(rest)),
+        AGENT_INTENTS => format!("the intents of {}", name(rest)),
+        ALERTS => "an alert".into(),
+        HOLDS => "a hold".into(),
+        PENDING => "the review queue".into(),
+        REFUNDS => "a refund's key".into(),
+        SERIES => format!(
+            "a counter of {}",
+            name(rest.split_last_chunk::<4>().map_or(rest, |(start, _)| start))
+        ),
+        PAGES => "a counter's history".into(),
+        _ => format!("the row {}", name(key)),
+    }
+}

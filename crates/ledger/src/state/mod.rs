@@ -1,0 +1,250 @@
+//! The projections of the journal, as one transaction sees them.
+
+mod actions;
+mod cache;
+mod counters;
+pub(crate) mod keys;
+mod project;
+mod registry;
+mod series;
+
+pub(crate) use actions::Tracked;
+pub(crate) use cache::Cache;
+pub(crate) use counters::ActivePolicy;
+pub(crate) use registry::Declaration;
+
+use crate::entry::Body;
+use crate::error::{Error, Result};
+use crate::store::{CHUNK, Row, Store, Table, after, end_of};
+use crate::{Recorded, recorded, view::Held};
+use outlay_audit::{Entry, Head};
+use outlay_core_types::Timestamp;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+/// The version of the projections' layout.
+const STATE_FORMAT: u32 = 1;
+
+/// The few values that nearly every command reads, in one row.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Summary {
+    pub(crate) format: u32,
+    pub(crate) head: Head,
+    pub(crate) frozen: bool,
+    pub(crate) held: Held,
+    pub(crate) pending: u64,
+    pub(crate) alerts: u64,
+    pub(crate) pages: u64,
+    /// Goes up at each rebuild, so that other processes drop what they have cached.
+    pub(crate) rebuilds: u64,
+}
+
+/// One transaction's view: the store, under a write-back cache.
+pub(crate) struct Books<'a> {
+    store: &'a mut dyn Store,
+    /// Where entries are read, when the projections are being built apart from their journal.
+    journal: Option<&'a mut dyn Store>,
+    cache: &'a mut Cache,
+    pub(crate) summary: Summary,
+    /// The newest entries, not yet given to the store.
+    unwritten: Vec<String>,
+}
+
+impl<'a> Books<'a> {
+    /// Reads the summary. The cache is kept only if nobody else has written since it was filled.
+    pub(crate) fn open(store: &'a mut dyn Store, cache: &'a mut Cache) -> Result<Self> {
+        let summary = read_summary(store)?;
+        if cache.summary.as_ref() != Some(&summary) {
+            *cache = Cache::default();
+            check_end(store, &summary.head)?;
+            cache.summary = Some(summary.clone());
+        }
+        Ok(Self { store, journal: None, cache, summary, unwritten: Vec::new() })
+    }
+
+    /// Carries on building projections from a journal, which is in `journal` or else in `store`.
+    pub(crate) fn resume(
+        store: &'a mut dyn Store,
+        journal: Option<&'a mut dyn Store>,
+        cache: &'a mut Cache,
+    ) -> Self {
+        let summary =
+            cache.summary.clone().unwrap_or(Summary { format: STATE_FORMAT, ..Summary::default() });
+        Self { store, journal, cache, summary, unwritten: Vec::new() }
+    }
+
+    /// Appends an entry and projects it. Gives the action that it is about, as it now stands.
+    pub(crate) fn append(&mut self, mut body: Body, at: Timestamp) -> Result<Option<Tracked>> {
+        let mut head = self.summary.head;
+        let line = recorded::write(&mut head, at, &mut body)?;
+        let tracked = self.project(body, at)?;
+        self.unwritten.push(line);
+        self.summary.head = head;
+        Ok(tracked)
+    }
+
+    /// Projects an entry that is already in a journal, keeping `copy` as its text if one is given.
+    pub(crate) fn follow(&mut self, entry: Recorded, copy: Option<&str>) -> Result<()> {
+        let projected = self.project(entry.body, entry.at);
+        self.pass(copy);
+        (self.summary.head.at, self.summary.head.hash) = (entry.at, Some(entry.hash));
+        projected.map(drop)
+    }
+
+    /// Steps over an entry without projecting it.
+    pub(crate) fn pass(&mut self, copy: Option<&str>) {
+        self.unwritten.extend(copy.map(Into::into));
+        self.summary.head.entries += 1;
+    }
+
+    /// Gives everything to the store, still inside the transaction.
+    pub(crate) fn flush(&mut self) -> Result<()> {
+        if !self.unwritten.is_empty() {
+            self.store.append(self.first_unwritten(), &self.unwritten)?;
+            self.unwritten.clear();
+        }
+        let mut changes = self.cache.take_changes();
+        if self.cache.summary.as_ref() != Some(&self.summary) {
+            changes.push((keys::SUMMARY.into(), Some(encode(&self.summary))));
+            self.cache.summary = Some(self.summary.clone());
+        }
+        if changes.is_empty() {
+            return Ok(());
+        }
+        changes.sort_unstable_by(|(left, _), (right, _)| left.cmp(right));
+        self.store.write(Table::State, &changes)
+    }
+
+    /// Reads rows in one question, ahead of the commands that need them.
+    pub(crate) fn prefetch(&mut self, mut keys: Vec<Vec<u8>>) -> Result<()> {
+        keys.retain(|key| !self.cache.rows.has(key));
+        if keys.len() > 1 {
+            let values = self.store.get_many(Table::State, &keys)?;
+            keys.into_iter().zip(values).for_each(|(key, value)| self.cache.rows.fill(key, value));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn get<T: DeserializeOwned>(&mut self, key: &[u8]) -> Result<Option<T>> {
+        self.cache.rows.get(self.store, key)?.map(|value| decode(key, value)).transpose()
+    }
+
+    fn put(&mut self, key: Vec<u8>, value: &impl Serialize) {
+        self.cache.rows.set(key, Some(encode(value)));
+    }
+
+    fn delete(&mut self, key: Vec<u8>) {
+        self.cache.rows.set(key, None);
+    }
+
+    /// Up to `limit` rows that begin with `prefix`, from the key `from` on.
+    pub(crate) fn scan(&mut self, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Row>> {
+        self.flush()?;
+        self.store.scan(Table::State, from.max(prefix), &end_of(prefix), limit)
+    }
+
+    /// Visits every row that begins with `prefix`, in bounded memory.
+    fn each_row(
+        &mut self,
+        prefix: &[u8],
+        mut visit: impl FnMut(&mut Self, Row) -> Result<()>,
+    ) -> Result<()> {
+        let mut from = Vec::new();
+        loop {
+            let rows = self.scan(prefix, &from, CHUNK)?;
+            let Some((last, _)) = rows.last() else { return Ok(()) };
+            from = after(last);
+            rows.into_iter().try_for_each(|row| visit(self, row))?;
+        }
+    }
+
+    /// The text of one entry.
+    pub(crate) fn line(&mut self, seq: u64) -> Result<String> {
+        let unwritten =
+            seq.checked_sub(self.first_unwritten()).and_then(|index| usize::try_from(index).ok());
+        if let Some(line) = unwritten.and_then(|index| self.unwritten.get(index)) {
+            return Ok(line.clone());
+        }
+        match self.journal().entries(seq, 1)?.pop() {
+            Some((found, bytes)) if found == seq => text_of(seq, bytes),
+            _ => Err(Error::damaged(format!("entry {seq} is missing"))),
+        }
+    }
+
+    /// One entry, checked against its own hash, so that no edited entry is ever acted on.
+    pub(crate) fn entry(&mut self, seq: u64) -> Result<Recorded> {
+        let line = self.line(seq)?;
+        let entry = Entry::parse(&line)?;
+        let intact =
+            entry.seq() == seq && entry.hash_matches() && entry.broken_openings().next().is_none();
+        let whole = entry.withheld().next().is_none();
+        if !(self.cache.trusts_entries || intact && whole) {
+            return Err(Error::damaged(format!("entry {seq} has been changed")));
+        }
+        Recorded::from_entry(&entry)
+    }
+
+    pub(crate) fn journal(&mut self) -> &mut dyn Store {
+        match &mut self.journal {
+            Some(journal) => &mut **journal,
+            None => &mut *self.store,
+        }
+    }
+
+    fn first_unwritten(&self) -> u64 {
+        self.summary.head.entries - self.unwritten.len() as u64
+    }
+}
+
+pub(crate) fn read_summary(store: &mut dyn Store) -> Result<Summary> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+    let Some(bytes) = store.get(Table::State, keys::SUMMARY)? else {
+        return Ok(Summary { format: STATE_FORMAT, ..Summary::default() });
+    };
+    decode::<Summary>(keys::SUMMARY, &bytes).ok().filter(|summary| summary.format == STATE_FORMAT).ok_or_else(|| {
+        match decode(keys::SUMMARY, &bytes) {
+            Ok(Version { format }) if format > STATE_FORMAT => Error::invalid(format!(
+                "the ledger's state is in format {format}, and this outlay reads format {STATE_FORMAT}: upgrade outlay"
+            )),
+            _ => Error::damaged("its summary cannot be read"),
+        }
+    })
+}
+
+/// Totals that are ahead of their journal or behind it must never be decided on.
+fn check_end(store: &mut dyn Store, head: &Head) -> Result<()> {
+    let (entries, hash) = match store.last_entry()? {
+        Some((seq, bytes)) => {
+            (seq.saturating_add(1), Some(Entry::parse(&text_of(seq, bytes)?)?.hash()))
+        }
+        None => (0, None),
+    };
+    if entries != head.entries {
+        let counted = head.entries;
+        return Err(Error::damaged(format!(
+            "the journal has {entries} entries, and its totals count {counted}"
+        )));
+    }
+    if hash != head.hash {
+        return Err(Error::damaged("the last entry is not the one that was written"));
+    }
+    Ok(())
+}
+
+pub(crate) fn text_of(seq: u64, bytes: Vec<u8>) -> Result<String> {
+    String::from_utf8(bytes).map_err(|_| Error::damaged(format!("entry {seq} is not text")))
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).unwrap_or_default()
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(key: &[u8], value: &[u8]) -> Result<T> {
+    serde_json::from_slice(value).map_err(|_| unreadable(key))
+}
+
+fn unreadable(key: &[u8]) -> Error {
+    Error::damaged(format!("{} cannot be read", keys::describe(key)))
+}

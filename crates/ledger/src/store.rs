@@ -1,0 +1,104 @@
+//! What a ledger needs of a database: an append-only journal and two ordered key-value tables.
+
+use crate::Error;
+
+/// A key with its value.
+pub type Row = (Vec<u8>, Vec<u8>);
+
+/// A key with its new value, or `None` to delete it.
+pub type Change = (Vec<u8>, Option<Vec<u8>>);
+
+/// What a transaction may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Sees one consistent state, and blocks nobody.
+    Read,
+    /// Excludes every other writer, in any process, from `begin` on, and sees all that they committed.
+    Write,
+}
+
+/// The two key-value tables. Keys are ordered as bytes, and are under 1,024 bytes long.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Table {
+    /// Projections of the journal. They can be rebuilt from it.
+    State,
+    /// What is not evidence: tokens, outboxes, caches.
+    Side,
+}
+
+/// A database that holds one ledger. Every call but `begin` is made inside a transaction.
+///
+/// A store reports [`crate::Code::Unavailable`] when nothing was committed,
+/// [`crate::Code::Uncertain`] when a commit may have been, and [`crate::Code::Damaged`] for corruption.
+/// After any error it gets a `rollback`, and the next `begin` must work once the fault is gone.
+pub trait Store: Send {
+    fn begin(&mut self, access: Access) -> Result<(), Error>;
+
+    /// Returns only once everything written is durable.
+    fn commit(&mut self) -> Result<(), Error>;
+
+    /// Does nothing outside a transaction.
+    fn rollback(&mut self);
+
+    /// Adds entries, numbered from `first_seq` on. It never replaces one.
+    fn append(&mut self, first_seq: u64, entries: &[String]) -> Result<(), Error>;
+
+    /// Up to `limit` entries with their numbers, from `from_seq` on, in order.
+    fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error>;
+
+    /// The entry with the highest number.
+    fn last_entry(&mut self) -> Result<Option<(u64, Vec<u8>)>, Error>;
+
+    fn get(&mut self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>, Error>;
+
+    /// The values of several keys, for stores where one question is cheaper than many.
+    fn get_many(&mut self, table: Table, keys: &[Vec<u8>]) -> Result<Vec<Option<Vec<u8>>>, Error> {
+        keys.iter().map(|key| self.get(table, key)).collect()
+    }
+
+    /// Applies changes, in which no key comes twice.
+    fn write(&mut self, table: Table, changes: &[Change]) -> Result<(), Error>;
+
+    /// Up to `limit` rows with `from <= key < to`, in order.
+    fn scan(
+        &mut self,
+        table: Table,
+        from: &[u8],
+        to: &[u8],
+        limit: usize,
+    ) -> Result<Vec<Row>, Error>;
+
+    /// Deletes the rows with `from <= key < to`.
+    fn clear(&mut self, table: Table, from: &[u8], to: &[u8]) -> Result<(), Error>;
+}
+
+/// Runs `work` in a transaction, and commits only if it succeeds.
+pub fn transact<T>(
+    store: &mut dyn Store,
+    access: Access,
+    work: impl FnOnce(&mut dyn Store) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let result = store.begin(access).and_then(|()| work(store));
+    let result = result.and_then(|value| store.commit().map(|()| value));
+    result.inspect_err(|_| store.rollback())
+}
+
+/// How many entries or rows are read at a time on a long pass.
+pub(crate) const CHUNK: usize = 256;
+
+/// The first key that does not begin with `prefix`.
+pub(crate) fn end_of(prefix: &[u8]) -> Vec<u8> {
+    let mut end = prefix.to_vec();
+    while let Some(last) = end.pop() {
+        if let Some(next) = last.checked_add(1) {
+            end.push(next);
+            return end;
+        }
+    }
+    vec![u8::MAX; 1024]
+}
+
+/// The first key after `key`.
+pub(crate) fn after(key: &[u8]) -> Vec<u8> {
+    [key, &[0]].concat()
+}
