@@ -1,0 +1,118 @@
+//! The store contract, in SQL.
+
+use crate::{SqliteStore, fault::fault};
+use outlay_ledger::Error;
+use outlay_ledger::store::{Access, Change, Row, Store, Table};
+use rusqlite::{CachedStatement, OptionalExtension, Params, params};
+
+/// One statement for each table, so that no SQL is put together at run time.
+macro_rules! sql {
+    ($table:expr, $before:literal, $after:literal) => {
+        match $table {
+            Table::State => concat!($before, " state ", $after),
+            Table::Side => concat!($before, " side ", $after),
+        }
+    };
+}
+
+impl Store for SqliteStore {
+    fn begin(&mut self, access: Access) -> Result<(), Error> {
+        self.connect()?;
+        self.run(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, [])
+    }
+
+    fn commit(&mut self) -> Result<(), Error> {
+        self.run("COMMIT", [])
+    }
+
+    fn rollback(&mut self) {
+        let _ = self.run("ROLLBACK", []);
+        if self.path.is_some() {
+            self.connection = None;
+        }
+    }
+
+    fn append(&mut self, first_seq: u64, entries: &[String]) -> Result<(), Error> {
+        let mut insert = self.statement("INSERT INTO journal VALUES (?, ?)")?;
+        let mut numbered = (signed(first_seq)..).zip(entries);
+        numbered
+            .try_for_each(|(seq, entry)| insert.execute(params![seq, entry]).map(drop))
+            .map_err(fault)
+    }
+
+    fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error> {
+        let sql = "SELECT seq, entry FROM journal WHERE seq >= ? ORDER BY seq";
+        self.rows(sql, [signed(from_seq)], limit, numbered_entry)
+    }
+
+    fn last_entry(&mut self) -> Result<Option<(u64, Vec<u8>)>, Error> {
+        Ok(self
+            .rows("SELECT seq, entry FROM journal ORDER BY seq DESC", [], 1, numbered_entry)?
+            .pop())
+    }
+
+    fn get(&mut self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        let mut select = self.statement(sql!(table, "SELECT value FROM", "WHERE key = ?"))?;
+        select.query_row([key], |row| bytes(row, 0)).optional().map_err(fault)
+    }
+
+    fn write(&mut self, table: Table, changes: &[Change]) -> Result<(), Error> {
+        let mut put = self.statement(sql!(table, "REPLACE INTO", "VALUES (?, ?)"))?;
+        changes.iter().try_for_each(|(key, value)| match value {
+            Some(value) => put.execute([key, value]).map(drop).map_err(fault),
+            None => self.run(sql!(table, "DELETE FROM", "WHERE key = ?"), [key]),
+        })
+    }
+
+    fn scan(
+        &mut self,
+        table: Table,
+        from: &[u8],
+        to: &[u8],
+        limit: usize,
+    ) -> Result<Vec<Row>, Error> {
+        let sql = sql!(table, "SELECT key, value FROM", "WHERE key >= ? AND key < ? ORDER BY key");
+        self.rows(sql, [from, to], limit, |row| Ok((bytes(row, 0)?, bytes(row, 1)?)))
+    }
+
+    fn clear(&mut self, table: Table, from: &[u8], to: &[u8]) -> Result<(), Error> {
+        self.run(sql!(table, "DELETE FROM", "WHERE key >= ? AND key < ?"), [from, to])
+    }
+}
+
+impl SqliteStore {
+    fn statement(&self, sql: &str) -> Result<CachedStatement<'_>, Error> {
+        self.connection()?.prepare_cached(sql).map_err(fault)
+    }
+
+    fn run(&self, sql: &str, params: impl Params) -> Result<(), Error> {
+        self.statement(sql)?.execute(params).map(drop).map_err(fault)
+    }
+
+    /// Stops stepping at `limit`: a bound `LIMIT` would make SQLite plan the query again each time.
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        limit: usize,
+        read: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        self.statement(sql)?
+            .query_map(params, read)
+            .and_then(|rows| rows.take(limit).collect())
+            .map_err(fault)
+    }
+}
+
+fn numbered_entry(row: &rusqlite::Row<'_>) -> rusqlite::Result<(u64, Vec<u8>)> {
+    Ok((row.get::<_, i64>(0)?.unsigned_abs(), bytes(row, 1)?))
+}
+
+/// Text or a blob, as it is. Any other type is damage, which the ledger reports when it reads it.
+fn bytes(row: &rusqlite::Row<'_>, column: usize) -> rusqlite::Result<Vec<u8>> {
+    Ok(row.get_ref(column)?.as_bytes().unwrap_or_default().to_vec())
+}
+
+fn signed(seq: u64) -> i64 {
+    i64::try_from(seq).unwrap_or(i64::MAX)
+}
