@@ -1,0 +1,115 @@
+//! The handle that an application holds.
+
+use crate::advice::{Advisor, consult};
+use crate::group::{Group, MAX_GROUP};
+use outlay_core_types::{Amount, Json, Request};
+use outlay_ledger::{ActionOutcome, Code, Command, Error, Ledger, MemoryStore, Outcome, Permit};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const POLL: Duration = Duration::from_millis(100);
+
+/// A ledger that any number of threads can share. Clones are cheap, and commit together.
+///
+/// Every call blocks until its answer is durable.
+#[derive(Clone)]
+pub struct Outlay {
+    group: Arc<Group>,
+    advisor: Option<Arc<dyn Advisor>>,
+}
+
+impl Outlay {
+    pub fn new(ledger: Ledger) -> Self {
+        Self { group: Arc::new(Group::new(ledger)), advisor: None }
+    }
+
+    /// A ledger that lasts as long as the handle, under this policy.
+    pub fn in_memory(policy: Json) -> Result<Self, Error> {
+        let outlay = Self::new(Ledger::new(MemoryStore::default()));
+        outlay.execute(Command::apply(policy))?;
+        Ok(outlay)
+    }
+
+    #[must_use]
+    pub fn with_advisor(self, advisor: Arc<dyn Advisor>) -> Self {
+        Self { advisor: Some(advisor), ..self }
+    }
+
+    pub fn has_advisor(&self) -> bool {
+        self.advisor.is_some()
+    }
+
+    pub fn execute(&self, command: Command) -> Result<Outcome, Error> {
+        self.execute_all(vec![command])
+            .pop()
+            .unwrap_or_else(|| Err(Error::new(Code::Internal, "no answer")))
+    }
+
+    /// Runs commands in order, with as few syncs as it can, and gives an answer for each.
+    pub fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
+        if let Some(advisor) = &self.advisor {
+            let plain = Self { group: self.group.clone(), advisor: None };
+            return commands
+                .into_iter()
+                .map(|command| plain.execute(consult(&**advisor, &plain, command)))
+                .collect();
+        }
+        let mut answers = Vec::with_capacity(commands.len());
+        let mut commands = commands.into_iter();
+        while commands.len() > 0 {
+            answers.extend(self.group.run(commands.by_ref().take(MAX_GROUP).collect()));
+        }
+        answers
+    }
+
+    /// Decides, and holds the money if the action may proceed. A refusal is an outcome, not an error.
+    pub fn authorize(&self, request: Request) -> Result<ActionOutcome, Error> {
+        self.execute(request.into())?.into_action()
+    }
+
+    /// Takes a held action for execution, once.
+    pub fn claim(&self, id: &str) -> Result<Permit, Error> {
+        let permit = self.execute(Command::claim(id))?.into_action()?.take_permit();
+        permit.ok_or_else(|| Error::new(Code::Internal, "the claim gave no permit"))
+    }
+
+    /// Records what the action cost: `amount`, or else as held.
+    pub fn settle(&self, id: &str, amount: Option<Amount>) -> Result<ActionOutcome, Error> {
+        self.execute(Command::settle(id, amount))?.into_action()
+    }
+
+    /// Frees a hold, or withdraws a pending action.
+    pub fn void(&self, id: &str) -> Result<ActionOutcome, Error> {
+        self.execute(Command::void(id))?.into_action()
+    }
+
+    pub fn show(&self, id: &str) -> Result<ActionOutcome, Error> {
+        self.execute(Command::show(id))?.into_action()
+    }
+
+    /// Blocks until the action is no longer pending, or `patience` runs out, and gives it as it
+    /// then stands. Without `patience` it waits until a person answers or the review expires.
+    pub fn wait(&self, id: &str, patience: Option<Duration>) -> Result<ActionOutcome, Error> {
+        let started = Instant::now();
+        loop {
+            let outcome = self.show(id)?;
+            let left = patience.map_or(POLL, |patience| patience.saturating_sub(started.elapsed()));
+            if !outcome.is_pending() || left.is_zero() {
+                return Ok(outcome);
+            }
+            std::thread::sleep(left.min(POLL));
+        }
+    }
+
+    /// Lends the ledger itself, to read the journal or use the side table. Commands wait
+    /// meanwhile, so for long work take a connection of your own from [`crate::Home::connect`].
+    pub fn with_ledger<T>(&self, work: impl FnOnce(&mut Ledger) -> T) -> T {
+        work(&mut self.group.ledger())
+    }
+}
+
+impl std::fmt::Debug for Outlay {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Outlay").finish_non_exhaustive()
+    }
+}

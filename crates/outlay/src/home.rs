@@ -1,0 +1,184 @@
+//! The state directory: `policy.yaml`, `outlay.yaml` and `.outlay/`.
+
+use crate::Outlay;
+use crate::policy_file::PolicyFile;
+use outlay_config::{Document, STARTER_POLICY, STARTER_SETTINGS};
+use outlay_core_types::{Engine, Setting};
+use outlay_ledger::{Audit, Clock, Error, Ledger, SystemClock};
+use outlay_ledger_sqlite::SqliteStore;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const POLICY: &str = "policy.yaml";
+const SETTINGS: &str = "outlay.yaml";
+const STATE: &str = ".outlay";
+const LEDGER: &str = "ledger.db";
+/// Written after the ledger, so that it also tells a lost ledger from one that was never made.
+const MARKER: &str = ".gitignore";
+
+/// A state directory that exists, and how to open it.
+#[derive(Clone)]
+pub struct Home {
+    dir: PathBuf,
+    engines: Vec<Arc<dyn Engine>>,
+    clock: Arc<dyn Clock>,
+}
+
+impl Home {
+    /// The variable that names the directory.
+    pub const DIR_VARIABLE: &'static str = "OUTLAY_DIR";
+
+    /// Makes what is missing of a state directory, with the starter policy. It overwrites nothing.
+    pub fn init(dir: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::init_with(dir, STARTER_POLICY)
+    }
+
+    /// The same, with this text as `policy.yaml` if there is none.
+    pub fn init_with(dir: impl AsRef<Path>, policy: &str) -> Result<Self, Error> {
+        let home = Self::unchecked(dir.as_ref())?;
+        // A policy that has gone missing beside a ledger is never replaced by the starter.
+        if !home.state_dir().join(MARKER).exists() {
+            make_state_dir(&home.state_dir())?;
+            write_new(&home.policy_path(), policy.as_bytes())?;
+            write_new(&home.settings_path(), STARTER_SETTINGS.as_bytes())?;
+            if home.store_url()?.is_none() {
+                SqliteStore::create(&home.ledger_path())?;
+            }
+            write_new(&home.state_dir().join(MARKER), b"*\n")?;
+        }
+        Ok(home)
+    }
+
+    /// A state directory that has been made already.
+    pub fn at(dir: impl AsRef<Path>) -> Result<Self, Error> {
+        let home = Self::unchecked(dir.as_ref())?;
+        if !home.state_dir().is_dir() {
+            let dir = home.dir.display();
+            return Err(Error::invalid(format!(
+                "there is no ledger in {dir}: run `outlay init` there, or pass --init"
+            )));
+        }
+        Ok(home)
+    }
+
+    /// The directory to use: `given`, or `OUTLAY_DIR`, or the nearest state directory from the
+    /// working directory up, or else the working directory. It need not exist.
+    pub fn locate(given: Option<&Path>) -> Result<PathBuf, Error> {
+        let variable =
+            std::env::var_os(Self::DIR_VARIABLE).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        if let Some(dir) = given.map(Path::to_path_buf).or(variable) {
+            return Ok(dir);
+        }
+        let working = std::env::current_dir().map_err(|error| cannot(Path::new("."), &error))?;
+        Ok(working.ancestors().find(|dir| dir.join(STATE).is_dir()).unwrap_or(&working).into())
+    }
+
+    fn unchecked(dir: &Path) -> Result<Self, Error> {
+        let dir = std::path::absolute(dir).map_err(|error| cannot(dir, &error))?;
+        Ok(Self { dir, engines: Vec::new(), clock: Arc::new(SystemClock) })
+    }
+
+    /// Adds a custom engine. From its first command on, the ledger decides only with it.
+    #[must_use]
+    pub fn with_engine(mut self, engine: impl Engine + 'static) -> Self {
+        self.engines.push(Arc::new(engine));
+        self
+    }
+
+    #[must_use]
+    pub fn with_clock(self, clock: impl Clock + 'static) -> Self {
+        Self { clock: Arc::new(clock), ..self }
+    }
+
+    /// Opens the ledger for any number of threads.
+    pub fn open(&self) -> Result<Outlay, Error> {
+        self.connect().map(Outlay::new)
+    }
+
+    /// A connection of its own, for one thread.
+    pub fn connect(&self) -> Result<Ledger, Error> {
+        let ledger = match self.store_url()? {
+            None => Ledger::new(SqliteStore::open(&self.ledger_path())?).with_policy_source(
+                Box::new(PolicyFile::new(self.policy_path(), self.engines.clone())),
+            ),
+            Some(_) => return Err(Error::invalid("this outlay was built without PostgreSQL")),
+        };
+        Ok(ledger.with_clock(self.clock.clone()).with_engines(self.engines.clone()))
+    }
+
+    /// Verifies the chain, derives every decision again, and checks every projection.
+    pub fn audit(&self) -> Result<Audit, Error> {
+        self.connect()?.audit(&mut SqliteStore::scratch()?, &mut |_| ())
+    }
+
+    /// `outlay.yaml`. Each part of outlay reads its own section.
+    pub fn settings(&self) -> Result<Document, Error> {
+        outlay_config::read_settings(&self.settings_path()).map_err(Error::invalid)
+    }
+
+    /// The database that `store` names, or `None` for SQLite in this directory.
+    fn store_url(&self) -> Result<Option<String>, Error> {
+        let settings = self.settings()?;
+        let store = settings.root().optional("store", Setting::text);
+        let store = store.map_err(|error| Error::invalid(settings.explain(&error)))?;
+        Ok(store.filter(|store| !store.eq_ignore_ascii_case("sqlite")))
+    }
+
+    pub fn engines(&self) -> &[Arc<dyn Engine>] {
+        &self.engines
+    }
+
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    pub fn policy_path(&self) -> PathBuf {
+        self.dir.join(POLICY)
+    }
+
+    pub fn settings_path(&self) -> PathBuf {
+        self.dir.join(SETTINGS)
+    }
+
+    /// `.outlay/`, which holds the ledger and the keys.
+    pub fn state_dir(&self) -> PathBuf {
+        self.dir.join(STATE)
+    }
+
+    /// The SQLite file.
+    pub fn ledger_path(&self) -> PathBuf {
+        self.state_dir().join(LEDGER)
+    }
+}
+
+impl std::fmt::Debug for Home {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Home").field("dir", &self.dir).finish_non_exhaustive()
+    }
+}
+
+fn make_state_dir(path: &Path) -> Result<(), Error> {
+    std::fs::create_dir_all(path).map_err(|error| cannot(path, &error))
+}
+
+/// Writes a whole file or nothing, and leaves one that exists alone.
+fn write_new(path: &Path, content: &[u8]) -> Result<(), Error> {
+    let write = || {
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        let mut file = builder.prefix(".new-").tempfile_in(path.parent().unwrap_or(path))?;
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(path).map(drop).map_err(|refused| refused.error)
+    };
+    match if path.exists() { Ok(()) } else { write() } {
+        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(cannot(path, &error)),
+        _ => Ok(()),
+    }
+}
+
+fn cannot(path: &Path, error: &io::Error) -> Error {
+    Error::invalid(format!("{}: {error}", path.display()))
+}

@@ -1,0 +1,42 @@
+//! Whether an answer has what a step expects of it.
+
+use outlay_core_types::Json;
+use outlay_ledger::{Error, Outcome};
+
+pub(super) fn failures(expected: &Json, answer: &Result<Outcome, Error>) -> Vec<String> {
+    let text = match answer {
+        Ok(outcome) => outcome.to_json(),
+        // Otherwise an error would satisfy every `null`.
+        Err(error) if expected.get("error").is_none_or(Json::is_null) => {
+            return vec![format!("expected an outcome, got the error {}: {error}", error.code)];
+        }
+        Err(error) => error.to_json(),
+    };
+    let mut failures = Vec::new();
+    compare(expected, text.parse().ok().as_ref(), "", &mut failures);
+    failures
+}
+
+/// A mapping is a subset at any depth, a list matches item by item, and null means not there.
+fn compare(expected: &Json, found: Option<&Json>, path: &str, failures: &mut Vec<String>) {
+    let below = |step: &str| if path.is_empty() { step.into() } else { format!("{path}.{step}") };
+    match (expected, found.unwrap_or(&Json::Null)) {
+        (Json::Object(members), found @ Json::Object(_)) => {
+            members
+                .iter()
+                .for_each(|(key, member)| compare(member, found.get(key), &below(key), failures));
+        }
+        (Json::Array(items), Json::Array(found)) if items.len() == found.len() => {
+            for (index, (item, found)) in items.iter().zip(found).enumerate() {
+                compare(item, Some(found), &below(&index.to_string()), failures);
+            }
+        }
+        (Json::Number(number), Json::String(text)) if text.parse().as_ref() == Ok(number) => {}
+        (expected, found) if expected == found => {}
+        (Json::Null, found) => failures.push(format!("{path}: expected nothing, got {found}")),
+        (expected, Json::Null) => {
+            failures.push(format!("{path}: expected {expected}, got nothing"))
+        }
+        (expected, found) => failures.push(format!("{path}: expected {expected}, got {found}")),
+    }
+}
