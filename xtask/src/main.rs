@@ -1,7 +1,14 @@
 //! `cargo xtask TASK`: one module and one row of [`TASKS`] for each task.
 
+mod api;
+mod files;
+mod graph;
+mod layers;
+mod lint;
 mod shell;
 mod test;
+mod tiers;
+mod workspace;
 
 use shell::say;
 use std::process::ExitCode;
@@ -14,6 +21,9 @@ type Task = (&'static str, &'static str, fn(&[String]) -> Result);
 const TASKS: &[Task] = &[
     // Keep one task to a row, in the order in which a newcomer needs them.
     ("test", "[STEP...]  run every check and test, or only these steps", test::run),
+    ("lint", "[--no-build]  check the rules of the architecture", lint::run),
+    ("graph", "rewrite the crate graph in ARCHITECTURE.md and deny.toml", graph::run),
+    ("api", "[--bless [--force]]  compare the public API with its listing", api::run),
 ];
 
 fn main() -> ExitCode {

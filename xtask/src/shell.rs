@@ -3,6 +3,7 @@
 use crate::Result;
 use std::{
     env,
+    ffi::OsStr,
     fmt::Display,
     io::{self, Write},
     process::{Command, ExitCode},
@@ -11,7 +12,14 @@ use std::{
 /// Cargo with these space-separated arguments. A task that runs another package is
 /// `run(cargo("run --package outlay-bench --").args(args))`.
 pub(crate) fn cargo(args: &str) -> Command {
-    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    let mut command = program(env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.args(args.split_whitespace());
+    command
+}
+
+/// A program that may start cargo in its turn.
+pub(crate) fn program(name: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(name);
     // `cargo run` describes xtask in these, and build scripts that watch them would run again.
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
@@ -19,7 +27,6 @@ pub(crate) fn cargo(args: &str) -> Command {
             command.env_remove(&name);
         }
     }
-    command.args(args.split_whitespace());
     command
 }
 
@@ -27,6 +34,24 @@ pub(crate) fn cargo(args: &str) -> Command {
 pub(crate) fn run(command: &mut Command) -> Result {
     let status = command.status().map_err(|error| format!("{}: {error}", spelt(command)))?;
     if status.success() { Ok(()) } else { Err(format!("{}: {status}", spelt(command)).into()) }
+}
+
+/// What a command prints. If it fails, the error holds its complaint.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let output = command.output().map_err(|error| format!("{}: {error}", spelt(command)))?;
+    if !output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{} failed:\n{}", spelt(command), complaint.trim_end()).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Which of a task's flags were given. Any other argument is an error.
+pub(crate) fn flags<const N: usize>(args: &[String], known: [&str; N]) -> Result<[bool; N]> {
+    match args.iter().find(|arg| !known.contains(&arg.as_str())) {
+        Some(arg) => Err(format!("unknown argument {arg:?}; see `cargo xtask help`").into()),
+        None => Ok(known.map(|flag| args.iter().any(|arg| arg == flag))),
+    }
 }
 
 /// Prints a line. A closed pipe is not an error.

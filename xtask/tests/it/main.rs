@@ -1,0 +1,9 @@
+//! Plants each kind of violation in a scratch workspace, and sees it refused.
+
+#![cfg(test)]
+
+mod api;
+mod deny;
+mod lint;
+mod scratch;
+mod steps;
