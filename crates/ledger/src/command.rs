@@ -1,6 +1,6 @@
 //! The one vocabulary of commands, shared by every way in.
 
-use crate::Error;
+use crate::{Error, effects::Step};
 use outlay_core_types::{
     Advice, Amount, Channel, Digest, Grant, Json, Name, Number, Request, Timestamp, amount_text,
     is_default,
@@ -21,6 +21,9 @@ macro_rules! commands {
             /// Spend that another tool allowed. It cannot be sent from outside.
             #[serde(skip)]
             Import(Import),
+            /// A step of the execution boundary. It cannot be sent from outside.
+            #[serde(skip)]
+            Effect(Step),
         }
 
         impl Command {
@@ -32,6 +35,7 @@ macro_rules! commands {
                     $(Self::$variant(_) => $name,)+
                     Self::Advised(_) => "authorize",
                     Self::Import(_) => "import",
+                    Self::Effect(step) => step.name(),
                 }
             }
 
@@ -136,6 +140,7 @@ impl Command {
             Self::Claim(by) | Self::Void(by) | Self::Dispute(by) | Self::Show(by) => Some(&by.id),
             Self::Approve(answer) | Self::Deny(answer) => Some(&answer.id),
             Self::Settle(Settle { id, .. }) | Self::Refund(Refund { id, .. }) => Some(id),
+            Self::Effect(step) => step.id(),
             _ => None,
         }
     }
@@ -146,6 +151,7 @@ impl Command {
             Self::Authorize(request) | Self::Advised(Advised { request, .. }) => request.dry_run,
             Self::Show(_) | Self::Status(_) | Self::Overview(_) | Self::Reviews(_) => true,
             Self::Holds(_) | Self::Alerts(_) | Self::Agents(_) | Self::Intents(_) => true,
+            Self::Effect(step) => matches!(step, Step::Open(_)),
             _ => false,
         }
     }

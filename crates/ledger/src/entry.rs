@@ -2,6 +2,7 @@
 //!
 //! Arguments and free text are not part of a body's JSON: they are sealed beside it.
 
+use crate::effects::{Attempted, Observed};
 use crate::view::Alert;
 use outlay_core_types::{
     Agent, Amount, Decision, Digest, Intent, Json, Meter, Name, Request, Snapshot, Standing,
@@ -51,6 +52,8 @@ bodies! {
     "void" => Void(About),
     "dispute" => Dispute(About),
     "refund" => Refund(Refunded),
+    "attempt" => Attempt(Attempted),
+    "observe" => Observe(Observed),
     "import" => Import(Box<Imported>),
     "register_agent" => RegisterAgent(Agent),
     "suspend_agent" => SuspendAgent(AboutAgent),
@@ -75,6 +78,8 @@ impl Body {
             | Self::Claim(About { id })
             | Self::Void(About { id })
             | Self::Dispute(About { id })
+            | Self::Attempt(Attempted { id, .. })
+            | Self::Observe(Observed { id, .. })
             | Self::Settle(Settled { id, .. })
             | Self::Refund(Refunded { id, .. }) => Some(id),
             _ => None,

@@ -22,6 +22,7 @@
 mod audit;
 mod clock;
 pub mod command;
+pub mod effects;
 pub mod entry;
 mod error;
 mod ledger;

@@ -38,6 +38,10 @@ impl MemoryStore {
 }
 
 impl Store for MemoryStore {
+    fn is_durable(&self) -> bool {
+        false
+    }
+
     fn begin(&mut self, _: Access) -> Result<(), Error> {
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::permit::PermitSlot;
 use crate::view::{self, Alert, EnvelopeUse};
-use crate::{Error, Permit};
+use crate::{Error, Permit, effects};
 use outlay_core_types::{
     Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Json, Name, Reading, ReadingState,
     Request, Resource, Timestamp, Value, Verdict, is_default,
@@ -23,6 +23,7 @@ pub enum Outcome {
     Alerts(view::Alerts),
     Agents(view::Agents),
     Intents(view::Intents),
+    Attempts(effects::Open),
     /// An operator's command took effect, or already had.
     Done(view::Done),
 }
@@ -149,6 +150,9 @@ pub struct ActionOutcome {
     pub disputed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub refunded: Option<Amount>,
+    /// What is known of its effect, if the execution boundary took it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempt: Option<effects::Attempt>,
 
     /// While pending: the digest of the findings, to send back with an answer.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -124,7 +124,7 @@ impl Planner<'_, '_> {
     }
 
     /// A cursor is the last key, in hexadecimal.
-    fn page<T: DeserializeOwned>(
+    pub(crate) fn page<T: DeserializeOwned>(
         &mut self,
         table: &[u8],
         start: Vec<u8>,

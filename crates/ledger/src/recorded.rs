@@ -85,6 +85,7 @@ pub(crate) fn clear_details(body: &mut Body) {
     let ruling = match body {
         Body::Authorize(body) => &mut body.ruling,
         Body::Approve(body) => &mut body.ruling,
+        Body::Attempt(body) => return body.detail = None,
         _ => return,
     };
     ruling.decision.findings.iter_mut().for_each(|finding| finding.detail = Name::default());
@@ -109,6 +110,11 @@ fn each_sealed(body: &mut Body, visitor: &mut impl Visitor) {
         Body::Approve(body) => {
             visitor.visit("note", &mut body.note);
             in_ruling(&mut body.ruling, visitor);
+        }
+        Body::Attempt(body) => visitor.visit("detail", &mut body.detail),
+        Body::Observe(body) => {
+            visitor.visit("detail", &mut body.detail);
+            visitor.visit("receipt", &mut body.receipt);
         }
         Body::Deny(body) => visitor.visit("note", &mut body.note),
         Body::DeclareIntent(body) => visitor.visit("purpose", &mut body.purpose),

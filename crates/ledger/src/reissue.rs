@@ -26,6 +26,8 @@ impl Body {
             Self::Import(body) => Command::Import(Import::new(body.request.clone(), &body.source)),
             Self::Approve(body) => Command::Approve(answer(&body.id, &body.by, &body.note)),
             Self::Deny(body) => Command::Deny(answer(&body.id, &body.by, &body.note)),
+            Self::Attempt(body) => body.into(),
+            Self::Observe(body) => body.into(),
             Self::Claim(about) => Command::claim(&about.id),
             Self::Settle(body) => Command::Settle(command::Settle {
                 estimated: body.estimated,

@@ -4,7 +4,7 @@ use crate::permit::PermitSlot;
 use crate::state::Tracked;
 use crate::view::tightest_buckets;
 use crate::{ActionOutcome, State};
-use outlay_core_types::{Action, Decision, Event, Facts, Name, Request, Timestamp};
+use outlay_core_types::{Action, Constraints, Decision, Event, Facts, Name, Request, Timestamp};
 
 impl ActionOutcome {
     /// An action as the ledger has it.
@@ -16,6 +16,7 @@ impl ActionOutcome {
         outcome.state = Some(state);
         outcome.proceed = state == State::Held && !record.claimed;
         outcome.seq = Some(tracked.seq());
+        outcome.attempt = record.attempt.as_deref().cloned();
         outcome.amount = record.settled.or(outcome.amount);
         outcome.overrun = record.settled.is_some_and(|settled| settled > tracked.asked());
         outcome.disputed = tracked.time_of(Event::Disputed).is_some();
@@ -65,8 +66,6 @@ impl ActionOutcome {
         latest: &Decision,
         at: Timestamp,
     ) -> Self {
-        let mut constraints = shown.constraints.clone();
-        constraints.intersect(&latest.constraints);
         Self {
             id,
             verdict: shown.verdict,
@@ -78,7 +77,7 @@ impl ActionOutcome {
             amount: action.amount,
             binding: latest.binding.clone(),
             tightest: latest.tightest.clone(),
-            constraints,
+            constraints: constraints(shown, latest),
             reasons: shown.findings.clone(),
             envelopes: tightest_buckets(&latest.envelopes),
             facts: latest.facts.clone(),
@@ -97,6 +96,7 @@ impl ActionOutcome {
             estimated: false,
             disputed: false,
             refunded: None,
+            attempt: None,
             seen: None,
             expires: None,
             quorum: None,
@@ -109,4 +109,11 @@ impl ActionOutcome {
             permit: PermitSlot::default(),
         }
     }
+}
+
+/// An action runs within the constraints that people were shown, and those of its last decision.
+pub(crate) fn constraints(shown: &Decision, latest: &Decision) -> Constraints {
+    let mut constraints = shown.constraints.clone();
+    constraints.intersect(&latest.constraints);
+    constraints
 }

@@ -1,5 +1,6 @@
 //! Runs commands inside one transaction.
 
+use crate::effects::{Begin, Step};
 use crate::entry::{About, Body};
 use crate::error::{Error, Result};
 use crate::plan::Planner;
@@ -109,6 +110,15 @@ impl<'a> Session<'a> {
             Command::Alerts(page) => Outcome::Alerts(asker.alerts(page)?),
             Command::Agents(page) => Outcome::Agents(asker.agents(page)?),
             Command::Intents(page) => Outcome::Intents(asker.intents(page)?),
+            Command::Effect(Step::Open(page)) => Outcome::Attempts(asker.open_attempts(page)?),
+            Command::Effect(Step::Begin(begin)) => self.begin_attempt(begin.clone())?,
+            Command::Effect(Step::Observe(observe)) => {
+                let observed = self.change(command)?;
+                match self.books.action(&observe.id)?.closing() {
+                    Some(closing) => self.change(&closing)?,
+                    None => observed,
+                }
+            }
             Command::Apply(apply) => {
                 Outcome::Done(self.apply(self.policies.compile(&apply.policy)?)?)
             }
@@ -131,10 +141,30 @@ impl<'a> Session<'a> {
         Ok(Done { ok: true, repeat, policy, policy_digest, ..Done::default() })
     }
 
+    /// Appends an attempt with its claim or void, or neither.
+    fn begin_attempt(&mut self, mut begin: Begin) -> Result<Outcome> {
+        let audited = self.books.action(&begin.id)?.constraints().audit_required;
+        if audited && !self.books.journal().is_durable() {
+            begin.objection =
+                Some("audit_required needs a ledger that outlives the process".into());
+        }
+        let governor = self.deciding_governor();
+        let mut planner = Planner { books: &mut self.books, now: self.now, governor: &governor };
+        let attempt = planner.begin(&begin)?;
+        let sequel = attempt.sequel();
+        planner.plan(&sequel)?;
+        self.append(Body::Attempt(attempt), self.now)?;
+        self.change(&sequel)
+    }
+
+    fn deciding_governor(&self) -> Result<Arc<Governor>> {
+        self.obstacle.clone().map_or_else(|| self.in_force.clone(), Err)
+    }
+
     /// Plans a command, appends its entry if it has one, and says how things now stand.
     fn change(&mut self, command: &Command) -> Result<Outcome> {
         let at = if matches!(command, Command::ResetClock(_)) { self.clock } else { self.now };
-        let governor = self.obstacle.clone().map_or_else(|| self.in_force.clone(), Err);
+        let governor = self.deciding_governor();
         let body =
             Planner { books: &mut self.books, now: at, governor: &governor }.plan(command)?;
         let (repeat, dry_run) = (body.is_none(), command.is_query());

@@ -37,6 +37,11 @@ pub trait Store: Send {
     /// Returns only once everything written is durable.
     fn commit(&mut self) -> Result<(), Error>;
 
+    /// Whether what is committed outlives the process.
+    fn is_durable(&self) -> bool {
+        true
+    }
+
     /// Does nothing outside a transaction.
     fn rollback(&mut self);
 

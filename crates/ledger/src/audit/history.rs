@@ -65,6 +65,14 @@ pub(super) fn check(
             return Ok(Checked::Unable);
         }
     }
+    // An effect's digest covers all of its request.
+    if let Body::Attempt(attempt) = &entry.body {
+        let first = books.action(&attempt.id).and_then(|action| books.entry(action.seq()))?;
+        if first.withheld.iter().any(|name| ["args", "claims", "purpose"].contains(&name.as_str()))
+        {
+            return Ok(Checked::Unable);
+        }
+    }
     let decides = entry.body.ruling().is_some() || matches!(entry.body, Body::Claim(_));
     let same_engines =
         governor.as_ref().is_ok_and(|governor| governor.custom_engines() == active.engines);

@@ -32,6 +32,7 @@ impl Planner<'_, '_> {
             Command::Authorize(request) => self.authorize(request, None),
             Command::Advised(advised) => self.authorize(&advised.request, Some(advised)),
             Command::Import(import) => self.import(import),
+            Command::Effect(step) => self.effect(step),
             Command::Claim(by) => self.claim(&by.id),
             Command::Settle(settle) => self.settle(settle),
             Command::Void(by) => self.void(&by.id),

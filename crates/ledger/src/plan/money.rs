@@ -17,7 +17,10 @@ impl Planner<'_, '_> {
         let amount = amount.or(action.action().amount);
         let settled = action.record.settled.unwrap_or_default();
         match action.state(self.now) {
-            State::Held => {
+            // An effect that turns up after its hold was freed is spend all the same.
+            state @ (State::Held | State::Voided)
+                if state == State::Held || action.took_effect() =>
+            {
                 let alerts = self.overrun_alerts(&action, amount.unwrap_or_default())?;
                 Ok(Some(Body::Settle(Settled {
                     alerts,

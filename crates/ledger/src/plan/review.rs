@@ -77,7 +77,7 @@ impl Planner<'_, '_> {
     }
 
     /// Neither the agent nor its ancestors may approve, nor a delegate that it could have minted.
-    fn refuse_self_approval(&mut self, action: &Tracked, by: &Name) -> Result<()> {
+    pub(crate) fn refuse_self_approval(&mut self, action: &Tracked, by: &Name) -> Result<()> {
         let agent = &action.action().agent;
         let person = fold(by);
         let ancestors = self.books.lineage(agent)?;

@@ -43,6 +43,8 @@ pub(crate) struct Record {
     pub(crate) estimated: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) refunded: Option<Amount>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) attempt: Option<Box<crate::effects::Attempt>>,
 }
 
 /// An event that meters count, with the time at which they count it and the entry that caused it.
@@ -81,6 +83,7 @@ impl Record {
             settled: None,
             estimated: false,
             refunded: None,
+            attempt: None,
         }
     }
 }

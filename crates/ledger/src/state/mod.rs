@@ -128,11 +128,11 @@ impl<'a> Books<'a> {
         self.cache.rows.get(self.store, key)?.map(|value| decode(key, value)).transpose()
     }
 
-    fn put(&mut self, key: Vec<u8>, value: &impl Serialize) {
+    pub(crate) fn put(&mut self, key: Vec<u8>, value: &impl Serialize) {
         self.cache.rows.set(key, Some(encode(value)));
     }
 
-    fn delete(&mut self, key: Vec<u8>) {
+    pub(crate) fn delete(&mut self, key: Vec<u8>) {
         self.cache.rows.set(key, None);
     }
 

@@ -52,6 +52,11 @@ impl Books<'_> {
                 let before =
                     before.ok_or_else(|| Error::damaged(format!("there is no action {id:?}")))?;
                 let mut action = before.clone();
+                match &body {
+                    Body::Attempt(entry) => self.begin_attempt(&mut action, entry, at)?,
+                    Body::Observe(entry) => self.observe_attempt(&mut action, entry)?,
+                    _ => {}
+                }
                 let event = self.advance(&mut action, body);
                 (Some(before), action, event)
             }

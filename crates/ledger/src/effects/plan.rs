@@ -1,0 +1,184 @@
+//! Checks an attempt or an observation against the state, and says which command must follow it.
+
+use super::{
+    Attempt, Attempted, Begin, EffectState, Observe, Observed, Open, Refusal, Source, Step,
+    effect_of,
+};
+use crate::command::Page;
+use crate::entry::Body;
+use crate::error::{Code, Error, Result};
+use crate::plan::Planner;
+use crate::state::{Tracked, keys};
+use crate::{ActionOutcome, Command, State, random};
+use outlay_core_types::{Amount, Constraints, Name, Request};
+
+impl Planner<'_, '_> {
+    pub(crate) fn effect(&mut self, step: &Step) -> Result<Option<Body>> {
+        match step {
+            Step::Begin(begin) => self.begin(begin).map(|entry| Some(Body::Attempt(entry))),
+            Step::Observe(observe) => Ok(self.observe(observe)?.map(Body::Observe)),
+            Step::Open(_) => Err(Error::invalid("a list writes no entry")),
+        }
+    }
+
+    pub(crate) fn open_attempts(&mut self, page: &Page) -> Result<Open> {
+        let (ids, next) = self.page::<Name>(keys::OPEN_ATTEMPTS, Vec::new(), page)?;
+        let open =
+            ids.iter().map(|id| Ok(ActionOutcome::in_full(&self.books.action(id)?, self.now)));
+        Ok(Open { open: open.collect::<Result<_>>()?, next })
+    }
+
+    pub(crate) fn begin(&mut self, begin: &Begin) -> Result<Attempted> {
+        let action = self.books.action(&begin.id)?;
+        let attempt = match &begin.attempt {
+            Some(attempt) => attempt.clone(),
+            None => format!("try-{}", random::action_id(self.now)?).into(),
+        };
+        Request::check_name("attempt", &attempt)?;
+        if let Some(user) = self.books.get::<Name>(&keys::named(keys::ATTEMPT_IDS, &attempt))? {
+            return Err(Error::new(
+                Code::IdConflict,
+                format!("the attempt id {attempt:?} has been used, for {user:?}"),
+            ));
+        }
+        if action.state(self.now) != State::Held
+            || action.record.claimed
+            || action.record.attempt.is_some()
+        {
+            return Err(Error::wrong_state(format!(
+                "{:?} is not held, or has been claimed already",
+                action.id
+            )));
+        }
+        let rate_limit = action.constraints().rate_limit;
+        let no_rate =
+            (rate_limit == Some(0)).then(|| "rate_limit is 0, which admits nothing".into());
+        let objection = begin.objection.clone().or(no_rate);
+        let owner = match begin.intent_key {
+            Some(key) if objection.is_none() => self.books.owner_of(key)?,
+            _ => None,
+        };
+        let refusal = objection
+            .as_ref()
+            .map(|_| Refusal::Constraint)
+            .or(owner.as_ref().map(|_| Refusal::IntentTaken));
+        if let (None, Some(limit)) = (refusal, rate_limit)
+            && let Some(until) = self.books.throttled_until(action.action(), limit, self.now)?
+        {
+            let id = &action.id;
+            return Err(Error::wrong_state(format!(
+                "{id:?} stays held: rate_limit is {limit} a minute, and has room again at {until}"
+            )));
+        }
+        let (effect, detail) =
+            (effect_of(action.request()), objection.filter(|detail| !detail.is_empty()));
+        Ok(Attempted {
+            attempt,
+            detail,
+            effect,
+            id: action.id,
+            intent_key: begin.intent_key,
+            owner,
+            refusal,
+        })
+    }
+
+    /// `None` when it tells nothing new. An adapter's own report is always kept.
+    fn observe(&mut self, observe: &Observe) -> Result<Option<Observed>> {
+        let action = self.books.action(&observe.id)?;
+        let attempt = action.record.attempt.as_deref().filter(|attempt| attempt.refusal.is_none());
+        let attempt = attempt
+            .ok_or_else(|| Error::wrong_state(format!("{:?} was never dispatched", action.id)))?;
+        let Observe { id, source, by, observation } = observe.clone();
+        let super::Observation { state, amount, detail, receipt } = observation;
+        if amount.is_some_and(|amount| amount > Amount::MAX) {
+            return Err(Error::invalid(outlay_core_types::AmountError::TooLarge));
+        }
+        if receipt.as_ref().is_some_and(|receipt| receipt.is_deeper_than(Request::MAX_ARGS_DEPTH)) {
+            return Err(Error::invalid(format!(
+                "the receipt is nested more than {} deep",
+                Request::MAX_ARGS_DEPTH
+            )));
+        }
+        let receipt = receipt.filter(|receipt| !receipt.is_null());
+        let entry = Observed {
+            amount,
+            attempt: attempt.id.clone(),
+            by,
+            detail,
+            id,
+            receipt,
+            source,
+            state,
+        };
+        let mut after = attempt.clone();
+        after.observe(&entry);
+        let is_news = match source {
+            Source::Adapter => true,
+            Source::Destination => after != *attempt,
+            Source::Operator => self.resolves(&action, attempt, &entry, after != *attempt)?,
+        };
+        Ok(is_news.then_some(entry))
+    }
+
+    fn resolves(
+        &mut self,
+        action: &Tracked,
+        attempt: &Attempt,
+        entry: &Observed,
+        changes: bool,
+    ) -> Result<bool> {
+        let by = entry.by.clone().unwrap_or_default();
+        Request::check_name("by", &by)?;
+        self.refuse_self_approval(action, &by)?;
+        match (entry.state, entry.amount, action.action().amount) {
+            (EffectState::Unknown, ..) => {
+                Err(Error::invalid("an operator resolves an effect as applied, partial or absent"))
+            }
+            (EffectState::Absent, Some(_), _) => {
+                Err(Error::invalid("an absent effect has no amount"))
+            }
+            (EffectState::Partial, None, Some(_)) => {
+                Err(Error::invalid("a partial effect needs the amount that it cost"))
+            }
+            _ if changes => Ok(true),
+            (state, amount, asked)
+                if state == attempt.state && amount.or(asked) == attempt.amount.or(asked) =>
+            {
+                Ok(false)
+            }
+            _ => Err(Error::wrong_state(format!(
+                "the effect of {:?} is {}, and a success is never overwritten; `refund` gives money back",
+                action.id, attempt.state
+            ))),
+        }
+    }
+}
+
+impl Attempted {
+    /// The command that belongs in one transaction with this entry.
+    pub(crate) fn sequel(&self) -> Command {
+        if self.refusal.is_some() { Command::void(&self.id) } else { Command::claim(&self.id) }
+    }
+}
+
+impl Tracked {
+    pub(crate) fn constraints(&self) -> Constraints {
+        crate::respond::constraints(&self.shown().decision, &self.latest().decision)
+    }
+
+    /// The command that brings the money in line with an attempt that has been closed.
+    pub(crate) fn closing(&self) -> Option<Command> {
+        let attempt = self.record.attempt.as_deref().filter(|attempt| !attempt.open)?;
+        match (self.record.state, attempt.state.happened()) {
+            (State::Held | State::Voided, true) => Some(Command::settle(&self.id, attempt.amount)),
+            (State::Held, false) => Some(Command::void(&self.id)),
+            _ => None,
+        }
+    }
+
+    /// Whether its effect is known to have happened, whatever became of its hold.
+    pub(crate) fn took_effect(&self) -> bool {
+        self.record.attempt.as_ref().is_some_and(|attempt| attempt.state.happened())
+    }
+}
