@@ -1,7 +1,7 @@
 //! Patterns in which `*` stays inside one `/` segment and `**` crosses them.
 
 use crate::{Name, normalize};
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, vec::Vec};
 use core::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -20,6 +20,8 @@ pub struct Glob {
     prefix: Box<[u8]>,
     middle: Box<[Step]>,
     suffix: Box<[u8]>,
+    /// The longest run of plain bytes in `middle`. Most texts are ruled out by lacking it.
+    needle: Box<[u8]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,12 +65,29 @@ impl Glob {
         let mut suffix: Vec<u8> = steps.iter().rev().map_while(literal).collect();
         suffix.reverse();
         steps.truncate(steps.len().saturating_sub(suffix.len()));
-        Self { source: Name::new(pattern), prefix, middle: steps.into(), suffix: suffix.into() }
+        let longest = steps.split(|step| literal(step).is_none()).max_by_key(|run| run.len());
+        let needle = longest.unwrap_or_default().iter().filter_map(literal).collect();
+        let (middle, suffix) = (steps.into(), suffix.into());
+        Self { source: Name::new(pattern), prefix, middle, suffix, needle }
     }
 
     /// A pattern for resources, spelt as [`normalize`] spells them.
     pub fn for_resource(pattern: &str) -> Self {
-        Self::new(&normalize(pattern))
+        let is_made_of = |text: &str, is: fn(char) -> bool| text.chars().all(|c| c == '*' || is(c));
+        let digits = pattern.strip_prefix("0x").or_else(|| pattern.strip_prefix("0X"));
+        if digits.is_some_and(|digits| is_made_of(digits, |c| c.is_ascii_hexdigit())) {
+            return Self::new(&pattern.to_ascii_lowercase());
+        }
+        match pattern.split_once("://") {
+            // With a star in its scheme it would be taken for a path, and lose a slash.
+            Some((scheme, rest))
+                if scheme.contains('*') && is_made_of(scheme, |c| c.is_ascii_alphabetic()) =>
+            {
+                let url = ["x://", rest].concat();
+                Self::new(&normalize(&url).replacen('x', &scheme.to_ascii_lowercase(), 1))
+            }
+            _ => Self::new(&normalize(pattern)),
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -97,13 +116,25 @@ impl Glob {
             [Step::Anything] => true,
             [Step::Folders] => matches!(rest.last(), None | Some(b'/')),
             [Step::Below] => matches!(rest.first(), None | Some(b'/')),
-            _ => self.matches_middle(rest),
+            _ => self.has_needle(rest) && self.matches_middle(rest),
         }
+    }
+
+    fn has_needle(&self, text: &[u8]) -> bool {
+        let first = self.needle.first();
+        first.is_none()
+            || text
+                .windows(self.needle.len())
+                .any(|run| run.first() == first && *run == *self.needle)
     }
 
     /// Takes the steps in turn, tracking every position in the text that they can reach.
     fn matches_middle(&self, text: &[u8]) -> bool {
-        let mut reached = vec![false; text.len()];
+        let (mut short, mut long) = ([false; 128], Vec::new());
+        let reached = short.get_mut(..text.len()).unwrap_or_else(|| {
+            long.resize(text.len(), false);
+            &mut long
+        });
         let mut start_reached = true;
         for &step in &self.middle {
             let (mut before, mut running) = (start_reached, false);

@@ -42,8 +42,8 @@ impl Resource {
 /// The spelling under which a resource or address is compared and counted.
 ///
 /// A path loses `.`, `..`, doubled slashes and a final slash. So does a URL's path; its scheme and
-/// host are lower-cased, and it loses a default port and needless percent-encoding. A `0x` address
-/// is lower-cased.
+/// host are lower-cased, and it loses a default port and needless percent-encoding; a web URL loses
+/// its user too. A `0x` address is lower-cased.
 ///
 /// ```
 /// use outlay_core_types::normalize;
@@ -136,14 +136,22 @@ fn normalize_url(scheme: &str, rest: &str) -> String {
         text.find(at).and_then(|index| text.split_at_checked(index)).unwrap_or((text, ""))
     }
     let scheme = scheme.to_ascii_lowercase();
-    let (location, query) = cut(rest, &['?', '#']);
-    let (authority, path) = cut(location, &['/']);
-    let (user, host) = authority.rsplit_once('@').map_or((None, authority), |(u, h)| (Some(u), h));
     let default_port = match scheme.as_str() {
         "http" | "ws" => Some(":80"),
         "https" | "wss" => Some(":443"),
         _ => None,
     };
+    let is_web = default_port.is_some();
+    let (location, query) = cut(rest, &['?', '#']);
+    let mut location = Cow::from(location);
+    if is_web && location.contains('\\') {
+        // Browsers read it as a slash. Clients disagree on the host of `a\@b`, so it is neither.
+        let is_disputed = cut(&location, &['/']).0.contains('@');
+        location = location.replace('\\', if is_disputed { "%5c/" } else { "/" }).into();
+    }
+    let (authority, path) = cut(&location, &['/']);
+    let (user, host) = authority.rsplit_once('@').map_or((None, authority), |(u, h)| (Some(u), h));
+    let user = user.filter(|_| !is_web);
     let mut host = host.trim_end_matches('.');
     while let Some(bare) = default_port.and_then(|port| host.strip_suffix(port)) {
         host = bare.trim_end_matches('.');
@@ -151,7 +159,12 @@ fn normalize_url(scheme: &str, rest: &str) -> String {
     let host = host.to_lowercase();
     let path =
         if path.is_empty() { String::new() } else { normalize_path(&decode_unreserved(path)) };
-    let path = if path == "/" && !host.is_empty() { "" } else { &path };
+    // A slash always parts the host from a query, so that a pattern cannot take one for the other.
+    let path = match path.as_str() {
+        "" | "/" if !query.is_empty() => "/",
+        "/" if !host.is_empty() => "",
+        path => path,
+    };
     [scheme.as_str(), "://", user.unwrap_or(""), user.map_or("", |_| "@"), &host, path, query]
         .concat()
 }

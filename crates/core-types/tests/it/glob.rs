@@ -53,3 +53,15 @@ fn one_star_stays_in_a_segment_and_two_cross_them() {
 fn a_pattern_that_would_make_backtracking_endless_is_answered() {
     assert!(!Glob::new(&format!("{}b*", "*a".repeat(50))).matches(&"a".repeat(2000)));
 }
+
+#[test]
+fn a_pattern_for_resources_is_spelt_as_they_are() {
+    for (pattern, normal) in [
+        ("*://Shop.Example/a/../**", "*://shop.example/**"),
+        ("HTTP*://a/B", "http*://a/B"),
+        ("0XAB*", "0xab*"),
+        ("/srv//./*/", "/srv/*"),
+    ] {
+        assert_eq!(Glob::for_resource(pattern).as_str(), normal);
+    }
+}

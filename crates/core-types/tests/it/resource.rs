@@ -41,6 +41,12 @@ fn other_spellings_meet() {
         ("0XABCDEF", "0xabcdef"),
         ("./0xAB", "0xab"),
         ("http://a:80.", "http://a"),
+        ("https://a?.b", "https://a/?.b"),
+        ("https://a/#.b", "https://a/#.b"),
+        ("https://b:c@A/x", "https://a/x"),
+        ("postgres://Admin@DB/x", "postgres://Admin@db/x"),
+        ("https://a\\.b/c\\..\\d", "https://a/.b/d"),
+        ("https://a\\@b/c", "https://a%5c/@b/c"),
         ("http://a/%%32%65/%2%65", "http://a/%%32e/%2%65"),
         ("llm:Big-1", "llm:Big-1"),
     ] {
