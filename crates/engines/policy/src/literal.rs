@@ -121,11 +121,11 @@ impl Literal {
             (Fact::Channel, _) => return keyword::<Channel>(setting),
             (Fact::Risk, _) => return keyword::<Risk>(setting),
             (Fact::Argument(_), Json::String(text)) if Shape::of(text) == Shape::Path => {
-                settled(text, |text| normalize(text).into()).into()
+                Json::from(&*normalize(text))
             }
             (Fact::Argument(_) | Fact::Command, json) => json.clone(),
             (Fact::Asset, _) => setting.text()?.to_ascii_uppercase().into(),
-            (Fact::Resource, _) => settled(&setting.text()?, |t| normalize(t).into()).into(),
+            (Fact::Resource, _) => Json::from(&*normalize(&setting.text()?)),
             (Fact::Counterparty, _) => {
                 settled(&setting.text()?, |text| normalize(text.trim()).into()).into()
             }
@@ -204,7 +204,7 @@ fn with_normal_host(fragment: &str) -> String {
     }
 }
 
-/// Respells until nothing changes, since one change can uncover another: `./0xAB`.
+/// Respells until nothing changes, since one change can uncover another: `acme /`.
 pub(crate) fn settled(text: &str, respell: impl Fn(&str) -> String) -> String {
     const MAX_ROUNDS: usize = 64;
     let mut text = String::from(text);
