@@ -38,6 +38,8 @@ pub struct Ran<'a> {
     pub step: usize,
     pub command: &'a str,
     pub answer: Result<Outcome, Error>,
+    /// Whether the step has an `expect`.
+    pub expected: bool,
     /// Each way in which the answer is not as expected.
     pub failures: Vec<String>,
 }
@@ -76,7 +78,13 @@ impl Scenario {
                             .iter()
                             .flat_map(|expect| expect::failures(expect, &answer))
                             .collect();
-                        report(Ran { step, command: name, answer, failures });
+                        report(Ran {
+                            step,
+                            command: name,
+                            answer,
+                            expected: expect.is_some(),
+                            failures,
+                        });
                     }
                 }
             }

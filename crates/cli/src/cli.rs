@@ -1,0 +1,165 @@
+//! The commands and the flags that they share.
+
+use crate::commands::{action, agents, audit, batch, journal, listing, policy, setup, simulate};
+use crate::context::Context;
+use crate::exit::Ended;
+use clap::{Args, Parser, Subcommand};
+use outlay::Command as Ask;
+use std::path::PathBuf;
+
+const EXAMPLES: &str = "\
+Examples:
+  outlay authorize --init --amount 0.25 --counterparty acme --resource /data/quote
+  outlay settle ID --amount 0.20
+  outlay status
+  outlay reviews && outlay approve ID --by finance
+  outlay audit
+
+Exit codes:
+  0 done, and for authorize: may proceed    1 invalid input or policy
+  2 may not proceed    3 the journal fails verification    4 usage";
+
+/// A governor for AI agents: it decides, holds the budget, and leaves evidence.
+#[derive(Parser)]
+#[command(name = "outlay", version, after_help = EXAMPLES, max_term_width = 100)]
+pub(crate) struct Cli {
+    #[command(flatten)]
+    pub(crate) global: Global,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Everywhere")]
+pub(crate) struct Global {
+    /// The state directory [default: $OUTLAY_DIR, or the nearest one from here up]
+    #[arg(long, global = true)]
+    pub(crate) dir: Option<PathBuf>,
+    /// Make the state directory first, if there is none
+    #[arg(long, global = true)]
+    pub(crate) init: bool,
+    /// Answer in JSON
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Make a state directory with a starter policy; overwrites nothing
+    Init(setup::Init),
+    /// Validate a policy
+    Check(policy::Check),
+    /// Put a policy in force
+    Apply(policy::Apply),
+    /// Decide an action, and hold its money if it may proceed
+    #[command(visible_alias = "decide")]
+    Authorize(Box<action::Authorize>),
+    /// Take a held action for execution, once
+    Claim(action::Id),
+    /// Record what an action really cost
+    Settle(action::Settle),
+    /// Free a hold, or withdraw a pending action
+    Void(action::Id),
+    /// Give a settlement's money back to the budgets
+    Refund(action::Refund),
+    /// Mark a settlement against its counterparty
+    Dispute(action::Id),
+    /// Show an action as it stands, with every engine's reading
+    Show(action::Id),
+    /// Show budgets, holds and reviews; or, given an action, the budgets that it would touch
+    Status(Box<action::Status>),
+    /// List what waits for a person
+    Reviews(listing::Page),
+    /// Approve a pending action
+    Approve(action::Answer),
+    /// Deny a pending action
+    Deny(action::Answer),
+    /// List open holds
+    Holds(listing::Page),
+    /// List budget alerts
+    Alerts(listing::Page),
+    /// List registered agents
+    Agents(listing::Page),
+    /// Register an agent, or replace its limits
+    #[command(alias = "register_agent")]
+    RegisterAgent(agents::Register),
+    /// Make an agent and its delegates wait for a person
+    #[command(alias = "suspend_agent")]
+    SuspendAgent(agents::Agent),
+    /// End a suspension
+    #[command(alias = "resume_agent")]
+    ResumeAgent(agents::Agent),
+    /// Refuse an agent and its delegates for good
+    #[command(alias = "revoke_agent")]
+    RevokeAgent(agents::Agent),
+    /// List intents
+    Intents(listing::Page),
+    /// Say what an agent is sent to do, and hold it to that
+    #[command(alias = "declare_intent")]
+    DeclareIntent(agents::Declare),
+    /// End an intent
+    #[command(alias = "revoke_intent")]
+    RevokeIntent(agents::Intent),
+    /// Refuse every action until `thaw`
+    Freeze(agents::Why),
+    /// End a freeze
+    Thaw(agents::Why),
+    /// Recover from a clock that jumped ahead: future-dated spend counts as spent now
+    #[command(alias = "reset_clock")]
+    ResetClock(agents::Why),
+    /// Run commands given as JSON lines, and answer each on a line as soon as it is durable
+    Batch(batch::Batch),
+    /// Run scenarios in memory, on a scripted clock
+    Simulate(simulate::Simulate),
+    /// Verify the journal, derive its decisions again, and check every total
+    Audit(audit::Audit),
+    /// Write the journal as JSON lines
+    Export(journal::Export),
+    /// Repair totals, holds and queues from the journal
+    Rebuild(journal::Rebuild),
+    /// Copy the state directory consistently, while it is in use
+    Backup(journal::Backup),
+    /// Print a shell's completion script
+    Completions(setup::Completions),
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context) -> Ended {
+        match self {
+            Self::Init(init) => init.run(context),
+            Self::Check(check) => check.run(context),
+            Self::Apply(apply) => apply.run(context),
+            Self::Authorize(authorize) => authorize.run(context),
+            Self::Claim(id) => context.answer(Ask::Claim(id.into())),
+            Self::Settle(settle) => context.answer(settle.into()),
+            Self::Void(id) => context.answer(Ask::Void(id.into())),
+            Self::Refund(refund) => context.answer(refund.into()),
+            Self::Dispute(id) => context.answer(Ask::Dispute(id.into())),
+            Self::Show(id) => context.answer(Ask::Show(id.into())),
+            Self::Status(status) => status.run(context),
+            Self::Reviews(page) => context.answer(Ask::Reviews(page.into())),
+            Self::Approve(answer) => context.answer(Ask::Approve(answer.into())),
+            Self::Deny(answer) => context.answer(Ask::Deny(answer.into())),
+            Self::Holds(page) => context.answer(Ask::Holds(page.into())),
+            Self::Alerts(page) => context.answer(Ask::Alerts(page.into())),
+            Self::Agents(page) => context.answer(Ask::Agents(page.into())),
+            Self::RegisterAgent(register) => context.answer(register.try_into()?),
+            Self::SuspendAgent(agent) => context.answer(Ask::SuspendAgent(agent.into())),
+            Self::ResumeAgent(agent) => context.answer(Ask::ResumeAgent(agent.into())),
+            Self::RevokeAgent(agent) => context.answer(Ask::RevokeAgent(agent.into())),
+            Self::Intents(page) => context.answer(Ask::Intents(page.into())),
+            Self::DeclareIntent(declare) => context.answer(declare.into()),
+            Self::RevokeIntent(intent) => context.answer(Ask::RevokeIntent(intent.into())),
+            Self::Freeze(why) => context.answer(Ask::Freeze(why.into())),
+            Self::Thaw(why) => context.answer(Ask::Thaw(why.into())),
+            Self::ResetClock(why) => context.answer(Ask::ResetClock(why.into())),
+            Self::Batch(batch) => batch.run(context),
+            Self::Simulate(simulate) => simulate.run(context),
+            Self::Audit(audit) => audit.run(context),
+            Self::Export(export) => export.run(context),
+            Self::Rebuild(rebuild) => rebuild.run(context),
+            Self::Backup(backup) => backup.run(context),
+            Self::Completions(completions) => completions.run(),
+        }
+    }
+}

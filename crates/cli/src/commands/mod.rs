@@ -1,0 +1,12 @@
+//! Each command's flags, and what it does with them. None decides anything.
+
+pub(crate) mod action;
+pub(crate) mod agents;
+pub(crate) mod audit;
+pub(crate) mod batch;
+pub(crate) mod journal;
+pub(crate) mod listing;
+pub(crate) mod policy;
+pub(crate) mod request;
+pub(crate) mod setup;
+pub(crate) mod simulate;

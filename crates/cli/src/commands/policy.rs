@@ -1,0 +1,82 @@
+//! Checking a policy, and putting one in force.
+
+use crate::context::Context;
+use crate::exit::{Ended, Exit, Failure};
+use crate::output::{Tone, plain};
+use crate::show::counted;
+use clap::Args;
+use outlay::config::load_policy;
+use outlay::{Command, Json};
+use std::path::PathBuf;
+
+/// Names a policy file, as a word or with a flag.
+#[derive(Args)]
+struct File {
+    /// The policy [default: policy.yaml in the state directory]
+    file: Option<PathBuf>,
+    /// The same, as a flag
+    #[arg(long, value_name = "FILE", conflicts_with = "file")]
+    policy: Option<PathBuf>,
+}
+
+impl File {
+    fn path(self, context: &Context) -> Result<PathBuf, Failure> {
+        match self.file.or(self.policy) {
+            Some(path) => Ok(path),
+            None if context.global.init => Ok(context.home()?.policy_path()),
+            None => Ok(context.dir()?.join("policy.yaml")),
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  outlay check\n  outlay check next-quarter.yaml")]
+pub(crate) struct Check {
+    #[command(flatten)]
+    file: File,
+}
+
+impl Check {
+    pub(crate) fn run(self, context: &Context) -> Ended {
+        let (governor, _) = load_policy(&self.file.path(context)?, &[])?;
+        let (name, digest) = (governor.name(), governor.digest().to_string());
+        let rules =
+            governor.document().get("rules").and_then(Json::as_array).map_or(0, <[Json]>::len)
+                as u64;
+        let envelopes = governor.envelopes(Default::default()).len() as u64;
+        let json = || {
+            let members =
+                [("valid", true.into()), ("name", name.into()), ("digest", digest.as_str().into())];
+            Json::object(
+                members
+                    .into_iter()
+                    .chain([("envelopes", envelopes.into()), ("rules", rules.into())]),
+            )
+        };
+        context.say(json, || {
+            let (envelopes, rules) = (counted(envelopes, "envelope"), counted(rules, "rule"));
+            format!(
+                "{} The policy {} has {envelopes} and {rules}.\ndigest {digest}",
+                Tone::Good.on("Valid."),
+                plain(name)
+            )
+        })?;
+        Ok(Exit::DONE)
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "A changed policy.yaml is applied by itself at the next command, except on PostgreSQL."
+)]
+pub(crate) struct Apply {
+    #[command(flatten)]
+    file: File,
+}
+
+impl Apply {
+    pub(crate) fn run(self, context: &Context) -> Ended {
+        let (governor, _) = load_policy(&self.file.path(context)?, &[])?;
+        context.answer(Command::apply(governor.document().clone()))
+    }
+}

@@ -1,0 +1,74 @@
+//! Setting up: a state directory, and shell completions.
+
+use crate::cli::Cli;
+use crate::context::Context;
+use crate::exit::{Ended, Exit};
+use crate::output::{self, plain};
+use clap::{Args, CommandFactory, ValueEnum};
+use outlay::config::{STARTER_POLICY, STRICT_POLICY};
+use outlay::{Home, Json};
+use std::path::PathBuf;
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  outlay init\n  outlay init --dir team --policy strict")]
+pub(crate) struct Init {
+    /// The policy to start with
+    #[arg(long, value_enum, ignore_case = true, default_value = "starter")]
+    policy: Template,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Template {
+    /// Small payments and ordinary model calls pass
+    #[value(alias = "default")]
+    Starter,
+    /// Little passes without a person
+    Strict,
+}
+
+impl Init {
+    pub(crate) fn run(self, context: &Context) -> Ended {
+        // Unlike other commands, it means here, and not a state directory further up.
+        let variable =
+            std::env::var_os(Home::DIR_VARIABLE).filter(|dir| !dir.is_empty()).map(PathBuf::from);
+        let dir = context.global.dir.clone().or(variable).unwrap_or_else(|| ".".into());
+        let existed = Home::at(&dir).is_ok();
+        let policy = match self.policy {
+            Template::Starter => STARTER_POLICY,
+            Template::Strict => STRICT_POLICY,
+        };
+        let home = Home::init_with(&dir, policy)?;
+        home.connect()?.head()?;
+        let dir = home.dir().display().to_string();
+        let json = || Json::object([("dir", dir.as_str().into()), ("created", (!existed).into())]);
+        context.say(json, || match existed {
+            true => format!("{} is a state directory already. Nothing was changed.", plain(&dir)),
+            false => format!(
+                "Made a state directory in {}
+  policy.yaml  budgets and rules: edit it, then run `outlay check`
+  outlay.yaml  the store, the server and the other ways in
+  .outlay/     the ledger
+Next: outlay authorize --amount 0.25 --counterparty acme --resource /data/quote",
+                plain(&dir)
+            ),
+        })?;
+        Ok(Exit::DONE)
+    }
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  outlay completions bash > ~/.local/share/bash-completion/completions/outlay"
+)]
+pub(crate) struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub(crate) fn run(self) -> Ended {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "outlay", &mut script);
+        output::print(&String::from_utf8_lossy(&script))?;
+        Ok(Exit::DONE)
+    }
+}

@@ -1,0 +1,91 @@
+//! Outcomes, for people.
+
+mod action;
+mod table;
+mod views;
+
+pub(crate) use action::how_to_answer;
+
+use crate::output::{Tone, plain};
+use outlay::types::{Duration, Quantity, Timestamp};
+use outlay::{Amount, Error, Outcome};
+
+pub(crate) fn outcome(command: &str, outcome: &Outcome) -> String {
+    match outcome {
+        Outcome::Action(action) => action::describe(command, action),
+        Outcome::Status(status) => views::status(status),
+        Outcome::Overview(overview) => views::overview(overview),
+        Outcome::Reviews(page) => paged(views::reviews(&page.reviews), &page.next),
+        Outcome::Holds(page) => paged(views::holds(&page.holds), &page.next),
+        Outcome::Alerts(page) => paged(views::alerts(&page.alerts), &page.next),
+        Outcome::Agents(page) => paged(views::agents(&page.agents), &page.next),
+        Outcome::Intents(page) => paged(views::intents(&page.intents), &page.next),
+        Outcome::Done(done) => views::done(command, done),
+        other => other
+            .to_json()
+            .parse::<outlay::Json>()
+            .map(|json| format!("{json:#}"))
+            .unwrap_or_default(),
+    }
+}
+
+/// An answer as one line of a scenario's run.
+pub(crate) fn in_one_line(command: &str, answer: &Result<Outcome, Error>) -> String {
+    match answer {
+        Ok(Outcome::Action(action)) => action::in_one_line(action),
+        Ok(Outcome::Status(status)) => action::headroom(&status.envelopes, None, |_| 0),
+        Ok(other) => outcome(command, other).lines().next().unwrap_or_default().into(),
+        Err(error) => {
+            format!("{} {}", Tone::Bad.on(&format!("{}:", error.code)), plain(&error.message))
+        }
+    }
+}
+
+/// "1 entry", "2 entries".
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    match (count, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{count} {stem}ies"),
+        (_, None) => format!("{count} {noun}s"),
+    }
+}
+
+/// Exact, without the zeros beyond the cents.
+pub(crate) fn money(amount: Amount) -> String {
+    let mut text = amount.to_string();
+    text.truncate(text.trim_end_matches('0').len().max(text.len() - 4));
+    text
+}
+
+fn quantity(quantity: Quantity) -> String {
+    match quantity {
+        Quantity::Money(amount) => money(amount),
+        Quantity::Count(count) => count.to_string(),
+    }
+}
+
+/// To the second.
+fn time(at: Timestamp) -> String {
+    format!("{} UTC", at.to_string().split('.').next().unwrap_or_default().replace('T', " "))
+}
+
+/// In its two largest units.
+fn length(length: Duration) -> String {
+    match length.seconds() {
+        seconds @ ..60 => format!("{seconds}s"),
+        seconds @ ..3600 => format!("{}m {}s", seconds / 60, seconds % 60),
+        seconds @ ..86_400 => format!("{}h {}m", seconds / 3600, seconds % 3600 / 60),
+        seconds => format!("{}d {}h", seconds / 86_400, seconds % 86_400 / 3600),
+    }
+}
+
+fn paged(text: String, next: &Option<String>) -> String {
+    match next {
+        Some(next) => format!("{text}\nThere are more: pass --after {}", plain(next)),
+        None => text,
+    }
+}
+
+fn warnings(warnings: &[String]) -> impl Iterator<Item = String> {
+    warnings.iter().map(|warning| format!("{} {}", Tone::Wait.on("warning:"), plain(warning)))
+}

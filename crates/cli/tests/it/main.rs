@@ -1,0 +1,6 @@
+//! The built binary, as its users run it.
+#![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+mod docs;
+mod first_use;
+mod support;
