@@ -1,0 +1,14 @@
+//! Only the governor makes a ruling, and nobody changes one.
+
+use outlay_core_types::{Decision, Digest, Verdict};
+use outlay_governor::Ruling;
+
+fn forge(decision: Decision, policy: Digest) -> Ruling {
+    Ruling::new(decision, policy)
+}
+
+fn loosen(ruling: &mut Ruling) {
+    ruling.decision().verdict = Verdict::Approve;
+}
+
+fn main() {}
