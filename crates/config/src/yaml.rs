@@ -31,7 +31,7 @@ impl Place {
 
 /// The one document in `text`; null when there is none.
 pub(crate) fn parse(text: &str) -> Result<(Json, Place), Fault> {
-    let mut events = Events(Parser::new_from_str(text));
+    let mut events = Events { text, parser: Parser::new_from_str(text) };
     let mut document = (Json::Null, Place::new(Span::START));
     loop {
         match events.next()? {
@@ -46,12 +46,19 @@ pub(crate) fn parse(text: &str) -> Result<(Json, Place), Fault> {
     }
 }
 
-struct Events<'a>(Parser<'a, StrInput<'a>>);
+struct Events<'a> {
+    text: &'a str,
+    parser: Parser<'a, StrInput<'a>>,
+}
 
 impl<'a> Events<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span), Fault> {
-        let Some(next) = self.0.next_event() else { return Ok((Event::StreamEnd, Span::START)) };
-        let (event, source) = next.map_err(|error| unreadable(&error))?;
+        let Some(next) = self.parser.next_event() else {
+            return Ok((Event::StreamEnd, Span::START));
+        };
+        let (event, source) = next.map_err(|error| {
+            likely_cause(self.text, error.marker().line()).unwrap_or_else(|| unreadable(&error))
+        })?;
         let span = span(source.start, source.end);
         match &event {
             Event::Scalar(.., Some(_))
@@ -128,6 +135,10 @@ fn plain(text: &str) -> Result<Json, String> {
         _ if text.eq_ignore_ascii_case("true") => true.into(),
         _ if text.eq_ignore_ascii_case("false") => false.into(),
         _ if is_number(text) => Json::Number(text.parse().map_err(|error| format!("{error}"))?),
+        // Read as text, a pattern in these would keep them and never match.
+        _ if text.starts_with(['“', '‘', '„']) && text.ends_with(['”', '’', '“']) => {
+            return Err("curly quotes do not quote: use \" or '".into());
+        }
         _ => text.into(),
     })
 }
@@ -156,6 +167,21 @@ fn unreadable(error: &ScanError) -> Fault {
         info => format!("not valid YAML: {info}"),
     };
     Fault { span: span(*error.marker(), *error.marker()), message }
+}
+
+/// A habit from other formats that may be why the text, up to this line, is not YAML.
+fn likely_cause(text: &str, line: usize) -> Option<Fault> {
+    (1..=line).zip(text.lines()).find_map(|(line, text)| {
+        let message = match text.trim_start_matches([' ', '\t']) {
+            text if text.starts_with("```") => "a Markdown fence is not part of the file",
+            text if text.starts_with("//") => "a comment begins with #, not //",
+            text if text.starts_with('\u{a0}') || text.contains(":\u{a0}") => {
+                "this line has a no-break space where YAML needs an ordinary one"
+            }
+            _ => return None,
+        };
+        Some(Fault { span: Span { line, column: 1, length: usize::MAX }, message: message.into() })
+    })
 }
 
 fn span(start: Marker, end: Marker) -> Span {
