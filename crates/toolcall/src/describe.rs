@@ -5,8 +5,8 @@ use crate::{
     paths::Targets,
     shell::{self, Line},
 };
-use outlay_core_types::{Json, Name, Request, fold_case};
-use std::collections::BTreeMap;
+use outlay_core_types::{Json, Name, Request, Resource, fold_case};
+use std::{collections::BTreeMap, path::PathBuf};
 
 const COMMANDS: &str = "command";
 const LINE: &str = "command_line";
@@ -47,11 +47,9 @@ impl Mapping {
         let mut targets = Targets::default();
         for argument in &self.paths {
             for text in texts(arguments, argument)? {
-                if !targets.add_if_url(&text, places) {
-                    targets.add_path(&places.absolute(&text).map_err(|problem| {
-                        DescribeError(format!("{argument} {problem}: give an absolute path"))
-                    })?);
-                }
+                // To most programs `a://../b` is a relative path.
+                targets.add_if_url(&text, places);
+                targets.add_path(&placed(places, &text)?);
             }
         }
         for (argument, kind) in &self.targets {
@@ -99,6 +97,23 @@ impl Mapping {
         let has_shell = !matches!(self.shell, None | Some(Shell::None));
         request.args.as_ref().filter(|_| has_shell)?.get(UNCLEAR)?.as_str()
     }
+}
+
+impl Places {
+    /// The targets that these paths stand for.
+    pub fn targets(&self, paths: &[String]) -> Described<Vec<Resource>> {
+        let mut targets = Targets::default();
+        for path in paths {
+            targets.add_path(&placed(self, path)?);
+        }
+        Ok(targets.into_vec())
+    }
+}
+
+fn placed(places: &Places, path: &str) -> Described<PathBuf> {
+    let explained =
+        |problem| DescribeError(format!("{path:.200} {problem}: give an absolute path"));
+    places.absolute(path).map_err(explained)
 }
 
 fn read<T: ToString>(source: &Option<Source<T>>, arguments: &Json) -> Described<Option<String>> {

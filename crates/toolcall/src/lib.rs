@@ -6,6 +6,7 @@
 mod describe;
 mod mapping;
 mod paths;
+mod propose;
 mod shell;
 #[cfg(test)]
 mod tests;
@@ -13,3 +14,4 @@ mod tests;
 pub use describe::DescribeError;
 pub use mapping::{Mapping, Shell, Source, ToolMap};
 pub use paths::{Places, is_inside};
+pub use propose::{Proposal, explain};

@@ -194,10 +194,12 @@ impl Reader<'_> {
                 continue;
             }
             let is_one_word = !text.contains(char::is_whitespace);
-            if is_one_word && self.targets.add_if_url(text, self.places) {
-                continue;
-            }
-            let looks_like_path = is_one_word && text.contains(['/', '.']);
+            let is_url = is_one_word && self.targets.add_if_url(text, self.places);
+            let looks_like_path = if is_url {
+                text.contains("/..")
+            } else {
+                is_one_word && text.contains(['/', '.'])
+            };
             self.path(text, |path| looks_like_path || path.symlink_metadata().is_ok());
         }
     }
