@@ -35,6 +35,8 @@ mod window;
 
 pub use envelope::EnvelopeSpec;
 pub use evaluate::{Evaluation, evaluate};
+/// The vocabulary, so that a program that wants only budgets needs no second dependency.
+pub use outlay_core_types as types;
 
 use alloc::vec::Vec;
 use assets::Assets;
