@@ -4,6 +4,7 @@
 
 mod api;
 mod deny;
+mod guide;
 mod lint;
 mod scratch;
 mod steps;
