@@ -20,6 +20,7 @@
 //! ```
 
 mod api;
+mod charge;
 mod content;
 mod features;
 mod list;
@@ -33,7 +34,8 @@ mod upstream;
 mod usage;
 
 pub use api::{Api, Provider};
+pub use charge::Charge;
 pub use list::PriceList;
-pub use quote::{Charge, Quote, QuoteError, Terms};
+pub use quote::{Quote, QuoteError, Terms};
 pub use stream::Stream;
 pub use upstream::{Key, Upstream};

@@ -1,7 +1,7 @@
 //! The worst case of one call, and its charge once the provider has answered.
 
 use crate::{
-    Api, PriceList,
+    Api, Charge, PriceList,
     content::Survey,
     features::{check_fields, stated, unpriced},
     members::Members,
@@ -45,17 +45,6 @@ pub enum QuoteError {
     /// An unknown price is not zero.
     #[error("{0}")]
     Unpriced(String),
-}
-
-/// How a call's hold ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Charge {
-    /// The provider refused the call, or never got it.
-    Nothing,
-    /// The cost of the usage that the provider reported.
-    Reported(Amount),
-    /// The cost is not known. This is at least the whole hold.
-    Estimate(Amount),
 }
 
 impl Quote {
