@@ -1,0 +1,183 @@
+//! The connection to one provider, and what of a request and an answer may cross it.
+
+use crate::refusal::Refusal;
+use axum::{
+    body::{Body, Bytes},
+    http::{HeaderMap, HeaderValue, Method, Request, StatusCode, Uri, header, response},
+    response::Response,
+};
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::{
+    client::legacy::{self, connect::HttpConnector},
+    rt::{TokioExecutor, TokioTimer},
+};
+use outlay_pricing::{Key, Upstream};
+use rustls::{
+    ClientConfig, RootCertStore,
+    pki_types::{CertificateDer, pem::PemObject},
+};
+use std::{error::Error, path::Path, sync::Arc, time::Duration};
+
+/// The largest whole answer, and the largest event of a stream. A full batch of embeddings fits.
+pub(crate) const MAX_ANSWER_BYTES: usize = 256 << 20;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// A caller can't choose the organization, project or workspace that is billed.
+const SENT_HEADERS: [&str; 5] =
+    ["accept", "anthropic-beta", "anthropic-version", "openai-beta", "user-agent"];
+const RETURNED_HEADERS: [&str; 10] = [
+    "anthropic-ratelimit-",
+    "cache-control",
+    "content-encoding",
+    "content-type",
+    "openai-processing-ms",
+    "request-id",
+    "retry-after",
+    "x-ratelimit-",
+    "x-request-id",
+    "x-should-retry",
+];
+
+pub(crate) struct Client {
+    pub(crate) upstream: Upstream,
+    key: Option<Key>,
+    pool: legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
+}
+
+/// A request that got no answer.
+pub(crate) struct Failure {
+    pub(crate) refusal: Refusal,
+    /// Whether the provider may have had it.
+    pub(crate) was_sent: bool,
+}
+
+impl Client {
+    pub(crate) fn new(upstream: Upstream) -> Result<Self, String> {
+        upstream.url.parse::<Uri>().map_err(|error| format!("upstream: {error}"))?;
+        let mut tcp = HttpConnector::new();
+        tcp.enforce_http(false);
+        tcp.set_nodelay(true);
+        tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
+        tcp.set_keepalive(Some(IDLE_TIMEOUT));
+        let connector = (HttpsConnectorBuilder::new()
+            .with_tls_config(tls(upstream.ca_file.as_deref())?))
+        .https_or_http()
+        .enable_http1()
+        .wrap_connector(tcp);
+        let pool = (legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()))
+            .pool_idle_timeout(IDLE_TIMEOUT)
+            .build(connector);
+        Ok(Self { key: upstream.key()?, upstream, pool })
+    }
+
+    /// Sends a request once, and follows no redirect.
+    pub(crate) async fn send(
+        &self,
+        method: Method,
+        target: &str,
+        headers: &HeaderMap,
+        body: Bytes,
+    ) -> Result<Response<Incoming>, Failure> {
+        let mut request =
+            (Request::builder().method(method).uri([&self.upstream.url, target].concat()))
+                .header(header::CONTENT_TYPE, "application/json")
+                .header(header::ACCEPT_ENCODING, "identity");
+        for (name, value) in
+            headers.iter().filter(|(name, _)| SENT_HEADERS.contains(&name.as_str()))
+        {
+            request = request.header(name, value);
+        }
+        if let Some((name, value)) = self.key.as_ref().map(Key::header) {
+            request = request.header(name, value);
+        }
+        let request = (request.body(Full::new(body))).map_err(|error| Failure {
+            refusal: Refusal::invalid(error.to_string()),
+            was_sent: false,
+        })?;
+        self.pool.request(request).await.map_err(|error| {
+            let was_sent = !error.is_connect();
+            let what = if was_sent { "did not answer" } else { "can't be reached" };
+            Failure {
+                refusal: Refusal::upstream(format!("the provider {what}: {}", cause(&error))),
+                was_sent,
+            }
+        })
+    }
+
+    /// The provider's answer as the caller gets it, with no trace of the key in an error.
+    pub(crate) fn whole(&self, head: &response::Parts, body: Bytes) -> Result<Response, Refusal> {
+        match (head.status, &self.key) {
+            // Providers quote a part of the key that they turn down.
+            (StatusCode::UNAUTHORIZED, _) => Err(Refusal::new(
+                head.status,
+                "upstream_key",
+                "the provider refused the gateway's own key: check `key_env` on the server",
+            )),
+            (status, _) if status.is_redirection() => Err(Refusal::upstream(format!(
+                "the provider answered {status}: check `upstream` on the server"
+            ))),
+            (status, Some(key)) if !status.is_success() => {
+                Ok(self.answer(head, key.redact(&String::from_utf8_lossy(&body)).into()))
+            }
+            _ => Ok(self.answer(head, body.into())),
+        }
+    }
+
+    /// A response with the provider's status, and those of its headers that a caller needs.
+    pub(crate) fn answer(&self, head: &response::Parts, body: Body) -> Response {
+        let shows_key = |value: &HeaderValue| {
+            let text = String::from_utf8_lossy(value.as_bytes());
+            self.key.as_ref().is_some_and(|key| key.redact(&text) != text)
+        };
+        let mut response = Response::new(body);
+        *response.status_mut() = head.status;
+        for (name, value) in &head.headers {
+            if RETURNED_HEADERS.iter().any(|start| name.as_str().starts_with(start))
+                && !shows_key(value)
+            {
+                response.headers_mut().append(name, value.clone());
+            }
+        }
+        response
+    }
+}
+
+pub(crate) async fn read_whole(body: Incoming) -> Result<Bytes, Refusal> {
+    let body = Limited::new(body, MAX_ANSWER_BYTES).collect().await;
+    Ok(body.map_err(|error| broke_off(&*error))?.to_bytes())
+}
+
+pub(crate) fn broke_off(error: &(dyn Error + 'static)) -> Refusal {
+    Refusal::upstream(format!("the provider's answer broke off: {}", cause(error)))
+}
+
+fn cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}
+
+fn tls(ca_file: Option<&Path>) -> Result<ClientConfig, String> {
+    let mut roots = RootCertStore::empty();
+    if let Some(path) = ca_file {
+        let certificates =
+            CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        let named = |problem: String| format!("ca_file: {}: {problem}", path.display());
+        roots.add_parsable_certificates(certificates.map_err(|error| named(error.to_string()))?);
+        if roots.is_empty() {
+            return Err(named("it has no certificate in PEM form".into()));
+        }
+    } else {
+        roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+    }
+    #[expect(
+        deprecated,
+        reason = "the one provider that the workspace links; it lacks only ML-KEM"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let builder = ClientConfig::builder_with_provider(Arc::new(provider));
+    let builder =
+        builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
+    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+}
