@@ -1,0 +1,126 @@
+//! A model's second opinion on an action, which can only tighten the verdict.
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! let home = outlay::Home::init(folder.path())?;
+//! // In place of `home.open()`.
+//! let outlay = outlay_advisor::open(&home)?;
+//! assert!(!outlay.has_advisor(), "until outlay.yaml has an `advisor` section");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod answer;
+mod client;
+mod prompt;
+mod settings;
+
+use client::Client;
+use outlay::{ActionOutcome, Advisor, Error, Home, Outlay, Request, Verdict};
+use outlay_core_types::{Advice, Name, Setting, SettingError};
+use outlay_pricing::{Charge, Quote};
+use settings::Settings;
+use std::{path::Path, sync::Arc};
+
+/// The most characters of the advisor's words that are journalled.
+const MAX_WORDS: usize = 2000;
+
+/// Opens a state directory's ledger, with the advisor that its `outlay.yaml` names, if any.
+pub fn open(home: &Home) -> Result<Outlay, Error> {
+    let outlay = home.open()?;
+    Ok(match ModelAdvisor::of(home)? {
+        Some(advisor) => outlay.with_advisor(Arc::new(advisor)),
+        None => outlay,
+    })
+}
+
+/// Asks a model behind an OpenAI-compatible or an Anthropic API.
+#[derive(Debug)]
+pub struct ModelAdvisor {
+    settings: Settings,
+    client: Client,
+}
+
+impl ModelAdvisor {
+    /// The advisor in a state directory's `outlay.yaml`, if it has one.
+    pub fn of(home: &Home) -> Result<Option<Self>, Error> {
+        let document = home.settings()?;
+        Self::read(&document.root(), home.dir())
+            .map_err(|error| Error::invalid(document.explain(&error)))
+    }
+
+    /// Reads the `advisor` section from the top of `outlay.yaml`. Paths start from `dir`.
+    pub fn read(root: &Setting<'_>, dir: &Path) -> Result<Option<Self>, SettingError> {
+        root.optional("advisor", |section| {
+            let settings = Settings::read(section, &root.section("gateway"), dir)?;
+            let client = Client::new(&settings)
+                .map_err(|problem| section.section("ca_file").error(problem))?;
+            let advisor = Self { settings, client };
+            advisor.quote("").map_err(|problem| section.section("model").error(problem))?;
+            Ok(advisor)
+        })
+    }
+
+    fn quote(&self, question: &str) -> Result<(String, Quote), String> {
+        let Settings { api, prices, upstream, .. } = &self.settings;
+        let body = prompt::body(&self.settings, question);
+        let quote = Quote::new(*api, body.as_bytes(), prices, &upstream.terms);
+        Ok((body, quote.map_err(|error| error.to_string())?))
+    }
+
+    /// The model's text, or why there is none.
+    fn ask(&self, outlay: &Outlay, question: &str) -> Result<String, String> {
+        let key = self.settings.upstream.key()?;
+        let (body, quote) = self.quote(question)?;
+        let id =
+            self.hold(outlay, &quote).map_err(|why| format!("its cost was not allowed: {why}"))?;
+        let reply = self.client.post(&body, key.as_ref());
+        let charge = match &reply {
+            Ok(reply) => quote.charge(reply.status, reply.body.as_bytes()),
+            Err(failure) if failure.was_sent => quote.unknown(),
+            Err(_) => Charge::Nothing,
+        };
+        // If this fails the hold stays, and the advice is no worse for it.
+        let _ = outlay.execute(charge.command(&id));
+        let text = answer::text(&reply.map_err(|failure| failure.cause)?);
+        let redact = |text: String| key.iter().fold(text, |text, key| key.redact(&text));
+        text.map(redact).map_err(redact)
+    }
+
+    /// Holds and claims the call's worst case.
+    fn hold(&self, outlay: &Outlay, quote: &Quote) -> Result<Name, String> {
+        let mut request = quote.request().agent(&self.settings.agent).tool("advisor");
+        // Paying for advice must not earn the provider trust in the decisions that it advises on.
+        request.counterparty = None;
+        let outcome = outlay.authorize(request).map_err(|error| error.message)?;
+        let claimed = match outcome.proceed {
+            true => outlay.claim(&outcome.id).map(drop).map_err(|error| error.message),
+            false => {
+                Err(format!("{} by {}: {}", outcome.verdict, outcome.control, outcome.reason()))
+            }
+        };
+        if claimed.is_err() && (outcome.proceed || outcome.is_pending()) {
+            let _ = outlay.void(&outcome.id);
+        }
+        claimed.map(|()| outcome.id)
+    }
+}
+
+impl Advisor for ModelAdvisor {
+    fn advise(
+        &self,
+        outlay: &Outlay,
+        request: &Request,
+        preview: &ActionOutcome,
+    ) -> (Advice, Option<String>) {
+        let question = prompt::question(request, preview, &self.settings.share);
+        let (verdict, words): (Option<Verdict>, _) = match self.ask(outlay, &question) {
+            Ok(text) => match answer::read(&text) {
+                Some((verdict, reason)) => (Some(verdict), reason),
+                None => (None, format!("not run: its answer is not a verdict: {text}")),
+            },
+            Err(why) => (None, format!("not run: {why}")),
+        };
+        let words = (!words.is_empty()).then(|| words.chars().take(MAX_WORDS).collect());
+        (Advice::new(&self.settings.model, verdict), words)
+    }
+}
