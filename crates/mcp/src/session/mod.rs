@@ -1,0 +1,320 @@
+//! One conversation with the server: the requests that are open, and where each message goes.
+
+mod call;
+mod listing;
+
+use crate::{
+    Error, Proxy,
+    catalog::Catalog,
+    gate::{Gate, Running},
+    lock, log,
+    message::{CALL, CANCELLED, LIST, Message},
+    random_id,
+    reply::{INTERNAL_ERROR, INVALID_REQUEST, PROGRESS_TOKEN, Reply, SUBSCRIPTION_KEY, Sink},
+    upstream::{Reached, Upstream},
+};
+use call::Paused;
+use outlay::{Json, ledger::effects::Observation};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::{Arc, Condvar, Mutex, OnceLock, mpsc},
+    time::Duration,
+};
+
+const MAX_OPEN: usize = 1024;
+/// How many cancelled requests, and calls that wait for the client's input, are remembered.
+const MAX_REMEMBERED: usize = 1024;
+const TIME_FOR_CALLS: Duration = Duration::from_secs(30);
+const TIME_FOR_OTHERS: Duration = Duration::from_secs(3);
+
+pub(crate) struct Session {
+    gate: Gate,
+    upstream: OnceLock<Box<dyn Upstream>>,
+    /// Takes what belongs to no request. Clients that share the session have no such channel.
+    unasked: Option<Sink>,
+    on_end: Box<dyn Fn(&str) + Send + Sync>,
+    state: Mutex<State>,
+    changed: Condvar,
+    catalog: Mutex<Catalog>,
+    listing: Mutex<()>,
+}
+
+#[derive(Default)]
+struct State {
+    /// By the JSON of their ids.
+    open: BTreeMap<String, Open>,
+    /// Sent, but no longer awaited. Their ids stay taken, and a late answer still settles a call.
+    given_up: VecDeque<(String, Option<Running>)>,
+    paused: VecDeque<Paused>,
+    /// Calls that are between the ledger and the server, in either direction.
+    busy: usize,
+    is_draining: bool,
+    is_closed: bool,
+}
+
+struct Open {
+    id: Json,
+    client: Sink,
+    method: String,
+    is_stateless: bool,
+    progress_token: Option<Json>,
+    is_sent: bool,
+    /// Before it is sent, its own thread has to withdraw it.
+    is_cancelled: bool,
+    call: Option<Running>,
+    /// Dropping it stops the call's timer.
+    timer: Option<mpsc::Sender<()>>,
+}
+
+/// While there is one, the session does not finish closing.
+struct Busy(Arc<Session>);
+
+impl Session {
+    /// A session for one client. `on_end` hears if the server ends it.
+    pub(crate) fn start(
+        proxy: &Proxy,
+        unasked: Sink,
+        on_end: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Result<Arc<Self>, Error> {
+        Self::connect(proxy, Some(unasked), Box::new(on_end))
+    }
+
+    pub(crate) fn start_shared(proxy: &Proxy) -> Result<Arc<Self>, Error> {
+        Self::connect(proxy, None, Box::new(log))
+    }
+
+    fn connect(
+        proxy: &Proxy,
+        unasked: Option<Sink>,
+        on_end: Box<dyn Fn(&str) + Send + Sync>,
+    ) -> Result<Arc<Self>, Error> {
+        let run = format!("mcp-{:.16}", random_id()?);
+        let session = Arc::new(Self {
+            gate: proxy.gate(unasked.as_ref().map(|_| run)),
+            upstream: OnceLock::new(),
+            unasked,
+            on_end,
+            state: Mutex::default(),
+            changed: Condvar::new(),
+            catalog: Mutex::default(),
+            listing: Mutex::default(),
+        });
+        let upstream = proxy.server.connect(Arc::downgrade(&session))?;
+        session.upstream.get_or_init(|| upstream);
+        Ok(session)
+    }
+
+    /// Takes a client's message. `client` gets the answer, and what else is about this request.
+    pub(crate) fn client_sent(self: &Arc<Self>, message: Message, client: Sink) {
+        let Some(id) = message.request_id().cloned() else {
+            let cancelled =
+                message.param("requestId").filter(|_| message.method() == Some(CANCELLED));
+            if cancelled.is_none_or(|id| self.cancel(id)) {
+                self.send(&message, Vec::new());
+            }
+            return;
+        };
+        match self.open(&id, &message, &client) {
+            Err(why) => client(Reply::error(&id, INVALID_REQUEST, why)),
+            Ok(()) if message.method() == Some(CALL) => self.call(id, message, client),
+            Ok(()) => self.send(&message, Vec::new()),
+        }
+    }
+
+    /// Takes a server's message, and the request on whose stream it came, if that is known.
+    pub(crate) fn server_sent(self: &Arc<Self>, reply: Reply, origin: Option<&Json>) {
+        if let Some(id) = reply.answered_id().cloned() {
+            return self.answered(&id, reply);
+        }
+        if reply.method() == Some("notifications/tools/list_changed") {
+            lock(&self.catalog).is_complete = false;
+        }
+        if let Some(client) = self.addressee(&reply, origin) {
+            client(reply);
+        }
+    }
+
+    pub(crate) fn answered(self: &Arc<Self>, id: &Json, mut answer: Reply) {
+        if answer.answered_id() != Some(id) {
+            answer = answer.answering(id);
+        }
+        let _busy = self.busy();
+        let Some(open) = self.take_sent(id) else {
+            let key = id.to_string();
+            let mut state = lock(&self.state);
+            let late = state.given_up.iter_mut().find(|(given_up, _)| *given_up == key);
+            let late = late.and_then(|(_, call)| call.take());
+            drop(state);
+            // The error may be about the cancellation, and tell nothing of the effect.
+            if let Some(call) = late.filter(|_| !answer.is_error()) {
+                self.conclude(call, id, false, answer);
+            }
+            return;
+        };
+        if open.method == LIST && !answer.is_error() {
+            lock(&self.catalog).learn(&answer);
+        }
+        (open.client)(match open.call {
+            Some(call) => self.conclude(call, id, open.is_stateless, answer),
+            None => answer,
+        });
+    }
+
+    /// A request that was sent will get no answer.
+    pub(crate) fn lost(self: &Arc<Self>, id: &Json, reached: Reached, why: &str) {
+        let _busy = self.busy();
+        let Some(open) = self.take_sent(id) else { return };
+        let mut why = format!("no answer from the server: {why}");
+        match (&open.call, reached) {
+            (Some(call), Reached::No) => self.gate.observe(call, Observation::absent(&why)),
+            (Some(call), Reached::Perhaps) => {
+                self.gate.observe(call, Observation::unknown(&why));
+                why = format!("{why}; the call may have run (action {})", call.id());
+            }
+            (None, _) => {}
+        }
+        (open.client)(Reply::error(id, INTERNAL_ERROR, &why));
+    }
+
+    pub(crate) fn server_ended(self: &Arc<Self>, why: &str) {
+        let was_closed = std::mem::replace(&mut lock(&self.state).is_closed, true);
+        self.lose_all(&format!("it has ended ({why})"));
+        if !was_closed {
+            (self.on_end)(&format!("the server has ended ({why})"));
+        }
+    }
+
+    /// The client has nothing more to say: withdraws its reviews, and awaits what has been sent.
+    pub(crate) fn drain(&self) {
+        lock(&self.state).is_draining = true;
+        self.wait_while(TIME_FOR_CALLS, |state| {
+            state.open.values().any(|open| open.method == CALL)
+        });
+        self.wait_while(TIME_FOR_OTHERS, |state| !state.open.is_empty());
+    }
+
+    /// Ends the server, and returns when the ledger has heard of every call.
+    pub(crate) fn close(self: &Arc<Self>) {
+        lock(&self.state).is_closed = true;
+        self.upstream.get().inspect(|upstream| upstream.close());
+        self.lose_all("the session was closed");
+        self.wait_while(TIME_FOR_CALLS, |state| state.busy > 0);
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        lock(&self.state).is_closed
+    }
+
+    pub(crate) fn is_idle(&self) -> bool {
+        lock(&self.state).open.is_empty()
+    }
+
+    fn open(&self, id: &Json, message: &Message, client: &Sink) -> Result<(), &'static str> {
+        let (mut state, key) = (lock(&self.state), id.to_string());
+        if state.is_closed {
+            return Err("the session is over");
+        }
+        // Otherwise the answer to one request could settle or void another.
+        if state.open.contains_key(&key) || state.given_up.iter().any(|(taken, _)| *taken == key) {
+            return Err("another request has this id");
+        }
+        if state.open.len() >= MAX_OPEN {
+            return Err("1024 requests are open already");
+        }
+        let open = Open {
+            id: id.clone(),
+            client: client.clone(),
+            method: message.method().unwrap_or_default().into(),
+            is_stateless: message.version().is_some(),
+            progress_token: message.meta("progressToken").cloned(),
+            is_sent: message.method() != Some(CALL),
+            is_cancelled: false,
+            call: None,
+            timer: None,
+        };
+        state.open.insert(key, open);
+        Ok(())
+    }
+
+    /// Whether the server needs to hear of it.
+    fn cancel(&self, id: &Json) -> bool {
+        if let Some(open) = lock(&self.state).open.get_mut(&id.to_string()).filter(|o| !o.is_sent) {
+            open.is_cancelled = true;
+            return false;
+        }
+        self.give_up(id);
+        true
+    }
+
+    /// Stops waiting for an answer. A call's attempt stays unknown, and so keeps its hold.
+    fn give_up(&self, id: &Json) -> Option<Open> {
+        let (mut state, key) = (lock(&self.state), id.to_string());
+        let mut open = state.open.remove(&key)?;
+        remember(&mut state.given_up, (key, open.call.take()));
+        self.changed.notify_all();
+        Some(open)
+    }
+
+    fn take_sent(&self, id: &Json) -> Option<Open> {
+        let (mut state, key) = (lock(&self.state), id.to_string());
+        state.open.get(&key).filter(|open| open.is_sent)?;
+        state.open.remove(&key)
+    }
+
+    fn addressee(&self, reply: &Reply, origin: Option<&Json>) -> Option<Sink> {
+        let subscription = reply.get(&["params", "_meta", SUBSCRIPTION_KEY]);
+        let token = reply.get(&PROGRESS_TOKEN);
+        let state = lock(&self.state);
+        let open = match (origin.or(subscription.as_ref()), &token) {
+            (Some(id), _) => state.open.get(&id.to_string()),
+            (None, Some(_)) => state.open.values().find(|open| open.progress_token == token),
+            // A client with no stream of its own can be reached only on a request's. Among
+            // clients who share the session, only one that is alone can be meant.
+            (None, None) => {
+                let mut asking = state.open.values().filter(|open| open.is_waiting_for_answer());
+                asking.next().filter(|_| self.unasked.is_some() || asking.next().is_none())
+            }
+        };
+        open.map(|open| &open.client).or(self.unasked.as_ref()).cloned()
+    }
+
+    fn lose_all(self: &Arc<Self>, why: &str) {
+        let open: Vec<_> = lock(&self.state).open.values().map(|open| open.id.clone()).collect();
+        open.iter().for_each(|id| self.lost(id, Reached::Perhaps, why));
+    }
+
+    fn send(&self, message: &Message, headers: Vec<(String, String)>) {
+        if let Some(upstream) = self.upstream.get() {
+            upstream.send(message, headers);
+        }
+    }
+
+    fn busy(self: &Arc<Self>) -> Busy {
+        lock(&self.state).busy += 1;
+        Busy(self.clone())
+    }
+
+    fn wait_while(&self, patience: Duration, condition: impl FnMut(&mut State) -> bool) {
+        drop(self.changed.wait_timeout_while(lock(&self.state), patience, condition));
+    }
+}
+
+impl Open {
+    fn is_waiting_for_answer(&self) -> bool {
+        self.is_sent && self.method != "subscriptions/listen" && !listing::is_ours(&self.id)
+    }
+}
+
+impl Drop for Busy {
+    fn drop(&mut self) {
+        lock(&self.0.state).busy -= 1;
+        self.0.changed.notify_all();
+    }
+}
+
+fn remember<T>(recent: &mut VecDeque<T>, item: T) {
+    if recent.len() >= MAX_REMEMBERED {
+        recent.pop_front();
+    }
+    recent.push_back(item);
+}

@@ -1,0 +1,312 @@
+//! A server at a streamable HTTP endpoint.
+
+use super::{Reached, Upstream};
+use crate::{
+    Error, headers,
+    lines::Events,
+    lock, log,
+    message::{CANCELLED, INITIALIZE, MAX_BYTES, Message},
+    reply::Reply,
+    session::Session,
+};
+use outlay_core_types::Json;
+use std::{
+    collections::BTreeMap,
+    io::{BufReader, ErrorKind},
+    sync::{Arc, Mutex, Weak},
+    thread,
+    time::Duration,
+};
+use ureq::{
+    Agent, Body, Timeout,
+    config::Config,
+    http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri},
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// For what is sent in turn: the handshake, notifications and answers.
+const IN_TURN_TIMEOUT: Duration = Duration::from_secs(60);
+const GOODBYE_TIMEOUT: Duration = Duration::from_secs(3);
+const RETRY: Duration = Duration::from_secs(1);
+const MAX_RETRY: Duration = Duration::from_secs(30);
+const MAX_FAILED_RETRIES: usize = 3;
+const MAX_IDLE_AGENTS: usize = 8;
+
+pub(super) struct Endpoint(Arc<Shared>);
+
+struct Shared {
+    url: Uri,
+    headers: HeaderMap,
+    config: Config,
+    session: Weak<Session>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// What the handshake settled.
+    headers: BTreeMap<&'static str, String>,
+    /// Each open request has an agent to itself, since only a whole agent can be interrupted.
+    open: BTreeMap<String, Exchange>,
+    idle: Vec<Agent>,
+    closed: bool,
+}
+
+struct Exchange {
+    agent: Agent,
+    is_stateless: bool,
+}
+
+type Lost = (Reached, String);
+
+pub(super) fn connect(
+    url: &str,
+    headers: &[(String, String)],
+    session: Weak<Session>,
+) -> Result<Endpoint, Error> {
+    let is_web = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https"));
+    let url = url.parse().ok().filter(is_web);
+    let url = url.ok_or(Error::new("the server's address must start with http:// or https://"))?;
+    let header = |(name, value): &(String, String)| {
+        let pair = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+        pair.ok_or_else(|| Error::new(format!("the header {name:?} cannot be sent")))
+    };
+    let headers = headers.iter().map(header).collect::<Result<_, _>>()?;
+    // A redirect would take the call, and the credentials, to a server that nobody chose.
+    let mut config = Agent::config_builder()
+        .http_status_as_error(false)
+        .max_redirects(0)
+        .timeout_connect(Some(CONNECT_TIMEOUT));
+    if url.host().is_some_and(crate::is_loopback) {
+        config = config.proxy(None);
+    }
+    let (config, state) = (config.build(), Mutex::default());
+    Ok(Endpoint(Arc::new(Shared { url, headers, config, session, state })))
+}
+
+impl Upstream for Endpoint {
+    fn send(&self, message: &Message, headers: Vec<(String, String)>) {
+        let shared = self.0.clone();
+        let Some(id) = message.request_id() else { return shared.notify(message) };
+        let agent = shared.open(&id.to_string(), message.version().is_some());
+        if message.method() == Some(INITIALIZE) {
+            return shared.request(&agent, message, id, Vec::new());
+        }
+        let (message, own_id) = (message.clone(), id.clone());
+        let request = move || shared.request(&agent, &message, &own_id, headers);
+        if let Err(error) = thread::Builder::new().spawn(request) {
+            self.0.finish(id, Err((Reached::No, error.to_string())));
+        }
+    }
+
+    fn close(&self) {
+        let mut state = lock(&self.0.state);
+        state.closed = true;
+        std::mem::take(&mut state.open).into_values().for_each(|open| open.agent.shutdown());
+        let has_session = state.headers.contains_key(headers::SESSION);
+        drop(state);
+        if has_session {
+            let agent = self.0.config.new_agent();
+            // The server forgets an idle session in any case.
+            drop(self.0.call(&agent, Method::DELETE, None, Vec::new(), Some(GOODBYE_TIMEOUT)));
+        }
+    }
+}
+
+impl Shared {
+    fn open(&self, key: &str, is_stateless: bool) -> Agent {
+        let mut state = lock(&self.state);
+        let agent = state.idle.pop().unwrap_or_else(|| self.config.new_agent());
+        state.open.insert(key.into(), Exchange { agent: agent.clone(), is_stateless });
+        agent
+    }
+
+    fn is_open(&self, key: &str) -> bool {
+        let state = lock(&self.state);
+        !state.closed && state.open.contains_key(key)
+    }
+
+    /// Whether the exchange was still wanted.
+    fn release(&self, key: &str) -> bool {
+        let mut state = lock(&self.state);
+        let Some(exchange) = state.open.remove(key) else { return false };
+        if state.idle.len() < MAX_IDLE_AGENTS {
+            state.idle.push(exchange.agent);
+        }
+        true
+    }
+
+    fn notify(self: Arc<Self>, message: &Message) {
+        if let Some(id) = message.param("requestId").filter(|_| message.method() == Some(CANCELLED))
+        {
+            let (mut state, key) = (lock(&self.state), id.to_string());
+            // Without a session, closing the stream is the cancellation.
+            if state.open.get(&key).map_or(state.headers.is_empty(), |open| open.is_stateless) {
+                return state.open.remove(&key).into_iter().for_each(|open| open.agent.shutdown());
+            }
+        }
+        let agent = self.config.new_agent();
+        match self.call(&agent, Method::POST, Some(message), Vec::new(), Some(IN_TURN_TIMEOUT)) {
+            Ok(response) if response.status().is_success() => {}
+            Ok(response) => log(&format!("the server refused a message: {}", response.status())),
+            Err((_, why)) => log(&format!("a message did not reach the server: {why}")),
+        }
+        if message.method() == Some("notifications/initialized") {
+            let agent = self.open("", false);
+            // Without this stream the server only loses what it would have sent unasked.
+            drop(
+                thread::Builder::new().spawn(move || self.resume(&agent, None, Events::default())),
+            );
+        }
+    }
+
+    fn request(&self, agent: &Agent, message: &Message, id: &Json, extra: Vec<(String, String)>) {
+        let is_handshake = message.method() == Some(INITIALIZE);
+        if is_handshake {
+            lock(&self.state).headers.clear();
+        }
+        let timeout = is_handshake.then_some(IN_TURN_TIMEOUT);
+        let response = self.call(agent, Method::POST, Some(message), extra, timeout);
+        let mut session_id = None;
+        let answer = response.and_then(|response| {
+            session_id = response.headers().get(headers::SESSION).cloned();
+            self.read_answer(agent, message, id, response)
+        });
+        if is_handshake && let Ok(answer) = &answer {
+            let version = answer.get(&["result", "protocolVersion"]);
+            let settled = [
+                (headers::SESSION, session_id.as_ref().and_then(|id| id.to_str().ok())),
+                (headers::VERSION, version.as_ref().and_then(Json::as_str)),
+            ];
+            let settled = settled.into_iter().filter_map(|(k, v)| Some((k, v?.to_owned())));
+            lock(&self.state).headers.extend(settled);
+        }
+        self.finish(id, answer);
+    }
+
+    fn finish(&self, id: &Json, answer: Result<Reply, Lost>) {
+        let was_wanted = self.release(&id.to_string());
+        match (self.session.upgrade(), answer) {
+            (Some(session), Ok(answer)) => session.answered(id, answer),
+            (Some(session), Err((reached, why))) if was_wanted => session.lost(id, reached, &why),
+            _ => {}
+        }
+    }
+
+    fn read_answer(
+        &self,
+        agent: &Agent,
+        message: &Message,
+        id: &Json,
+        response: Response<Body>,
+    ) -> Result<Reply, Lost> {
+        let (status, mut body) = (response.status(), response.into_body());
+        if status.is_success() && body.mime_type() == Some("text/event-stream") {
+            let mut events = Events::default();
+            let answer = self.relay(body, Some(id), &mut events);
+            let can_resume = events.last_id.is_some() && message.version().is_none();
+            let answer =
+                answer.or_else(|| can_resume.then(|| self.resume(agent, Some(id), events))?);
+            return answer.ok_or((Reached::Perhaps, "its stream ended with no answer".into()));
+        }
+        let has_session = lock(&self.state).headers.contains_key(headers::SESSION);
+        if status == StatusCode::NOT_FOUND && has_session && message.version().is_none() {
+            let why = "it has ended the session";
+            self.finish(id, Err((Reached::No, why.into())));
+            self.session.upgrade().inspect(|session| session.server_ended(why));
+            return Err((Reached::No, why.into()));
+        }
+        let text = body.with_config().limit(MAX_BYTES as u64).read_to_string().unwrap_or_default();
+        match Reply::parse(&text).filter(Reply::is_answer) {
+            Some(answer) if status.is_success() || answer.is_rejection() => Ok(answer),
+            _ => {
+                let was_refused = status.is_redirection()
+                    || (status.is_client_error() && status != StatusCode::REQUEST_TIMEOUT);
+                let reached = if was_refused { Reached::No } else { Reached::Perhaps };
+                Err((reached, format!("it answered HTTP {status} {text:.300}")))
+            }
+        }
+    }
+
+    /// Passes a stream's messages on, until the answer to `id` or the end.
+    fn relay(&self, body: Body, id: Option<&Json>, events: &mut Events) -> Option<Reply> {
+        let mut input = BufReader::new(body.into_reader());
+        while let Ok(Some(data)) = events.next(&mut input) {
+            match Reply::parse(&data) {
+                Some(answer) if answer.is_answer() && id.is_some() => return Some(answer),
+                Some(reply) => self.session.upgrade()?.server_sent(reply, id),
+                None => log(&format!("the server sent something that is not MCP: {data:.200}")),
+            }
+        }
+        None
+    }
+
+    /// Listens with GET: for the rest of a request's stream, or with no `id` for anything else.
+    fn resume(&self, agent: &Agent, id: Option<&Json>, mut events: Events) -> Option<Reply> {
+        let key = id.map(Json::to_string).unwrap_or_default();
+        let (mut failures, mut pause) = (0, id.is_some());
+        while failures < MAX_FAILED_RETRIES && self.is_open(&key) {
+            if std::mem::replace(&mut pause, true) {
+                thread::sleep(events.retry.unwrap_or(RETRY).clamp(RETRY / 20, MAX_RETRY));
+            }
+            let from = events.last_id.iter().map(|id| ("last-event-id".into(), id.clone()));
+            match self.call(agent, Method::GET, None, from.collect(), None) {
+                Ok(response) if response.status().is_client_error() => break,
+                Ok(response) if response.body().mime_type() == Some("text/event-stream") => {
+                    failures = 0;
+                    if let Some(answer) = self.relay(response.into_body(), id, &mut events) {
+                        return Some(answer);
+                    }
+                }
+                _ => failures += 1,
+            }
+        }
+        None
+    }
+
+    fn call(
+        &self,
+        agent: &Agent,
+        method: Method,
+        message: Option<&Message>,
+        extra: Vec<(String, String)>,
+        timeout: Option<Duration>,
+    ) -> Result<Response<Body>, Lost> {
+        let mut request = Request::builder().method(method).uri(&self.url);
+        request.headers_mut().into_iter().for_each(|all| all.extend(self.headers.clone()));
+        let protocol: Vec<_> = match message.filter(|message| message.version().is_some()) {
+            Some(message) => {
+                headers::mirrored(message).map(|(k, v)| (k, headers::encode(v))).collect()
+            }
+            None => lock(&self.state).headers.clone().into_iter().collect(),
+        };
+        for (name, value) in protocol.into_iter().map(|(k, v)| (k.to_owned(), v)).chain(extra) {
+            request = request.header(name, value);
+        }
+        let request = request.header("accept", "application/json, text/event-stream");
+        match message {
+            Some(message) => {
+                let request = request.header("content-type", "application/json");
+                run(agent, request.body(message.text()), timeout)
+            }
+            None => run(agent, request.body(()), timeout),
+        }
+    }
+}
+
+fn run(
+    agent: &Agent,
+    request: Result<Request<impl ureq::AsSendBody>, ureq::http::Error>,
+    timeout: Option<Duration>,
+) -> Result<Response<Body>, Lost> {
+    let request = request.map_err(|error| (Reached::No, error.to_string()))?;
+    agent.run(agent.configure_request(request).timeout_global(timeout).build()).map_err(|error| {
+        let never_connected = match &error {
+            ureq::Error::Io(error) => error.kind() == ErrorKind::ConnectionRefused,
+            ureq::Error::Timeout(stage) => matches!(stage, Timeout::Resolve | Timeout::Connect),
+            ureq::Error::HostNotFound | ureq::Error::ConnectionFailed => true,
+            _ => false,
+        };
+        (if never_connected { Reached::No } else { Reached::Perhaps }, error.to_string())
+    })
+}
