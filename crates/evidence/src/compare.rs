@@ -1,7 +1,6 @@
 //! Compares a journal with what an anchor attests. Nothing here reads a file or a socket.
 
-use crate::{TreeHead, merkle::Frontier};
-use outlay_audit::Entry;
+use crate::{TreeHead, journal::sound_entry, merkle::Frontier};
 use outlay_core_types::{Digest, Domain};
 use serde::{Serialize, Serializer};
 use std::{cmp::Reverse, fmt};
@@ -60,8 +59,7 @@ pub fn compare(
 /// digest that no entry has, so an edit shows even where the stated hash was left alone.
 pub fn leaf_of(line: impl AsRef<[u8]>) -> Digest {
     let line = line.as_ref();
-    let entry = str::from_utf8(line).ok().and_then(|text| Entry::parse(text).ok());
-    match entry.filter(|entry| entry.hash_matches() && entry.broken_openings().next().is_none()) {
+    match str::from_utf8(line).ok().and_then(sound_entry) {
         Some(entry) => entry.hash(),
         None => Digest::of(Domain::new("outlay/broken-entry/v1"), &[line]),
     }

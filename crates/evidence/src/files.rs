@@ -2,6 +2,7 @@
 
 use crate::Error;
 use std::{
+    fmt::Display,
     fs::{self, File},
     io::{self, Read, Write},
     path::Path,
@@ -19,12 +20,12 @@ pub(crate) enum Readers {
 pub(crate) fn read(path: &Path, max_bytes: usize) -> Result<Option<String>, Error> {
     let file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        file => file.map_err(Error::at(path))?,
+        file => file.map_err(failed_at(path))?,
     };
     let mut text = String::new();
-    file.take(max_bytes as u64 + 1).read_to_string(&mut text).map_err(Error::at(path))?;
+    file.take(max_bytes as u64 + 1).read_to_string(&mut text).map_err(failed_at(path))?;
     if text.len() > max_bytes {
-        return Err(Error::invalid(format!("it is longer than {max_bytes} bytes")).in_file(path));
+        return Err(invalid(path, format!("it is longer than {max_bytes} bytes")));
     }
     Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
 }
@@ -35,7 +36,7 @@ pub(crate) fn replace(path: &Path, text: &str, readers: Readers) -> Result<(), E
         staged(path, text, readers)?.persist(path)?;
         sync_folder(path)
     };
-    write().map_err(Error::at(path))
+    write().map_err(failed_at(path))
 }
 
 /// Writes durably, unless the file is there already. Says whether it wrote.
@@ -46,13 +47,13 @@ pub(crate) fn create(path: &Path, text: &str, readers: Readers) -> Result<bool, 
     };
     match write() {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists && path.exists() => Ok(false),
-        written => written.map(|()| true).map_err(Error::at(path)),
+        written => written.map(|()| true).map_err(failed_at(path)),
     }
 }
 
 /// Opens a file that exists only to be locked.
 pub(crate) fn lock_file(path: &Path) -> Result<File, Error> {
-    File::options().create(true).append(true).open(path).map_err(Error::at(path))
+    File::options().create(true).append(true).open(path).map_err(failed_at(path))
 }
 
 /// Refuses a file that anyone but its owner may read or write.
@@ -60,12 +61,20 @@ pub(crate) fn require_private(path: &Path) -> Result<(), Error> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::PermissionsExt;
-        if fs::metadata(path).map_err(Error::at(path))?.permissions().mode() & 0o077 != 0 {
+        if fs::metadata(path).map_err(failed_at(path))?.permissions().mode() & 0o077 != 0 {
             let advice = "other users can reach this secret key: run `chmod 600` on it";
-            return Err(Error::invalid(advice).in_file(path));
+            return Err(invalid(path, advice));
         }
     }
     Ok(())
+}
+
+pub(crate) fn failed_at(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::unavailable(format!("{}: {cause}", path.display()))
+}
+
+pub(crate) fn invalid(path: &Path, cause: impl Display) -> Error {
+    Error::invalid(format!("{}: {cause}", path.display()))
 }
 
 fn staged(path: &Path, text: &str, readers: Readers) -> io::Result<NamedTempFile> {

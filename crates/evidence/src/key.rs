@@ -109,7 +109,7 @@ impl SecretKey {
         check_name(name)?;
         let mut seed = [0; 32];
         getrandom::fill(&mut seed)
-            .map_err(|cause| Error::Unavailable(format!("no random bytes for a key: {cause}")))?;
+            .map_err(|cause| Error::unavailable(format!("no random bytes for a key: {cause}")))?;
         Ok(Self::from_seed(name, role, &seed))
     }
 

@@ -103,7 +103,7 @@ impl Keyring {
 
     pub(crate) fn open_as(folder: &Path, name: &str, role: Role) -> Result<Self, Error> {
         let path = folder.join(FILE);
-        if !path.try_exists().map_err(Error::at(&path))? {
+        if !path.try_exists().map_err(files::failed_at(&path))? {
             let current = SecretKey::generate(name, role)?;
             let ring = Self { path: path.clone(), current, previous: vec![], retired: vec![] };
             // Whoever loses a race to make the first key reads the winner's.
@@ -112,14 +112,14 @@ impl Keyring {
         let ring = Self::read_to_sign(&path)?;
         if ring.current().is_witness() != (role == Role::Witness) {
             let problem = "a witness and a journal cannot share their keys: use another folder";
-            return Err(Error::invalid(problem).in_file(&path));
+            return Err(files::invalid(&path, problem));
         }
         Ok(ring)
     }
 
     fn change(&mut self, edit: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
         let lock = files::lock_file(&self.path.with_extension("lock"))?;
-        lock.lock().map_err(Error::at(&self.path))?;
+        lock.lock().map_err(files::failed_at(&self.path))?;
         let mut ring = Self::read_to_sign(&self.path)?;
         edit(&mut ring)?;
         files::replace(&self.path, &ring.to_text()?, Readers::Owner)?;
@@ -129,16 +129,16 @@ impl Keyring {
 
     fn read_to_sign(path: &Path) -> Result<Self, Error> {
         files::require_private(path)?;
-        Self::read(path)?.ok_or_else(|| Error::invalid("the keys are gone").in_file(path))
+        Self::read(path)?.ok_or_else(|| files::invalid(path, "the keys are gone"))
     }
 
     fn read(path: &Path) -> Result<Option<Self>, Error> {
         let text = files::read(path, MAX_FILE_BYTES)?;
-        text.map(|text| Self::parse(path, &text).map_err(|error| error.in_file(path))).transpose()
+        text.map(|text| Self::parse(path, &text).map_err(|error| files::invalid(path, error))).transpose()
     }
 
     fn parse(path: &Path, text: &str) -> Result<Self, Error> {
-        let json: Json = text.parse().map_err(|error| Error::invalid(format!("{error}")))?;
+        let json: Json = text.parse().map_err(Error::invalid)?;
         if let Some(v) = json.get("v").filter(|v| **v != Json::from(FORMAT)) {
             return Err(Error::invalid(format!(
                 "the keys are in format {v}, and this outlay reads format {FORMAT}"
@@ -165,7 +165,7 @@ impl Keyring {
             retired: self.retired.clone(),
             v: FORMAT,
         };
-        let json = Json::encode(&stored).map_err(|error| Error::invalid(format!("{error}")))?;
+        let json = Json::encode(&stored).map_err(Error::invalid)?;
         Ok(format!("{json:#}\n"))
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn add_checkpoint(
         // A witness need not state its size when that is the size we named.
         (409, size) => Ok(Answer::Conflict(parse_size(size.trim()).unwrap_or(old_size))),
         (422, _) => Ok(Answer::BadProof),
-        (status @ (403 | 404), _) => Err(Error::Unavailable(format!(
+        (status @ (403 | 404), _) => Err(Error::unavailable(format!(
             "{url} does not know this journal's key (HTTP {status}): give its operator {log_key}"
         ))),
         (status, _) => Err(unexpected(url, status)),
@@ -47,7 +47,7 @@ pub(super) fn latest(url: &str, origin: &str) -> Result<Option<Checkpoint>, Erro
 }
 
 fn unexpected(url: &str, status: u16) -> Error {
-    Error::Unavailable(format!("{url} did not answer as a witness does (HTTP {status})"))
+    Error::unavailable(format!("{url} did not answer as a witness does (HTTP {status})"))
 }
 
 #[cfg(feature = "witness-client")]
@@ -73,7 +73,7 @@ fn exchange(url: &str, body: Option<&str>) -> Result<(u16, String), Error> {
         std::io::Read::read_to_string(&mut limited, &mut text)?;
         Ok((response.status().as_u16(), text))
     };
-    call().map_err(|cause: ureq::Error| Error::Unavailable(format!("{url}: {cause}")))
+    call().map_err(|cause: ureq::Error| Error::unavailable(format!("{url}: {cause}")))
 }
 
 #[cfg(feature = "witness-client")]
@@ -84,5 +84,5 @@ fn is_loopback(host: &str) -> bool {
 
 #[cfg(not(feature = "witness-client"))]
 fn exchange(url: &str, _body: Option<&str>) -> Result<(u16, String), Error> {
-    Err(Error::Unavailable(format!("{url}: this build lacks the feature `witness-client`")))
+    Err(Error::unavailable(format!("{url}: this build lacks the feature `witness-client`")))
 }

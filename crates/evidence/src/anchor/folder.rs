@@ -14,8 +14,8 @@ const ENDING: &str = ".checkpoint";
 /// The sizes of the folder's checkpoints, in order.
 pub(super) fn sizes(folder: &Path) -> Result<Vec<u64>, Error> {
     let mut sizes = Vec::new();
-    for file in fs::read_dir(folder).map_err(Error::at(folder))? {
-        let name = file.map_err(Error::at(folder))?.file_name();
+    for file in fs::read_dir(folder).map_err(files::failed_at(folder))? {
+        let name = file.map_err(files::failed_at(folder))?.file_name();
         let size = name.to_str().and_then(|name| name.strip_suffix(ENDING)?.parse::<u64>().ok());
         sizes.extend(size);
     }
@@ -26,11 +26,11 @@ pub(super) fn sizes(folder: &Path) -> Result<Vec<u64>, Error> {
 pub(super) fn read(folder: &Path, size: u64) -> Result<Checkpoint, Error> {
     let path = file_of(folder, size);
     let text = files::read(&path, Checkpoint::MAX_BYTES)?;
-    let text = text.ok_or_else(|| Error::invalid("there is no such file").in_file(&path))?;
+    let text = text.ok_or_else(|| files::invalid(&path, "there is no such file"))?;
     let checkpoint: Checkpoint =
-        format!("{}\n", text.trim()).parse().map_err(|error: Error| error.in_file(&path))?;
+        format!("{}\n", text.trim()).parse().map_err(|error: Error| files::invalid(&path, error))?;
     if checkpoint.head().size != size {
-        return Err(Error::invalid("its size is not the one in its name").in_file(&path));
+        return Err(files::invalid(&path, "its size is not the one in its name"));
     }
     Ok(checkpoint)
 }

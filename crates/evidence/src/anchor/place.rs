@@ -1,6 +1,6 @@
 //! Where an anchor is.
 
-use crate::{Error, PublicKey};
+use crate::{Error, PublicKey, files};
 use std::{
     fmt,
     path::{Component, Path, PathBuf},
@@ -42,7 +42,7 @@ impl Anchor {
             None if text.starts_with("~/") => format!("{text}: spell out the home folder"),
             None => return Ok(Self(Place::Folder(base.join(text)))),
         };
-        Err(Error::Invalid(problem))
+        Err(Error::invalid(problem))
     }
 
     /// Accepts only answers that this witness key has cosigned.
@@ -82,7 +82,7 @@ impl fmt::Display for Anchor {
 /// The real path, of which the last parts need not exist yet.
 fn resolve(path: &Path) -> Result<PathBuf, Error> {
     let mut real = PathBuf::new();
-    for part in std::path::absolute(path).map_err(Error::at(path))?.components() {
+    for part in std::path::absolute(path).map_err(files::failed_at(path))?.components() {
         match part {
             Component::ParentDir => drop(real.pop()),
             part => real.push(part),

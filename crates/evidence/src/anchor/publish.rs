@@ -6,7 +6,8 @@ use super::{
     folder,
     read::Depth,
 };
-use crate::{AnchorState, Checkpoint, Comparison, Error, Keyring, PublicKey, TreeHead, tree::Tree};
+use crate::{AnchorState, Checkpoint, Comparison, Error, Keyring, PublicKey, TreeHead, files, tree::Tree};
+use outlay_ledger::Code;
 use std::path::Path;
 
 /// How often to start again when someone else publishes at the same moment.
@@ -39,13 +40,13 @@ impl Anchor {
         tree: &mut Tree<'_>,
         keys: &Keyring,
     ) -> Result<Checkpoint, Error> {
-        std::fs::create_dir_all(path).map_err(Error::at(path))?;
+        std::fs::create_dir_all(path).map_err(files::failed_at(path))?;
         for _ in 0..ATTEMPTS {
             let latest =
                 folder::sizes(path)?.pop().map(|size| folder::read(path, size)).transpose()?;
             if let Some(latest) = latest {
                 if latest.origin() != keys.current().name() {
-                    return Err(Error::Inconsistent(format!(
+                    return Err(Error::new(Code::Damaged, format!(
                         "{self} anchors another journal, {}: each needs a folder of its own",
                         latest.origin()
                     )));
@@ -87,7 +88,7 @@ impl Anchor {
                 }
                 Answer::Conflict(known) if known != old_size => old_size = known,
                 _ if old_size == 0 => {
-                    return Err(Error::Unavailable(format!("{url} refuses a first checkpoint")));
+                    return Err(Error::unavailable(format!("{url} refuses a first checkpoint")));
                 }
                 _ => return Err(self.refusal(Comparison::new(size, old_size, 0, true))),
             }
@@ -97,11 +98,11 @@ impl Anchor {
 
     fn refusal(&self, comparison: Comparison) -> Error {
         let AnchorReport { state, detail, .. } = self.report(comparison, None);
-        Error::Inconsistent(format!("nothing was published to {self}: {state}: {detail}"))
+        Error::new(Code::Damaged, format!("nothing was published to {self}: {state}: {detail}"))
     }
 
     fn busy(&self) -> Error {
-        Error::Unavailable(format!("{self} changed during each of {ATTEMPTS} attempts to publish"))
+        Error::unavailable(format!("{self} changed during each of {ATTEMPTS} attempts to publish"))
     }
 }
 

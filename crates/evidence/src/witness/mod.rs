@@ -58,7 +58,7 @@ impl Witness {
         let keys = Keyring::open_as(folder, name, Role::Witness)?;
         let lock = files::lock_file(&folder.join("witness.lock"))?;
         lock.try_lock().map_err(|cause| {
-            Error::Unavailable(format!("{}: another witness uses it: {cause}", folder.display()))
+            Error::unavailable(format!("{}: another witness uses it: {cause}", folder.display()))
         })?;
         Ok(Self { folder: folder.into(), keys, logs, turn: Mutex::new(lock) })
     }
@@ -97,7 +97,7 @@ impl Witness {
     pub fn latest(&self, origin_hash: Digest) -> Result<Option<Checkpoint>, Error> {
         let path = self.file_of(origin_hash);
         let text = files::read(&path, Checkpoint::MAX_BYTES)?;
-        text.map(|text| text.parse().map_err(|error: Error| error.in_file(&path))).transpose()
+        text.map(|text| text.parse().map_err(|error: Error| files::invalid(&path, error))).transpose()
     }
 
     fn signers_of(&self, checkpoint: &Checkpoint) -> Result<Vec<&PublicKey>, Refusal> {

@@ -1,0 +1,123 @@
+//! What another policy would have done.
+
+use outlay_core_types::{Action, Amount, Channel, Digest, Name, Timestamp, Verdict};
+use outlay_ledger::{ActionOutcome, Recorded, entry::Authorized};
+use serde::Serialize;
+
+/// What another policy would have done.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct WhatIfReport {
+    pub policy: Name,
+    pub policy_digest: Digest,
+    /// How many actions were decided again.
+    pub decisions: u64,
+    /// How many of them got another verdict.
+    pub changed: u64,
+    /// Every change, grouped; the largest group first.
+    pub shifts: Vec<Shift>,
+    /// The first [`WhatIfReport::MAX_LISTED`] changes.
+    pub changes: Vec<Change>,
+    /// What these actions really hold and have settled, less refunds.
+    pub spent: Money,
+    /// The same under the other policy.
+    pub would_spend: Money,
+}
+
+/// The actions that go from one verdict to another, by one control.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Shift {
+    pub from: Verdict,
+    pub to: Verdict,
+    /// The control that gives the new verdict.
+    pub control: Name,
+    pub count: u64,
+    /// What they asked for.
+    pub amount: Money,
+}
+
+/// One action whose verdict changes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    pub id: Name,
+    pub seq: u64,
+    pub at: Timestamp,
+    pub channel: Channel,
+    pub amount: Option<Amount>,
+    pub before: Decided,
+    pub after: Decided,
+}
+
+/// A verdict, and why.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Decided {
+    pub verdict: Verdict,
+    pub control: Name,
+    pub reason: String,
+}
+
+/// A sum for each channel, since the channels share nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Money {
+    pub external: Amount,
+    pub internal: Amount,
+}
+
+impl WhatIfReport {
+    pub const MAX_LISTED: usize = 10_000;
+
+    pub(super) fn compare(&mut self, entry: &Recorded, then: &Authorized, now: &ActionOutcome) {
+        self.decisions += 1;
+        let decision = &then.ruling.decision;
+        let (from, to, control) = (decision.verdict, now.verdict, now.control.clone());
+        if from == to {
+            return;
+        }
+        self.changed += 1;
+        let Action { channel, amount, .. } = Action::new(&then.request);
+        let is_ours = |shift: &Shift| (shift.from, shift.to, &shift.control) == (from, to, &control);
+        if !self.shifts.iter().any(is_ours) {
+            let (control, amount) = (control.clone(), Money::default());
+            self.shifts.push(Shift { from, to, control, count: 0, amount });
+        }
+        if let Some(shift) = self.shifts.iter_mut().find(|shift| is_ours(shift)) {
+            shift.count += 1;
+            shift.amount.add(channel, amount.unwrap_or_default());
+        }
+        if self.changes.len() < Self::MAX_LISTED {
+            let reason = decision.deciding_finding().map_or("", |finding| &finding.detail).into();
+            self.changes.push(Change {
+                id: now.id.clone(),
+                seq: entry.seq,
+                at: entry.at,
+                channel,
+                amount,
+                before: Decided { verdict: from, control: decision.control.clone(), reason },
+                after: Decided { verdict: to, control, reason: now.reason().into() },
+            });
+        }
+    }
+}
+
+impl Money {
+    pub(super) fn add(&mut self, channel: Channel, amount: Amount) {
+        let sum = self.on(channel);
+        *sum = sum.saturating_add(amount);
+    }
+
+    pub(super) fn subtract(&mut self, channel: Channel, amount: Amount) {
+        let sum = self.on(channel);
+        *sum = sum.saturating_sub(amount);
+    }
+
+    fn on(&mut self, channel: Channel) -> &mut Amount {
+        match channel {
+            Channel::External => &mut self.external,
+            Channel::Internal => &mut self.internal,
+        }
+    }
+}

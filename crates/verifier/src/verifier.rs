@@ -1,0 +1,73 @@
+//! Runs every check on every bundle in a file.
+
+use crate::{
+    ActionReport, Derivation, Problem, Report, Status, course, derive::Deriver, integrity,
+    report::Examined, upstream,
+};
+use outlay_core_types::Engine;
+use outlay_evidence::{Bundle, BundleError};
+use std::{cmp::Reverse, sync::Arc};
+
+/// Verifies bundles.
+#[derive(Clone, Default)]
+pub struct Verifier {
+    engines: Vec<Arc<dyn Engine>>,
+}
+
+/// A file about which nothing can be said: it is no bundle, a newer one, or beyond a limit.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unreadable(String);
+
+impl Verifier {
+    /// Re-derives decisions that were made with these custom engines, in this order.
+    pub fn with_engines(engines: Vec<Arc<dyn Engine>>) -> Self {
+        Self { engines }
+    }
+
+    /// Checks the text of a bundle. [`Report::under`] adds a trust policy.
+    pub fn verify(&self, text: &str) -> Result<Report, Unreadable> {
+        let bundle: Bundle = match text.parse() {
+            Ok(bundle) => bundle,
+            Err(BundleError::Unreadable(cause)) => return Err(Unreadable(cause)),
+            Err(malformed) => {
+                let problem = Problem { status: Status::Tampered, id: None, detail: malformed.to_string() };
+                return Ok(Report { problems: vec![problem], ..Report::default() });
+            }
+        };
+        let mut deriver = Deriver::new(&self.engines);
+        let mut top = examine(&bundle, &mut deriver);
+        let depths = upstream::link(&bundle, &mut top);
+        let mut report = Report::default();
+        let mut finish = |Examined { action, problems }| {
+            report.problems.extend(problems);
+            ActionReport { depth: depths.get(&action.digest).copied().unwrap_or_default(), ..action }
+        };
+        report.action = Some(finish(top));
+        report.upstream = bundle.attached().values().map(|one| finish(examine(one, &mut deriver))).collect();
+        report.upstream.sort_by_key(|action| Reverse((action.depth, action.at)));
+        report.problems.sort_by_key(|problem| Reverse(problem.status));
+        Ok(report)
+    }
+}
+
+fn examine(bundle: &Bundle, deriver: &mut Deriver<'_>) -> Examined {
+    let action = ActionReport {
+        id: bundle.id().clone(),
+        digest: bundle.digest(),
+        derivation: Derivation::Rederived,
+        ..ActionReport::default()
+    };
+    let mut out = Examined { action, problems: Vec::new() };
+    let contents = integrity::check(bundle, &mut out);
+    course::follow(&contents.entries, &mut out);
+    deriver.check(&contents, &mut out);
+    upstream::check_names(bundle, &contents.entries, &mut out);
+    out
+}
+
+impl std::fmt::Debug for Verifier {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Verifier").finish_non_exhaustive()
+    }
+}
