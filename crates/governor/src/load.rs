@@ -107,6 +107,16 @@ impl Governor {
         })
     }
 
+    /// Whether a control is built in, rather than a custom engine.
+    pub fn is_own_control(name: &str) -> bool {
+        OWN_CONTROLS.contains(&name)
+    }
+
+    /// Whether one of its engines publishes this fact.
+    pub fn declares(&self, fact: &str) -> bool {
+        self.blank_facts.iter().any(|(name, _)| *name == fact)
+    }
+
     /// The digest of a policy as [`Governor::document`] gives it, without loading it.
     pub fn digest_of(document: &Json) -> Digest {
         Digest::of_json(Domain::new("outlay/policy/v1"), document)

@@ -86,6 +86,15 @@ impl Body {
         }
     }
 
+    /// The request that it holds, if it is an action's first entry.
+    pub fn request(&self) -> Option<&Request> {
+        match self {
+            Self::Authorize(body) => Some(&body.request),
+            Self::Import(body) => Some(&body.request),
+            _ => None,
+        }
+    }
+
     /// The decision that it holds.
     pub fn ruling(&self) -> Option<&Ruled> {
         match self {

@@ -6,7 +6,7 @@ use crate::command::Answer;
 use crate::entry::{Approval, Approved, Body, Denied};
 use crate::error::{Code, Error, Result};
 use crate::state::Tracked;
-use outlay_core_types::{Decision, Finding, Name, Request, Verdict, fold};
+use outlay_core_types::{Decision, Finding, Name, Request, Review, Verdict, fold};
 
 impl Planner<'_, '_> {
     /// Decides again on today's state, and lifts only the findings that the approver was shown.
@@ -25,17 +25,10 @@ impl Planner<'_, '_> {
         let mut approvals = action.record.approvals.clone();
         approvals.extend((!again).then(|| answer.by.clone()));
 
-        let result = if ruling.decision.verdict == Verdict::Reject {
-            Approval::Refused
-        } else if has_unseen_finding(&ruling.decision, &action.shown().decision) {
-            Approval::NewFinding
-        } else if review.is_some_and(|review| review.is_met_by(&approvals)) {
-            Approval::Held
-        } else if again {
+        let result = Approval::of(&ruling.decision, &action.shown().decision, review, &approvals);
+        if again && result == Approval::Counted {
             return Ok(None);
-        } else {
-            Approval::Counted
-        };
+        }
         let alerts = match result {
             Approval::Held => {
                 alerts::on_hold(&*self.governor()?, action.action(), &ruling.decision)
@@ -90,6 +83,27 @@ impl Planner<'_, '_> {
             return Err(Error::new(Code::SelfApproval, message));
         }
         Ok(())
+    }
+}
+
+impl Approval {
+    /// What an approval comes to, given the decision on today's state, the one that people were
+    /// shown, and the different people who have approved, this one included.
+    pub fn of(
+        today: &Decision,
+        shown: &Decision,
+        review: Option<&Review>,
+        people: &[Name],
+    ) -> Self {
+        if today.verdict == Verdict::Reject {
+            Self::Refused
+        } else if has_unseen_finding(today, shown) {
+            Self::NewFinding
+        } else if review.is_some_and(|review| review.is_met_by(people)) {
+            Self::Held
+        } else {
+            Self::Counted
+        }
     }
 }
 
