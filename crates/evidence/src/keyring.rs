@@ -134,7 +134,8 @@ impl Keyring {
 
     fn read(path: &Path) -> Result<Option<Self>, Error> {
         let text = files::read(path, MAX_FILE_BYTES)?;
-        text.map(|text| Self::parse(path, &text).map_err(|error| files::invalid(path, error))).transpose()
+        text.map(|text| Self::parse(path, &text).map_err(|error| files::invalid(path, error)))
+            .transpose()
     }
 
     fn parse(path: &Path, text: &str) -> Result<Self, Error> {

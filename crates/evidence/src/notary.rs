@@ -1,10 +1,10 @@
 //! A ledger with its keys: what signs checkpoints and bundles.
 
 use crate::{
-    Anchor, AnchorAudit, AnchorReport, Bundle, BundleOptions, Checkpoint, Error, Keyring, PublicKey,
-    bundle, journal::Journal, leaf_of, tree::Tree,
+    Anchor, AnchorAudit, AnchorReport, Bundle, BundleOptions, Checkpoint, Error, Keyring,
+    PublicKey, bundle, journal::Journal, leaf_of, tree::Tree,
 };
-use outlay_ledger::Ledger;
+use outlay_ledger::{Command, Ledger};
 use std::path::Path;
 
 /// Signs for one ledger, with the keys in one folder.
@@ -21,6 +21,10 @@ impl<'a> Notary<'a> {
 
     /// The keys, which are made if there are none yet.
     pub fn keys(&mut self) -> Result<Keyring, Error> {
+        if self.ledger.entries(0, 1)?.is_empty() {
+            // The first command journals the policy file, and that entry gives the keys their name.
+            self.ledger.execute(Command::Overview(Default::default()))?;
+        }
         let (origin, _) = self.identity()?;
         Keyring::open_or_create(self.keys_folder, &origin)
     }
@@ -61,10 +65,7 @@ impl<'a> Notary<'a> {
         let keys = Keyring::public_keys(self.keys_folder)?;
         let origin = match keys.first() {
             Some(key) => key.name().into(),
-            None => {
-                let first = self.ledger.entries(0, 1)?.pop();
-                origin_of(first.ok_or_else(|| Error::invalid("the journal is empty"))?.1)
-            }
+            None => origin_of(self.ledger.entries(0, 1)?.pop().unwrap_or_default().1),
         };
         Ok((origin, keys))
     }

@@ -23,18 +23,21 @@ impl Publisher {
     pub fn start(
         mut ledger: Ledger,
         keys_folder: PathBuf,
-        anchors: Vec<Anchor>,
+        anchor: Anchor,
         every: Duration,
-        mut warn: impl FnMut(&Anchor, &Error) + Send + 'static,
+        mut warn: impl FnMut(&Error) + Send + 'static,
     ) -> Result<Self, Error> {
-        let mut targets: Vec<Target> = anchors.into_iter().map(Target::new).collect();
+        let mut last = None;
         let mut round = move || {
-            let size = ledger.head().ok().map(|head| head.entries);
-            let mut notary = Notary::new(&mut ledger, &keys_folder);
-            let is_behind = |target: &&mut Target| size.is_none() || target.published != size;
-            for target in targets.iter_mut().filter(is_behind) {
-                target.publish(&mut notary, &mut warn);
+            if last == Some(ledger.head().map(|head| head.entries)) && matches!(last, Some(Ok(_))) {
+                return;
             }
+            let published = Notary::new(&mut ledger, &keys_folder).publish(&anchor);
+            let result = Some(published.map(|checkpoint| checkpoint.head().size));
+            if let Some(Err(error)) = result.as_ref().filter(|_| result != last) {
+                warn(error);
+            }
+            last = result;
         };
         let (stop, stopped) = mpsc::channel();
         let run = move || {
@@ -53,28 +56,5 @@ impl Drop for Publisher {
     fn drop(&mut self) {
         let _ = self.stop.send(());
         let _ = self.thread.take().map(JoinHandle::join);
-    }
-}
-
-struct Target {
-    anchor: Anchor,
-    published: Option<u64>,
-    failure: Option<Error>,
-}
-
-impl Target {
-    fn new(anchor: Anchor) -> Self {
-        Self { anchor, published: None, failure: None }
-    }
-
-    fn publish(&mut self, notary: &mut Notary<'_>, warn: &mut impl FnMut(&Anchor, &Error)) {
-        let result = notary.publish(&self.anchor);
-        if let Err(error) = &result
-            && self.failure.as_ref() != Some(error)
-        {
-            warn(&self.anchor, error);
-        }
-        self.published = result.as_ref().ok().map(|checkpoint| checkpoint.head().size);
-        self.failure = result.err();
     }
 }

@@ -18,6 +18,7 @@
 //! ```
 
 mod advice;
+mod anchors;
 mod group;
 mod handle;
 mod home;
@@ -28,5 +29,6 @@ pub use advice::Advisor;
 pub use handle::Outlay;
 pub use home::Home;
 pub use outlay_core_types::{Amount, Channel, Engine, Json, Request, Resource, Risk, Verdict};
+pub use outlay_evidence as evidence;
 pub use outlay_ledger::{ActionOutcome, Audit, Code, Command, Error, Outcome, Permit, State};
 pub use {outlay_config as config, outlay_core_types as types, outlay_ledger as ledger};

@@ -8,7 +8,8 @@ use outlay_ledger::{
 };
 
 pub(crate) fn follow(entries: &[Recorded], out: &mut Examined) {
-    let opening = entries.split_first().and_then(|(first, rest)| Some((first, first.body.request()?, rest)));
+    let opening =
+        entries.split_first().and_then(|(first, rest)| Some((first, first.body.request()?, rest)));
     let Some((first, request, rest)) = opening else {
         // An entry that this version cannot read may be the one that is missing.
         if out.action.derivation != Derivation::NotEvaluable {
@@ -17,7 +18,10 @@ pub(crate) fn follow(entries: &[Recorded], out: &mut Examined) {
         return;
     };
     if let Some(stray) = entries.iter().find(|entry| entry.body.id() != Some(&out.action.id)) {
-        out.fall_short(Derivation::Differs, format!("entry {} is not about this action", stray.seq));
+        out.fall_short(
+            Derivation::Differs,
+            format!("entry {} is not about this action", stray.seq),
+        );
     }
     if !entries.is_sorted_by(|earlier, later| earlier.seq < later.seq) {
         out.fall_short(Derivation::Differs, "its entries are repeated or out of order");
@@ -30,7 +34,8 @@ pub(crate) fn follow(entries: &[Recorded], out: &mut Examined) {
     let report = &mut out.action;
     (report.at, report.agent, report.tool) = (Some(first.at), Some(agent), tool);
     (report.counterparty, report.amount) = (counterparty, amount);
-    report.claims = (!first.withheld.iter().any(|name| name == "claims")).then(|| request.claims.clone());
+    report.claims =
+        (!first.withheld.iter().any(|name| name == "claims")).then(|| request.claims.clone());
 
     let mut course = Course::begin(first, report);
     let impossible = rest.iter().filter_map(|entry| {
@@ -68,7 +73,14 @@ impl<'a> Course<'a> {
         }
         let review = shown.and_then(|decision| decision.review.as_ref());
         let deadline = review.map_or(first.at, |review| review.deadline);
-        Self { state, shown, latest: shown, deadline, claimed: shown.is_none(), refundable: Amount::ZERO }
+        Self {
+            state,
+            shown,
+            latest: shown,
+            deadline,
+            claimed: shown.is_none(),
+            refundable: Amount::ZERO,
+        }
     }
 
     fn step(&mut self, entry: &'a Recorded, report: &mut ActionReport) -> Result<(), String> {
@@ -80,9 +92,12 @@ impl<'a> Course<'a> {
             (Body::Deny(_), State::Pending) => State::Denied,
             (Body::Expire(_), State::Pending) => State::Expired,
             (Body::Void(_), State::Pending | State::Held) => State::Voided,
-            (Body::Claim(_), State::Held) if !std::mem::replace(&mut self.claimed, true) => State::Held,
+            (Body::Claim(_), State::Held) if !std::mem::replace(&mut self.claimed, true) => {
+                State::Held
+            }
             (Body::Settle(settled), State::Held) => {
-                (report.settled, self.refundable) = (settled.amount, settled.amount.unwrap_or_default());
+                (report.settled, self.refundable) =
+                    (settled.amount, settled.amount.unwrap_or_default());
                 report.sends.push(format!("entry {} settles it", entry.seq));
                 State::Settled
             }
@@ -96,7 +111,11 @@ impl<'a> Course<'a> {
         Ok(())
     }
 
-    fn approve(&mut self, approved: &'a Approved, report: &mut ActionReport) -> Result<State, String> {
+    fn approve(
+        &mut self,
+        approved: &'a Approved,
+        report: &mut ActionReport,
+    ) -> Result<State, String> {
         let (by, today) = (&approved.by, &approved.ruling.decision);
         let is_by = |name: &Name| fold(name) == fold(by);
         if report.agent.iter().chain(approved.ruling.snapshot.standing.ancestors()).any(is_by) {
@@ -118,7 +137,8 @@ impl<'a> Course<'a> {
         self.latest = Some(today);
         if matches!(result, Approval::NewFinding | Approval::Refused) {
             (self.shown, report.votes, report.approvers) = (Some(today), Vec::new(), Vec::new());
-            self.deadline = today.review.iter().map(|review| review.deadline).fold(self.deadline, Ord::min);
+            self.deadline =
+                today.review.iter().map(|review| review.deadline).fold(self.deadline, Ord::min);
         }
         report.allowed = result == Approval::Held;
         Ok(match result {

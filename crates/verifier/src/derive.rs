@@ -33,7 +33,8 @@ impl<'a> Deriver<'a> {
         let Some(first) = contents.entries.first() else { return };
         let Some(action) = first.body.request().map(Action::new) else { return };
         if let Body::Import(import) = &first.body {
-            let why = format!("it was imported from {:?}, and outlay did not decide it", import.source);
+            let why =
+                format!("it was imported from {:?}, and outlay did not decide it", import.source);
             out.fall_short(Derivation::NotEvaluable, why);
         }
         let args_withheld = first.withheld.iter().any(|name| name == "args");
@@ -43,7 +44,8 @@ impl<'a> Deriver<'a> {
                 out.action.policies.push(ruled.policy);
             }
             let inputs = Inputs { action: &action, args_withheld, at: entry.at };
-            if let Err((derivation, why)) = self.derive(ruled, policies.get(&ruled.policy), &inputs) {
+            if let Err((derivation, why)) = self.derive(ruled, policies.get(&ruled.policy), &inputs)
+            {
                 out.fall_short(derivation, format!("entry {} {why}", entry.seq));
             }
         }
@@ -59,7 +61,10 @@ impl<'a> Deriver<'a> {
         let recorded = &ruled.decision;
         let lie = |why: String| Err((Derivation::Differs, why));
         if fold(&recorded.findings) != Some((recorded.verdict, &recorded.control)) {
-            return lie(format!("records {}, which its own findings do not give", verdict(recorded)));
+            return lie(format!(
+                "records {}, which its own findings do not give",
+                verdict(recorded)
+            ));
         }
         let Some((change, document)) = policy else {
             return Err((Derivation::IntegrityOnly, "names a policy that the bundle lacks".into()));
@@ -75,9 +80,10 @@ impl<'a> Deriver<'a> {
                 Derivation::NotEvaluable,
                 format!("was decided under semantics {}: upgrade outlay", ruled.semantics),
             )),
-            (Some(_), _) if inputs.args_withheld && reads_arguments(document, governor) => {
-                Err((Derivation::IntegrityOnly, "was decided on arguments that are withheld".into()))
-            }
+            (Some(_), _) if inputs.args_withheld && reads_arguments(document, governor) => Err((
+                Derivation::IntegrityOnly,
+                "was decided on arguments that are withheld".into(),
+            )),
             // A custom engine can only narrow, so it explains no APPROVE that the others do not give.
             (Some(_), Some(engine)) if !approves_too_much(governor, ruled, inputs) => Err((
                 Derivation::NotEvaluable,
@@ -92,21 +98,31 @@ impl<'a> Deriver<'a> {
     }
 
     /// Loads a policy with those of our engines that it names or that left a trace in the decision.
-    fn governor(&mut self, change: &PolicyChange, document: &Json, recorded: &Decision) -> &Result<Governor, String> {
+    fn governor(
+        &mut self,
+        change: &PolicyChange,
+        document: &Json,
+        recorded: &Decision,
+    ) -> &Result<Governor, String> {
         let took_part = |engine: &&Arc<dyn Engine>| {
             change.engines.iter().any(|name| *name == engine.name())
                 || recorded.findings.iter().any(|finding| finding.control == engine.name())
-                || (engine.facts().iter()).any(|fact| recorded.facts.iter().any(|(name, _)| *name == fact.name()))
+                || (engine.facts().iter())
+                    .any(|fact| recorded.facts.iter().any(|(name, _)| *name == fact.name()))
         };
         let engines: Vec<_> = self.engines.iter().filter(took_part).cloned().collect();
         let names = engines.iter().map(|engine| engine.name().into()).collect();
-        (self.governors.entry((change.digest, names)))
-            .or_insert_with(|| Governor::load(document, &engines).map_err(|error| error.to_string()))
+        (self.governors.entry((change.digest, names))).or_insert_with(|| {
+            Governor::load(document, &engines).map_err(|error| error.to_string())
+        })
     }
 }
 
 /// The bundle's policies, by the digests that their documents really have.
-fn policies<'a>(contents: &'a Contents, out: &mut Examined) -> BTreeMap<Digest, (&'a PolicyChange, &'a Json)> {
+fn policies<'a>(
+    contents: &'a Contents,
+    out: &mut Examined,
+) -> BTreeMap<Digest, (&'a PolicyChange, &'a Json)> {
     let mut policies = BTreeMap::new();
     for entry in &contents.policies {
         match &entry.body {
@@ -125,15 +141,21 @@ fn policies<'a>(contents: &'a Contents, out: &mut Examined) -> BTreeMap<Digest, 
 }
 
 fn difference(governor: &Governor, ruled: &Ruled, inputs: &Inputs<'_>) -> Option<String> {
-    let (recorded, derived) = (without_wording(ruled.decision.clone()), decide(governor, ruled, inputs));
+    let (recorded, derived) =
+        (without_wording(ruled.decision.clone()), decide(governor, ruled, inputs));
     if verdict(&recorded) != verdict(&derived) {
-        return Some(format!("records {}, and its inputs give {}", verdict(&recorded), verdict(&derived)));
+        return Some(format!(
+            "records {}, and its inputs give {}",
+            verdict(&recorded),
+            verdict(&derived)
+        ));
     }
     if recorded != derived {
         return Some("records other readings or findings than its inputs give".into());
     }
     let blank = |_: &_| Ok::<_, Infallible>(Tally::default());
-    let Ok(asked) = governor.snapshot(ruled.snapshot.standing.clone(), inputs.action, inputs.at, blank);
+    let Ok(asked) =
+        governor.snapshot(ruled.snapshot.standing.clone(), inputs.action, inputs.at, blank);
     let shape = |snapshot: &Snapshot| -> Vec<_> {
         snapshot.tallies.iter().map(|(engine, tallies)| (engine.clone(), tallies.len())).collect()
     };
@@ -151,17 +173,26 @@ fn without_wording(mut decision: Decision) -> Decision {
     decision
 }
 
-fn approves_too_much(governor: &Result<Governor, String>, ruled: &Ruled, inputs: &Inputs<'_>) -> bool {
+fn approves_too_much(
+    governor: &Result<Governor, String>,
+    ruled: &Ruled,
+    inputs: &Inputs<'_>,
+) -> bool {
     let refuses = |governor| decide(governor, ruled, inputs).verdict != Verdict::Approve;
     ruled.decision.verdict == Verdict::Approve && governor.as_ref().is_ok_and(refuses)
 }
 
 /// A custom engine that the policy's entry names, or a fact or finding that only one could give.
-fn lacking_engine(change: &PolicyChange, recorded: &Decision, governor: Option<&Governor>) -> Option<Name> {
+fn lacking_engine(
+    change: &PolicyChange,
+    recorded: &Decision,
+    governor: Option<&Governor>,
+) -> Option<Name> {
     let Some(governor) = governor else { return change.engines.first().cloned() };
     let ours = governor.custom_engines();
     let controls = recorded.findings.iter().map(|finding| &finding.control);
-    let named = change.engines.iter().chain(controls.filter(|name| !Governor::is_own_control(name)));
+    let named =
+        change.engines.iter().chain(controls.filter(|name| !Governor::is_own_control(name)));
     let facts = recorded.facts.iter().map(|(name, _)| name).filter(|name| !governor.declares(name));
     named.filter(|name| !ours.contains(name)).chain(facts).next().cloned()
 }

@@ -22,7 +22,8 @@ pub(crate) fn check(bundle: &Bundle, out: &mut Examined) -> Contents {
     }
     let head = signed_head(bundle, out);
     out.action.included = head.is_some();
-    let mut read = |list: &[Proven]| list.iter().filter_map(|one| read_entry(one, head, out)).collect();
+    let mut read =
+        |list: &[Proven]| list.iter().filter_map(|one| read_entry(one, head, out)).collect();
     let contents = Contents { entries: read(bundle.entries()), policies: read(bundle.policies()) };
     if !out.action.withheld.is_empty() {
         out.note(Status::Degraded, format!("withheld: {}", out.action.withheld.join(", ")));
@@ -36,7 +37,9 @@ fn signed_head(bundle: &Bundle, out: &mut Examined) -> Option<TreeHead> {
         return None;
     };
     match text.parse::<Checkpoint>() {
-        Ok(checkpoint) if checkpoint.origin() == signer.name() && checkpoint.is_signed_by(signer) => {
+        Ok(checkpoint)
+            if checkpoint.origin() == signer.name() && checkpoint.is_signed_by(signer) =>
+        {
             return Some(checkpoint.head());
         }
         Ok(_) => out.note(Status::Tampered, "the bundle's signer did not sign its checkpoint"),
@@ -80,11 +83,18 @@ fn read_entry(proven: &Proven, head: Option<TreeHead>, out: &mut Examined) -> Op
     None
 }
 
-fn check_inclusion(entry: &Entry<'_>, proof: Option<&[Digest]>, head: TreeHead, out: &mut Examined) {
+fn check_inclusion(
+    entry: &Entry<'_>,
+    proof: Option<&[Digest]>,
+    head: TreeHead,
+    out: &mut Examined,
+) {
     let seq = entry.seq();
     match proof {
         Some(proof) if head.includes(seq, entry.hash(), proof) => return,
-        Some(_) => out.note(Status::Tampered, format!("the checkpoint does not include entry {seq}")),
+        Some(_) => {
+            out.note(Status::Tampered, format!("the checkpoint does not include entry {seq}"))
+        }
         None => out.note(Status::Degraded, format!("entry {seq} has no proof of inclusion")),
     }
     out.action.included = false;

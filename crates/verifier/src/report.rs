@@ -164,7 +164,11 @@ pub(crate) struct Examined {
 
 impl Examined {
     pub(crate) fn note(&mut self, status: Status, detail: impl Into<String>) {
-        self.problems.push(Problem { status, id: Some(self.action.id.clone()), detail: detail.into() });
+        self.problems.push(Problem {
+            status,
+            id: Some(self.action.id.clone()),
+            detail: detail.into(),
+        });
     }
 
     /// Notes why the action is not re-derived.

@@ -11,12 +11,18 @@ pub(crate) fn check_names(bundle: &Bundle, entries: &[Recorded], out: &mut Exami
     let Some(request) = entries.first().and_then(|first| first.body.request()) else { return };
     let named: BTreeSet<_> = request.upstream.iter().collect();
     if bundle.upstream().keys().any(|id| !named.contains(id)) {
-        out.fall_short(Derivation::Differs, "it has an upstream action that its request does not name");
+        out.fall_short(
+            Derivation::Differs,
+            "it has an upstream action that its request does not name",
+        );
     }
     for id in named {
         if bundle.upstream().get(id).is_none_or(Option::is_none) {
             out.action.missing_upstream.push(id.clone());
-            out.note(Status::Degraded, format!("the bundle of its upstream action {id:?} is not attached"));
+            out.note(
+                Status::Degraded,
+                format!("the bundle of its upstream action {id:?} is not attached"),
+            );
         }
     }
 }
@@ -24,21 +30,28 @@ pub(crate) fn check_names(bundle: &Bundle, entries: &[Recorded], out: &mut Exami
 /// Checks that the attached bundles are exactly those that are linked to, and gives the length of
 /// the longest path from each. Links are digests of content, so there is no cycle.
 pub(crate) fn link(top: &Bundle, out: &mut Examined) -> BTreeMap<Digest, u64> {
-    let attached = |digest: &Digest| top.attached().get(digest).filter(|one| one.digest() == *digest);
+    let attached =
+        |digest: &Digest| top.attached().get(digest).filter(|one| one.digest() == *digest);
     let (mut depths, mut entered) = (BTreeMap::new(), BTreeSet::new());
     let mut stack = vec![top];
     while let Some(&bundle) = stack.last() {
-        let links = bundle.upstream().iter().filter_map(|(id, digest)| Some((id, digest.as_ref()?)));
+        let links =
+            bundle.upstream().iter().filter_map(|(id, digest)| Some((id, digest.as_ref()?)));
         if entered.insert(bundle.digest()) {
             for (id, digest) in links {
                 match attached(digest).filter(|one| one.id() == id) {
                     Some(upstream) => stack.push(upstream),
-                    None => out.note(Status::Tampered, format!("the attached bundle of {id:?} has been changed or removed")),
+                    None => out.note(
+                        Status::Tampered,
+                        format!("the attached bundle of {id:?} has been changed or removed"),
+                    ),
                 }
             }
         } else {
-            let longest = links.filter_map(|(_, digest)| depths.get(digest)).max();
-            depths.insert(bundle.digest(), longest.map_or(0, |depth: &u64| depth + 1));
+            if !depths.contains_key(&bundle.digest()) {
+                let longest = links.filter_map(|(_, digest)| depths.get(digest)).max();
+                depths.insert(bundle.digest(), longest.map_or(0, |depth: &u64| depth + 1));
+            }
             stack.pop();
         }
     }

@@ -31,7 +31,8 @@ impl Verifier {
             Ok(bundle) => bundle,
             Err(BundleError::Unreadable(cause)) => return Err(Unreadable(cause)),
             Err(malformed) => {
-                let problem = Problem { status: Status::Tampered, id: None, detail: malformed.to_string() };
+                let problem =
+                    Problem { status: Status::Tampered, id: None, detail: malformed.to_string() };
                 return Ok(Report { problems: vec![problem], ..Report::default() });
             }
         };
@@ -41,10 +42,14 @@ impl Verifier {
         let mut report = Report::default();
         let mut finish = |Examined { action, problems }| {
             report.problems.extend(problems);
-            ActionReport { depth: depths.get(&action.digest).copied().unwrap_or_default(), ..action }
+            ActionReport {
+                depth: depths.get(&action.digest).copied().unwrap_or_default(),
+                ..action
+            }
         };
         report.action = Some(finish(top));
-        report.upstream = bundle.attached().values().map(|one| finish(examine(one, &mut deriver))).collect();
+        report.upstream =
+            bundle.attached().values().map(|one| finish(examine(one, &mut deriver))).collect();
         report.upstream.sort_by_key(|action| Reverse((action.depth, action.at)));
         report.problems.sort_by_key(|problem| Reverse(problem.status));
         Ok(report)

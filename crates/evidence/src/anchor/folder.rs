@@ -27,8 +27,9 @@ pub(super) fn read(folder: &Path, size: u64) -> Result<Checkpoint, Error> {
     let path = file_of(folder, size);
     let text = files::read(&path, Checkpoint::MAX_BYTES)?;
     let text = text.ok_or_else(|| files::invalid(&path, "there is no such file"))?;
-    let checkpoint: Checkpoint =
-        format!("{}\n", text.trim()).parse().map_err(|error: Error| files::invalid(&path, error))?;
+    let checkpoint: Checkpoint = format!("{}\n", text.trim())
+        .parse()
+        .map_err(|error: Error| files::invalid(&path, error))?;
     if checkpoint.head().size != size {
         return Err(files::invalid(&path, "its size is not the one in its name"));
     }

@@ -6,7 +6,9 @@ use super::{
     folder,
     read::Depth,
 };
-use crate::{AnchorState, Checkpoint, Comparison, Error, Keyring, PublicKey, TreeHead, files, tree::Tree};
+use crate::{
+    AnchorState, Checkpoint, Comparison, Error, Keyring, PublicKey, TreeHead, files, tree::Tree,
+};
 use outlay_ledger::Code;
 use std::path::Path;
 
@@ -46,10 +48,13 @@ impl Anchor {
                 folder::sizes(path)?.pop().map(|size| folder::read(path, size)).transpose()?;
             if let Some(latest) = latest {
                 if latest.origin() != keys.current().name() {
-                    return Err(Error::new(Code::Damaged, format!(
-                        "{self} anchors another journal, {}: each needs a folder of its own",
-                        latest.origin()
-                    )));
+                    return Err(Error::new(
+                        Code::Damaged,
+                        format!(
+                            "{self} anchors another journal, {}: each needs a folder of its own",
+                            latest.origin()
+                        ),
+                    ));
                 }
                 let comparison = compare_with(tree, Some(&latest.head()))?;
                 match comparison.state {

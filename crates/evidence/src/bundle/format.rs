@@ -188,7 +188,8 @@ impl FromStr for Bundle {
 /// The file's text, indented for people.
 impl fmt::Display for Bundle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let attached = self.attached.iter().map(|(digest, one)| (digest.to_string(), one.to_json()));
+        let attached =
+            self.attached.iter().map(|(digest, one)| (digest.to_string(), one.to_json()));
         let mut json = self.to_json();
         put(&mut json, "attached", Json::object(attached));
         writeln!(f, "{json:#}")

@@ -65,7 +65,8 @@ pub(crate) fn seal(
     let checkpoint = keys.checkpoint(tree.head(size)?).to_string();
     let mut proofs = BTreeMap::<u64, Vec<Digest>>::new();
     let mut prove = |(seq, entry): (u64, Json)| {
-        let proof = proofs.get(&seq).cloned().map_or_else(|| tree.inclusion_proof(seq, size), Ok)?;
+        let proof =
+            proofs.get(&seq).cloned().map_or_else(|| tree.inclusion_proof(seq, size), Ok)?;
         proofs.insert(seq, proof.clone());
         Ok::<_, Error>(Proven { entry, proof: Some(proof) })
     };
@@ -102,7 +103,9 @@ fn foreign(
     for mut bundle in options.attach.iter().cloned() {
         let id = bundle.id().clone();
         if !actions.values().any(|action| action.upstream.contains(&id)) {
-            return Err(Error::invalid(format!("cannot attach {id:?}: no action here builds on it")));
+            return Err(Error::invalid(format!(
+                "cannot attach {id:?}: no action here builds on it"
+            )));
         }
         if digests.insert(id.clone(), bundle.digest()).is_some() {
             return Err(Error::invalid(format!("{id:?} is attached twice")));
@@ -118,7 +121,8 @@ fn read(ledger: &mut Ledger, id: &Name, options: &BundleOptions) -> Result<Gathe
     let mut digests = BTreeSet::new();
     for line in ledger.history(id)? {
         let (recorded, entry) = disclose(&line, options)?;
-        upstream.extend(recorded.body.request().iter().flat_map(|request| request.upstream.clone()));
+        upstream
+            .extend(recorded.body.request().iter().flat_map(|request| request.upstream.clone()));
         digests.extend(recorded.body.ruling().map(|ruling| ruling.policy));
         entries.push((recorded.seq, entry));
     }

@@ -109,13 +109,15 @@ impl Run<'_> {
         }
         self.world.execute(Command::apply(self.question.policy.clone()))?;
         let governor = self.world.governor()?;
-        (self.report.policy, self.report.policy_digest) = (governor.name().clone(), governor.digest());
+        (self.report.policy, self.report.policy_digest) =
+            (governor.name().clone(), governor.digest());
         Ok(*self.began_at.insert(self.world.head()?.entries))
     }
 
     fn finish(mut self) -> Result<WhatIfReport, Error> {
         let began_at = self.begin()?;
-        let (mut would_spend, mut lines) = (Spend::default(), Lines::new(began_at, &mut self.world)?);
+        let (mut would_spend, mut lines) =
+            (Spend::default(), Lines::new(began_at, &mut self.world)?);
         while let Some(line) = lines.next(&mut self.world)? {
             would_spend.follow(&line.parse::<Recorded>()?.body, &mut self.world, began_at)?;
         }

@@ -79,7 +79,8 @@ impl WhatIfReport {
         }
         self.changed += 1;
         let Action { channel, amount, .. } = Action::new(&then.request);
-        let is_ours = |shift: &Shift| (shift.from, shift.to, &shift.control) == (from, to, &control);
+        let is_ours =
+            |shift: &Shift| (shift.from, shift.to, &shift.control) == (from, to, &control);
         if !self.shifts.iter().any(is_ours) {
             let (control, amount) = (control.clone(), Money::default());
             self.shifts.push(Shift { from, to, control, count: 0, amount });

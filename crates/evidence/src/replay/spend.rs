@@ -23,7 +23,12 @@ struct Open {
 
 impl Spend {
     /// `world` knows every action's request; those before its entry `began_at` are left out.
-    pub(super) fn follow(&mut self, body: &Body, world: &mut Ledger, began_at: u64) -> Result<(), Error> {
+    pub(super) fn follow(
+        &mut self,
+        body: &Body,
+        world: &mut Ledger,
+        began_at: u64,
+    ) -> Result<(), Error> {
         let Some(id) = body.id() else { return Ok(()) };
         let mut counted_channel = || {
             let action = world.execute(Command::show(id))?.into_action()?;
@@ -32,8 +37,10 @@ impl Spend {
         };
         match body {
             Body::Authorize(_) | Body::Import(_) => {
-                let verdict = body.ruling().map_or(Verdict::Approve, |ruled| ruled.decision.verdict);
-                if let Some(Action { channel, amount: Some(asked), .. }) = body.request().map(Action::new)
+                let verdict =
+                    body.ruling().map_or(Verdict::Approve, |ruled| ruled.decision.verdict);
+                if let Some(Action { channel, amount: Some(asked), .. }) =
+                    body.request().map(Action::new)
                     && verdict != Verdict::Reject
                 {
                     self.open.insert(id.clone(), Open { channel, asked, held: false });
@@ -47,7 +54,8 @@ impl Spend {
             Body::Deny(_) | Body::Expire(_) | Body::Void(_) => drop(self.close(id)),
             Body::Settle(settled) => {
                 if let Some(amount) = settled.amount
-                    && let Some(channel) = self.close(id).map_or_else(counted_channel, |c| Ok(Some(c)))?
+                    && let Some(channel) =
+                        self.close(id).map_or_else(counted_channel, |c| Ok(Some(c)))?
                 {
                     self.total.add(channel, amount);
                 }

@@ -97,7 +97,8 @@ impl Witness {
     pub fn latest(&self, origin_hash: Digest) -> Result<Option<Checkpoint>, Error> {
         let path = self.file_of(origin_hash);
         let text = files::read(&path, Checkpoint::MAX_BYTES)?;
-        text.map(|text| text.parse().map_err(|error: Error| files::invalid(&path, error))).transpose()
+        text.map(|text| text.parse().map_err(|error: Error| files::invalid(&path, error)))
+            .transpose()
     }
 
     fn signers_of(&self, checkpoint: &Checkpoint) -> Result<Vec<&PublicKey>, Refusal> {

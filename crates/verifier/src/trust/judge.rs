@@ -29,16 +29,22 @@ impl Rule {
             Self::Rederived => (everything().filter(|one| one.derivation != Derivation::Rederived))
                 .map(|one| format!("{:?} is not re-derived: {}", one.id, one.derivation))
                 .collect(),
-            Self::VerifiedClaims => each_claim(action, |claim| (!claim.verified).then(|| "is not verified".into())),
+            Self::VerifiedClaims => {
+                each_claim(action, |claim| (!claim.verified).then(|| "is not verified".into()))
+            }
             Self::Sources(globs) => each_claim(action, |claim| source_breach(claim, globs)),
             Self::Policies(_) if action.policies.is_empty() => vec!["no policy decided it".into()],
-            Self::Policies(digests) => (action.policies.iter().filter(|one| !digests.contains(one)))
-                .map(|digest| format!("it was decided under the policy {digest}"))
-                .collect(),
+            Self::Policies(digests) => {
+                (action.policies.iter().filter(|one| !digests.contains(one)))
+                    .map(|digest| format!("it was decided under the policy {digest}"))
+                    .collect()
+            }
             Self::Tools(globs) => Vec::from_iter(tool_breach(action, globs)),
-            Self::ApprovalGate => only_if(may_have_proceeded(action) && action.approvers.is_empty(), || {
-                "it was allowed without waiting for a person".into()
-            }),
+            Self::ApprovalGate => {
+                only_if(may_have_proceeded(action) && action.approvers.is_empty(), || {
+                    "it was allowed without waiting for a person".into()
+                })
+            }
             Self::NoRealSend => action.sends.clone(),
             Self::Approvals(needed) => only_if((action.approvers.len() as u64) < *needed, || {
                 format!("it has {} of the {needed} approvals needed", action.approvers.len())
@@ -52,21 +58,29 @@ impl Rule {
                 .map(|by| format!("{by:?} approved it more than once"))
                 .collect(),
             Self::MaxDepth(most) => {
-                let deep = only_if(action.depth > *most, || format!("its depth is {}, above {most}", action.depth));
+                let deep = only_if(action.depth > *most, || {
+                    format!("its depth is {}, above {most}", action.depth)
+                });
                 deep.into_iter().chain(unseen()).collect()
             }
             Self::SignedUpstreams => {
                 upstream.iter().filter_map(|one| signer_breach(one, None)).chain(unseen()).collect()
             }
-            Self::UpstreamSigners(keys) => {
-                upstream.iter().filter_map(|one| signer_breach(one, Some(keys))).chain(unseen()).collect()
-            }
+            Self::UpstreamSigners(keys) => upstream
+                .iter()
+                .filter_map(|one| signer_breach(one, Some(keys)))
+                .chain(unseen())
+                .collect(),
             Self::MaxWithheld(most) => {
                 let withheld: u64 = everything().map(|one| one.withheld.len() as u64).sum();
-                only_if(withheld > *most, || format!("the number of withheld values is {withheld}, above {most}"))
+                only_if(withheld > *most, || {
+                    format!("the number of withheld values is {withheld}, above {most}")
+                })
             }
             Self::Inclusion => (everything().filter(|one| !one.included))
-                .map(|one| format!("the entries of {:?} are not proven to be in a checkpoint", one.id))
+                .map(|one| {
+                    format!("the entries of {:?} are not proven to be in a checkpoint", one.id)
+                })
                 .collect(),
         }
     }
@@ -109,5 +123,7 @@ fn source_breach(claim: &Claim, allowed: &[Glob]) -> Option<String> {
 fn each_claim(action: &ActionReport, breach: impl Fn(&Claim) -> Option<String>) -> Vec<String> {
     let Some(claims) = &action.claims else { return vec!["its claims are withheld".into()] };
     let numbered = (1..).zip(claims);
-    numbered.filter_map(|(number, claim): (u32, _)| Some(format!("claim {number} {}", breach(claim)?))).collect()
+    numbered
+        .filter_map(|(number, claim): (u32, _)| Some(format!("claim {number} {}", breach(claim)?)))
+        .collect()
 }

@@ -93,7 +93,8 @@ impl Report {
     /// Adds the judgement of a trust policy. It can make the status worse, and never better.
     #[must_use]
     pub fn under(self, policy: Result<TrustPolicy, UnusablePolicy>) -> Self {
-        let violations: Vec<_> = policy.iter().flat_map(|policy| policy.violations(&self)).collect();
+        let violations: Vec<_> =
+            policy.iter().flat_map(|policy| policy.violations(&self)).collect();
         let state = match &policy {
             Err(_) => Compliance::Unusable,
             Ok(_) if !violations.is_empty() => Compliance::Violated,

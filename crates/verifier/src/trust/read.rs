@@ -44,7 +44,8 @@ impl TrustPolicy {
         if text.len() > MAX_BYTES {
             return Err(UnusablePolicy(format!("{file}: a trust policy is at most 1 MiB long")));
         }
-        let json: Json = text.parse().map_err(|error| UnusablePolicy(format!("{file}: {error}")))?;
+        let json: Json =
+            text.parse().map_err(|error| UnusablePolicy(format!("{file}: {error}")))?;
         Self::from_json(&json).map_err(|mut error| {
             if !error.at_key {
                 error.message = error.to_string();
@@ -66,7 +67,11 @@ impl TrustPolicy {
         })?;
         let rules = root.required("rules", |section| {
             let rules = read_section(section, "")?;
-            if rules.is_empty() { Err(section.error("the policy demands nothing")) } else { Ok(rules) }
+            if rules.is_empty() {
+                Err(section.error("the policy demands nothing"))
+            } else {
+                Ok(rules)
+            }
         })?;
         Ok(Self { name, version, sha256: Digest::untagged(&[json.to_string().as_bytes()]), rules })
     }
@@ -106,7 +111,11 @@ fn allowed_actions(value: &Setting<'_>) -> Read<Option<Rule>> {
     }
 }
 
-fn list<T>(value: &Setting<'_>, read: fn(&Setting<'_>) -> Read<T>, rule: fn(Vec<T>) -> Rule) -> Read<Option<Rule>> {
+fn list<T>(
+    value: &Setting<'_>,
+    read: fn(&Setting<'_>) -> Read<T>,
+    rule: fn(Vec<T>) -> Rule,
+) -> Read<Option<Rule>> {
     let items = typed(value, value.json().as_array().is_some(), "a list")?;
     Ok(Some(rule(items.list(|item| read(text(item)?))?)))
 }
@@ -133,5 +142,9 @@ fn mapping<'v, 'j>(value: &'v Setting<'j>) -> Read<&'v Setting<'j>> {
 
 /// `Setting` is lenient for YAML's sake: it would take null for a list, and `"2"` for a number.
 fn typed<'v, 'j>(value: &'v Setting<'j>, fits: bool, expected: &str) -> Read<&'v Setting<'j>> {
-    if fits { Ok(value) } else { Err(value.error(format!("expected {expected}, found {}", value.json().kind()))) }
+    if fits {
+        Ok(value)
+    } else {
+        Err(value.error(format!("expected {expected}, found {}", value.json().kind())))
+    }
 }
