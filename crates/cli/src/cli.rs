@@ -1,6 +1,7 @@
 //! The commands and the flags that they share.
 
 use crate::commands::{action, agents, audit, batch, journal, listing, policy, setup, simulate};
+use crate::commands::{hook, mcp};
 use crate::context::Context;
 use crate::exit::Ended;
 use clap::{Args, Parser, Subcommand};
@@ -109,6 +110,10 @@ pub(crate) enum Command {
     ResetClock(agents::Why),
     /// Run commands given as JSON lines, and answer each on a line as soon as it is durable
     Batch(batch::Batch),
+    /// Stand between an MCP client and a server, and decide each tool call
+    Mcp(mcp::Mcp),
+    /// Decide a coding agent's tool call, as its PreToolUse hook
+    Hook(hook::Hook),
     /// Run scenarios in memory, on a scripted clock
     Simulate(simulate::Simulate),
     /// Verify the journal, derive its decisions again, and check every total
@@ -154,6 +159,8 @@ impl Command {
             Self::Thaw(why) => context.answer(Ask::Thaw(why.into())),
             Self::ResetClock(why) => context.answer(Ask::ResetClock(why.into())),
             Self::Batch(batch) => batch.run(context),
+            Self::Mcp(mcp) => mcp.run(context),
+            Self::Hook(hook) => hook.run(context),
             Self::Simulate(simulate) => simulate.run(context),
             Self::Audit(audit) => audit.run(context),
             Self::Export(export) => export.run(context),

@@ -24,6 +24,8 @@ enum Template {
     Starter,
     /// Little passes without a person
     Strict,
+    /// For a coding agent, with `outlay hook`
+    Hook,
 }
 
 impl Init {
@@ -36,6 +38,13 @@ impl Init {
         let policy = match self.policy {
             Template::Starter => STARTER_POLICY,
             Template::Strict => STRICT_POLICY,
+            Template::Hook => outlay_hook::STARTER_POLICY,
+        };
+        let next = match self.policy {
+            Template::Hook => {
+                "have the agent run `outlay hook --dir` with that path before each tool call"
+            }
+            _ => "outlay authorize --amount 0.25 --counterparty acme --resource /data/quote",
         };
         let home = Home::init_with(&dir, policy)?;
         home.connect()?.head()?;
@@ -48,7 +57,7 @@ impl Init {
   policy.yaml  budgets and rules: edit it, then run `outlay check`
   outlay.yaml  the store, the server and the other ways in
   .outlay/     the ledger
-Next: outlay authorize --amount 0.25 --counterparty acme --resource /data/quote",
+Next: {next}",
                 plain(&dir)
             ),
         })?;

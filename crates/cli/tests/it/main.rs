@@ -3,4 +3,5 @@
 
 mod docs;
 mod first_use;
+mod hook;
 mod support;

@@ -1,0 +1,76 @@
+//! The hook for coding agents. To their hosts, any exit code but 2 lets the tool call go ahead.
+
+use crate::context::Context;
+use crate::exit::{Ended, Exit, Failure};
+use crate::output::{self, plain};
+use clap::Args;
+use outlay::Home;
+use outlay::types::Name;
+use outlay_hook::{Event, STARTER_POLICY};
+use std::{env, io::Read, process, thread, time::Duration};
+
+/// Shorter than the hosts' own time-outs, after which they go ahead.
+const PATIENCE: Duration = Duration::from_secs(50);
+
+#[derive(Args)]
+#[command(after_help = "\
+It reads one PreToolUse event on standard input, and finds its directory by --dir or $OUTLAY_DIR
+alone. Any failure exits with 2, which blocks the call.
+
+Example:
+  outlay init --dir ~/.config/outlay --policy hook
+  outlay hook --dir ~/.config/outlay < event.json")]
+pub(crate) struct Hook {
+    /// Allow what the policy approves, without the host's own prompt
+    #[arg(long)]
+    grant: bool,
+    /// Who is acting [default: hook.agent in outlay.yaml, or "default"]
+    #[arg(long)]
+    agent: Option<String>,
+}
+
+impl Hook {
+    pub(crate) fn run(self, context: &Context) -> Ended {
+        std::panic::set_hook(Box::new(|panic| block(&panic.to_string())));
+        thread::spawn(|| {
+            thread::sleep(PATIENCE);
+            block("no decision came in time");
+        });
+        match self.answer(context) {
+            Ok(()) => Ok(Exit::DONE),
+            Err(Failure::Error(error)) => block(&error.message),
+            Err(Failure::File(diagnostic)) => block(&diagnostic.to_string()),
+            Err(Failure::OutputClosed) => block("the answer could not be written"),
+        }
+    }
+
+    fn answer(self, context: &Context) -> Result<(), Failure> {
+        let mut input = Vec::new();
+        let read = std::io::stdin().take(Event::MAX_BYTES as u64 + 1).read_to_end(&mut input);
+        read.map_err(Failure::invalid)?;
+        let event = Event::parse(&input)?;
+
+        // The agent chooses the working directory, and could put a policy of its own there.
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        if context.global.dir.is_none() && variable(Home::DIR_VARIABLE).is_none() {
+            return Err(Failure::invalid("give the state directory with --dir or OUTLAY_DIR"));
+        }
+        if context.global.init {
+            Home::init_with(context.dir()?, STARTER_POLICY)?;
+        }
+        let settings = context.home()?.settings()?;
+        let hook = outlay_hook::Hook::read(&settings.root().section("hook"));
+        let mut hook = hook.map_err(|error| settings.explain(&error))?;
+        hook.grant = self.grant;
+        hook.agent = self.agent.map(Name::from).or(hook.agent);
+        hook.home = env::home_dir();
+        hook.project = variable("CLAUDE_PROJECT_DIR").map(Into::into);
+        let answer = hook.answer(context.outlay()?, &event)?;
+        answer.to_json().map_or(Ok(()), |answer| output::print(&answer.to_string()))
+    }
+}
+
+fn block(why: &str) -> ! {
+    output::note(&format!("outlay blocked this call: {}", plain(why)));
+    process::exit(Exit::MAY_NOT_PROCEED.0.into())
+}
