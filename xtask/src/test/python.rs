@@ -26,9 +26,11 @@ pub(super) fn check(run: &mut Run) -> Result {
     let has_tests = tests.iter().any(|file| files::name(file).starts_with("test_"));
     all([
         shell::run(&mut venv.module("ruff check .")),
-        check_types(&venv, workspace, &product),
-        install_wheel(&venv, workspace)
-            .and_then(|()| if has_tests { pytest(&venv, run) } else { Ok(()) }),
+        // Examples import the package, so mypy needs it installed too.
+        install_wheel(&venv, workspace).and_then(|()| {
+            let types = check_types(&venv, workspace, &product);
+            all([types, if has_tests { pytest(&venv, run) } else { Ok(()) }])
+        }),
     ])
 }
 
