@@ -73,10 +73,11 @@ fn uses(package: &Package) -> String {
         .filter(|edge| !edge.is_dev() && edge.name != CORE_TYPES)
         .filter_map(|edge| Some((layers::of(&edge.name)?.0, short(&edge.name), edge.optional)))
         .collect();
-    let every_engine = ENGINES.iter().all(|engine| used.iter().any(|(_, name, _)| name == engine));
+    let deciding: Vec<&str> = ENGINES.iter().copied().filter(|name| *name != "audit").collect();
+    let uses_all = deciding.iter().all(|engine| used.iter().any(|(_, name, _)| name == engine));
     let mut words: Vec<String> = (used.iter())
         .map(|(_, name, optional)| match optional {
-            _ if every_engine && ENGINES.contains(name) => "every engine".into(),
+            _ if uses_all && deciding.contains(name) => "every engine that decides".into(),
             true => format!("`{name}` (optional)"),
             false => format!("`{name}`"),
         })
