@@ -2,7 +2,7 @@
 
 use crate::settings::Settings;
 use outlay_pricing::{Api, Key};
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 use ureq::{
     Agent, SendBody,
     tls::{PemItem, RootCerts, TlsConfig, parse_pem},
@@ -33,9 +33,13 @@ impl Client {
     pub(crate) fn new(settings: &Settings) -> Result<Self, String> {
         let roots =
             settings.upstream.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), read_roots)?;
+        #[expect(deprecated, reason = "ring lacks only ML-KEM, and is light to build")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let tls =
+            TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots);
         let config = Agent::config_builder()
             .timeout_global(Some(settings.timeout))
-            .tls_config(TlsConfig::builder().root_certs(roots).build())
+            .tls_config(tls.build())
             .http_status_as_error(false)
             .max_redirects(0)
             .proxy(None)

@@ -26,7 +26,11 @@ const MAX_WORDS: usize = 2000;
 
 /// Opens a state directory's ledger, with the advisor that its `outlay.yaml` names, if any.
 pub fn open(home: &Home) -> Result<Outlay, Error> {
-    let outlay = home.open()?;
+    attach(home.open()?, home)
+}
+
+/// The same, for a ledger that is open already.
+pub fn attach(outlay: Outlay, home: &Home) -> Result<Outlay, Error> {
     Ok(match ModelAdvisor::of(home)? {
         Some(advisor) => outlay.with_advisor(Arc::new(advisor)),
         None => outlay,

@@ -10,11 +10,12 @@ use std::path::PathBuf;
 pub(crate) struct Context {
     pub(crate) global: Global,
     outlay: OnceCell<Outlay>,
+    advised: OnceCell<Outlay>,
 }
 
 impl Context {
     pub(crate) fn new(global: Global) -> Self {
-        Self { global, outlay: OnceCell::new() }
+        Self { global, outlay: OnceCell::new(), advised: OnceCell::new() }
     }
 
     /// The state directory's path, whether or not it exists.
@@ -27,8 +28,18 @@ impl Context {
         Ok(if self.global.init { Home::init(dir) } else { Home::at(dir) }?)
     }
 
-    /// The ledger in the state directory, opened once.
+    /// The ledger in the state directory, opened once, with its advisor if it has one.
     pub(crate) fn outlay(&self) -> Result<&Outlay, Failure> {
+        match self.advised.get() {
+            Some(outlay) => Ok(outlay),
+            None => {
+                let outlay = outlay_advisor::attach(self.unadvised()?.clone(), &self.home()?)?;
+                Ok(self.advised.get_or_init(|| outlay))
+            }
+        }
+    }
+
+    fn unadvised(&self) -> Result<&Outlay, Failure> {
         match self.outlay.get() {
             Some(outlay) => Ok(outlay),
             None => {
@@ -39,7 +50,9 @@ impl Context {
     }
 
     pub(crate) fn execute(&self, command: Command) -> Result<Outcome, Failure> {
-        Ok(self.outlay()?.execute(command)?)
+        // A bad `advisor` section stops new decisions, never `settle`, `void` or `freeze`.
+        let decides = matches!(command, Command::Authorize(_));
+        Ok(if decides { self.outlay() } else { self.unadvised() }?.execute(command)?)
     }
 
     /// Runs a command and prints its outcome.

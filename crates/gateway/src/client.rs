@@ -171,10 +171,7 @@ fn tls(ca_file: Option<&Path>) -> Result<ClientConfig, String> {
     } else {
         roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
     }
-    #[expect(
-        deprecated,
-        reason = "the one provider that the workspace links; it lacks only ML-KEM"
-    )]
+    #[expect(deprecated, reason = "ring lacks only ML-KEM, and is light to build")]
     let provider = rustls::crypto::ring::default_provider();
     let builder = ClientConfig::builder_with_provider(Arc::new(provider));
     let builder =
