@@ -317,6 +317,11 @@ impl Settle {
             ..Self::default()
         }
     }
+
+    /// The amount that it names, in either spelling. `None` settles as held.
+    pub fn stated_amount(&self) -> Result<Option<Amount>, Error> {
+        crate::plan::read_amount("amount", self.amount.as_deref(), self.amount_atomic.as_ref())
+    }
 }
 
 impl Answer {

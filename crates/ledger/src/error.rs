@@ -21,6 +21,10 @@ pub enum Code {
     SelfApproval,
     /// The person is on no list of approvers for this action.
     NotApprover,
+    /// A server was given no token, or one that is unknown, expired or revoked.
+    Unauthenticated,
+    /// The token does not allow this.
+    Forbidden,
     /// The store cannot be reached or written. Trying again is safe.
     Unavailable,
     /// The commit's answer was lost. Repeating the command with the same id tells what happened.

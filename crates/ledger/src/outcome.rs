@@ -8,6 +8,7 @@ use outlay_core_types::{
     Request, Resource, Timestamp, Value, Verdict, is_default,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::time::{Duration, Instant};
 use std::{collections::BTreeMap, fmt};
 
 /// The answer to a command. Its JSON is that of the value inside.
@@ -198,6 +199,23 @@ impl ActionOutcome {
 
     pub fn is_pending(&self) -> bool {
         self.state == Some(State::Pending)
+    }
+
+    /// Calls `show` until the action is no longer pending, or `patience` runs out.
+    pub fn once_answered(
+        patience: Option<Duration>,
+        mut show: impl FnMut() -> Result<Self, Error>,
+    ) -> Result<Self, Error> {
+        const POLL: Duration = Duration::from_millis(100);
+        let started = Instant::now();
+        loop {
+            let outcome = show()?;
+            let left = patience.map_or(POLL, |patience| patience.saturating_sub(started.elapsed()));
+            if !outcome.is_pending() || left.is_zero() {
+                return Ok(outcome);
+            }
+            std::thread::sleep(left.min(POLL));
+        }
     }
 }
 

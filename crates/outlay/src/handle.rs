@@ -5,9 +5,7 @@ use crate::group::{Group, MAX_GROUP};
 use outlay_core_types::{Amount, Json, Request};
 use outlay_ledger::{ActionOutcome, Code, Command, Error, Ledger, MemoryStore, Outcome, Permit};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-const POLL: Duration = Duration::from_millis(100);
+use std::time::Duration;
 
 /// A ledger that any number of threads can share. Clones are cheap, and commit together.
 ///
@@ -90,15 +88,7 @@ impl Outlay {
     /// Blocks until the action is no longer pending, or `patience` runs out, and gives it as it
     /// then stands. Without `patience` it waits until a person answers or the review expires.
     pub fn wait(&self, id: &str, patience: Option<Duration>) -> Result<ActionOutcome, Error> {
-        let started = Instant::now();
-        loop {
-            let outcome = self.show(id)?;
-            let left = patience.map_or(POLL, |patience| patience.saturating_sub(started.elapsed()));
-            if !outcome.is_pending() || left.is_zero() {
-                return Ok(outcome);
-            }
-            std::thread::sleep(left.min(POLL));
-        }
+        ActionOutcome::once_answered(patience, || self.show(id))
     }
 
     /// Lends the ledger itself, to read the journal or use the side table. Commands wait

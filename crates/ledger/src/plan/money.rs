@@ -11,8 +11,7 @@ use outlay_core_types::{Amount, Event, Name, Request};
 
 impl Planner<'_, '_> {
     pub(super) fn settle(&mut self, settle: &Settle) -> Result<Option<Body>> {
-        let amount =
-            read_amount("amount", settle.amount.as_deref(), settle.amount_atomic.as_ref())?;
+        let amount = settle.stated_amount()?;
         let action = self.books.action(&settle.id)?;
         let amount = amount.or(action.action().amount);
         let settled = action.record.settled.unwrap_or_default();
