@@ -1,0 +1,99 @@
+//! Who may do what. A command that is not granted here is for admins alone.
+
+use crate::{Role, Token};
+use outlay::types::{Name, fold};
+use outlay::{ActionOutcome, Code, Command, Error, State};
+
+/// `journal` and `metrics` are routes, not commands, and are granted in the same way.
+const READING: &[&str] = &[
+    "show", "record", "status", "overview", "reviews", "holds", "alerts", "agents", "intents",
+    "journal", "metrics",
+];
+const REVIEWING: &[&str] = &["approve", "deny"];
+const ACTING: &[&str] = &["authorize", "claim", "show", "settle", "status"];
+const RELEASING: &[&str] = &["void"];
+
+impl Token {
+    /// Whether its role has the command with this name. An agent has it for its own actions only.
+    pub fn may(&self, command: &str) -> bool {
+        let among = |names: &[&str]| names.contains(&command);
+        match self.role() {
+            Role::Admin => true,
+            Role::Auditor => among(READING),
+            Role::Reviewer => among(READING) || among(REVIEWING),
+            Role::Agent => among(ACTING) || (self.may_release() && among(RELEASING)),
+        }
+    }
+
+    pub(crate) fn require(&self, command: &str) -> Result<(), Error> {
+        match self.role() {
+            _ if self.may(command) => Ok(()),
+            Role::Agent if RELEASING.contains(&command) => Err(needs_release(command)),
+            role => Err(forbidden(format!("the role {role} may not use {command}"))),
+        }
+    }
+
+    /// Checks all that can be told from the command alone, and puts the token's name in it.
+    pub(crate) fn admit(&self, mut command: Command) -> Result<Command, Error> {
+        self.require(command.name())?;
+        let name = self.name();
+        match (self.role(), &mut command) {
+            (Role::Agent, Command::Authorize(request) | Command::Status(request)) => {
+                let agent = request.agent.get_or_insert_with(|| name.clone());
+                if agent != name {
+                    return Err(forbidden(format!(
+                        "this token is the agent {name:?}, and no other"
+                    )));
+                }
+            }
+            (Role::Agent, Command::Advised(_)) => {
+                return Err(forbidden("an agent cannot bring its own advice"));
+            }
+            (role, Command::Approve(answer) | Command::Deny(answer)) => {
+                if answer.by.is_empty() || fold(&answer.by) == fold(name) {
+                    answer.by = name.clone();
+                } else if role != Role::Admin {
+                    return Err(forbidden(format!("this token answers as {name:?}, and no other")));
+                }
+            }
+            _ => {}
+        }
+        Ok(command)
+    }
+
+    /// The action that must pass [`Token::check_action`] before the command may run.
+    ///
+    /// An authorization needs no look: its agent is part of the request, so another's id is a conflict.
+    pub(crate) fn action_to_check<'a>(&self, command: &'a Command) -> Option<&'a Name> {
+        let is_bound = self.role() == Role::Agent && !matches!(command, Command::Authorize(_));
+        command.id().filter(|_| is_bound)
+    }
+
+    /// It reads only an action's agent and the amount asked for. Neither ever changes, so the
+    /// check holds whatever happens between it and the command.
+    pub(crate) fn check_action(
+        &self,
+        command: &Command,
+        action: &ActionOutcome,
+    ) -> Result<(), Error> {
+        if action.agent != *self.name() {
+            return Err(forbidden(format!("{:?} is another agent's action", action.id)));
+        }
+        if let Command::Settle(settle) = command
+            && !self.may_release()
+            && action.state != Some(State::Settled)
+            && settle.stated_amount()?.is_some_and(|amount| Some(amount) < action.amount)
+        {
+            return Err(needs_release("settle for less than was held"));
+        }
+        Ok(())
+    }
+}
+
+fn needs_release(deed: &str) -> Error {
+    forbidden(format!("to {deed}, an agent needs a token made with --may-release"))
+}
+
+fn forbidden(why: impl std::fmt::Display) -> Error {
+    Error::new(Code::Forbidden, why)
+}

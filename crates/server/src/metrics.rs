@@ -1,0 +1,168 @@
+//! Counters, in Prometheus's text format. Amounts are written as exact decimals.
+
+use crate::{lock, service::Shared};
+use outlay::ledger::view::{Budget, Overview};
+use outlay::types::{Keyword, Name};
+use outlay::{ActionOutcome, Verdict};
+use std::collections::BTreeMap;
+use std::fmt::{Display, Write};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+const BUCKET_MICROS: [u64; 12] = [
+    500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000, 250_000, 1_000_000, 2_500_000,
+    10_000_000,
+];
+
+/// No label comes from a request, so their number is bounded.
+#[derive(Default)]
+pub(crate) struct Metrics {
+    counts: Mutex<Counts>,
+    pub(crate) connections: AtomicU64,
+    pub(crate) connections_refused: AtomicU64,
+}
+
+#[derive(Clone, Default)]
+struct Counts {
+    requests: BTreeMap<(&'static str, u16), u64>,
+    decisions: BTreeMap<(Verdict, Name), u64>,
+    deliveries: BTreeMap<&'static str, u64>,
+    within: [u64; BUCKET_MICROS.len()],
+    timed: u64,
+    took: Duration,
+    groups: u64,
+    grouped: usize,
+}
+
+impl Metrics {
+    pub(crate) fn request(&self, command: Option<&'static str>, status: u16, took: Duration) {
+        let mut counts = lock(&self.counts);
+        *counts.requests.entry((command.unwrap_or("none"), status)).or_default() += 1;
+        if command.is_some() {
+            for (count, micros) in counts.within.iter_mut().zip(BUCKET_MICROS) {
+                *count += u64::from(took <= Duration::from_micros(micros));
+            }
+            counts.timed += 1;
+            counts.took += took;
+        }
+    }
+
+    pub(crate) fn decision(&self, action: &ActionOutcome) {
+        *lock(&self.counts)
+            .decisions
+            .entry((action.verdict, action.control.clone()))
+            .or_default() += 1;
+    }
+
+    pub(crate) fn group(&self, commands: usize) {
+        let mut counts = lock(&self.counts);
+        counts.groups += 1;
+        counts.grouped += commands;
+    }
+
+    pub(crate) fn delivery(&self, result: &'static str) {
+        *lock(&self.counts).deliveries.entry(result).or_default() += 1;
+    }
+}
+
+/// Without an overview, the ledger's own figures are left out: unknown is not zero.
+pub(crate) fn render(shared: &Shared, overview: Option<&Overview>) -> String {
+    let (mut page, metrics) = (Page::default(), &shared.metrics);
+    let counts = lock(&metrics.counts).clone();
+    page.family("requests_total", "counter", "HTTP requests answered.");
+    for ((command, status), count) in counts.requests {
+        page.sample("", &[("command", command), ("status", &status.to_string())], count);
+    }
+    page.family("decisions_total", "counter", "New decisions made through /v1/authorize.");
+    for ((verdict, control), count) in counts.decisions {
+        page.sample("", &[("verdict", verdict.as_str()), ("control", &control)], count);
+    }
+    page.family("command_duration_seconds", "histogram", "From a command's head to its answer.");
+    for (count, micros) in counts.within.into_iter().zip(BUCKET_MICROS) {
+        page.sample("_bucket", &[("le", &seconds(Duration::from_micros(micros)))], count);
+    }
+    page.sample("_bucket", &[("le", "+Inf")], counts.timed);
+    page.sample("_sum", &[], seconds(counts.took));
+    page.sample("_count", &[], counts.timed);
+    page.family("webhook_deliveries_total", "counter", "Attempts to deliver a webhook.");
+    for (result, count) in counts.deliveries {
+        page.sample("", &[("result", result)], count);
+    }
+    page.counter("commit_groups_total", "Transactions that ran commands.", counts.groups);
+    page.counter("commit_commands_total", "Commands in those transactions.", counts.grouped);
+    let refused = metrics.connections_refused.load(Relaxed);
+    page.counter("connections_refused_total", "Connections over the limit.", refused);
+    page.counter("log_lines_dropped_total", "Lines lost to a slow reader.", shared.log.dropped());
+    page.gauge("connections", "Open connections.", metrics.connections.load(Relaxed));
+    page.gauge("queue_length", "Commands that wait for a transaction.", shared.committer.waiting());
+    page.gauge(
+        "ledger_up",
+        "Whether the ledger's figures could be read.",
+        u8::from(overview.is_some()),
+    );
+    overview.into_iter().for_each(|overview| page.ledger(overview));
+    page.text
+}
+
+#[derive(Default)]
+struct Page {
+    text: String,
+    family: &'static str,
+}
+
+impl Page {
+    fn ledger(&mut self, overview: &Overview) {
+        self.gauge("journal_entries", "Entries in the journal.", overview.entries);
+        self.gauge("frozen", "Whether every action is refused.", u8::from(overview.frozen));
+        self.gauge("warnings", "Problems such as a bad policy file.", overview.warnings.len());
+        self.gauge("pending_reviews", "Actions that wait for a person.", overview.pending);
+        self.gauge("holds", "Actions that are held.", overview.held.count);
+        self.family("held_amount", "gauge", "Money that is held.");
+        self.sample("", &[("channel", "external")], overview.held.external);
+        self.sample("", &[("channel", "internal")], overview.held.internal);
+        fn labels(budget: &Budget) -> [(&str, &str); 2] {
+            [("channel", budget.channel.as_str()), ("envelope", &budget.name)]
+        }
+        self.family("envelope_limit", "gauge", "An envelope's limit, in money or in actions.");
+        for budget in &overview.budgets {
+            self.sample("", &labels(budget), budget.limit);
+        }
+        self.family("envelope_used", "gauge", "What an envelope's fullest bucket has used.");
+        for budget in &overview.budgets {
+            if let Some(used) = budget.buckets.first().and_then(|bucket| bucket.used) {
+                self.sample("", &labels(budget), used);
+            }
+        }
+    }
+
+    fn counter(&mut self, name: &'static str, help: &str, value: impl Display) {
+        self.family(name, "counter", help);
+        self.sample("", &[], value);
+    }
+
+    fn gauge(&mut self, name: &'static str, help: &str, value: impl Display) {
+        self.family(name, "gauge", help);
+        self.sample("", &[], value);
+    }
+
+    fn family(&mut self, name: &'static str, kind: &str, help: &str) {
+        self.family = name;
+        let _ = writeln!(self.text, "# HELP outlay_{name} {help}\n# TYPE outlay_{name} {kind}");
+    }
+
+    fn sample(&mut self, suffix: &str, labels: &[(&str, &str)], value: impl Display) {
+        let label = |(name, text): &(&str, &str)| {
+            let text = text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+            format!("{name}=\"{text}\"")
+        };
+        let labels = labels.iter().map(label).collect::<Vec<_>>().join(",");
+        let labels = if labels.is_empty() { labels } else { format!("{{{labels}}}") };
+        let _ = writeln!(self.text, "outlay_{}{suffix}{labels} {value}", self.family);
+    }
+}
+
+fn seconds(time: Duration) -> String {
+    let text = format!("{}.{:06}", time.as_secs(), time.subsec_micros());
+    text.trim_end_matches('0').trim_end_matches('.').into()
+}
