@@ -42,6 +42,12 @@ pub(crate) struct Global {
     /// Answer in JSON
     #[arg(long, global = true)]
     pub(crate) json: bool,
+    /// Use this server's ledger, in place of a state directory's
+    #[arg(long, global = true, value_name = "URL", env = "OUTLAY_SERVER")]
+    pub(crate) server: Option<String>,
+    /// The token for --server [default: $OUTLAY_TOKEN, which other users cannot see]
+    #[arg(long, global = true)]
+    pub(crate) token: Option<String>,
 }
 
 #[derive(Subcommand)]
@@ -124,6 +130,13 @@ pub(crate) enum Command {
     Rebuild(journal::Rebuild),
     /// Copy the state directory consistently, while it is in use
     Backup(journal::Backup),
+    /// Serve every command over HTTP
+    #[cfg(feature = "server")]
+    Serve(crate::commands::serve::Serve),
+    /// Make, list and revoke the server's tokens
+    #[cfg(feature = "server")]
+    #[command(subcommand)]
+    Token(crate::commands::token::Tokens),
     /// Print a shell's completion script
     Completions(setup::Completions),
 }
@@ -143,8 +156,8 @@ impl Command {
             Self::Show(id) => context.answer(Ask::Show(id.into())),
             Self::Status(status) => status.run(context),
             Self::Reviews(page) => context.answer(Ask::Reviews(page.into())),
-            Self::Approve(answer) => context.answer(Ask::Approve(answer.into())),
-            Self::Deny(answer) => context.answer(Ask::Deny(answer.into())),
+            Self::Approve(answer) => answer.run(context, Ask::Approve),
+            Self::Deny(answer) => answer.run(context, Ask::Deny),
             Self::Holds(page) => context.answer(Ask::Holds(page.into())),
             Self::Alerts(page) => context.answer(Ask::Alerts(page.into())),
             Self::Agents(page) => context.answer(Ask::Agents(page.into())),
@@ -166,6 +179,10 @@ impl Command {
             Self::Export(export) => export.run(context),
             Self::Rebuild(rebuild) => rebuild.run(context),
             Self::Backup(backup) => backup.run(context),
+            #[cfg(feature = "server")]
+            Self::Serve(serve) => serve.run(context),
+            #[cfg(feature = "server")]
+            Self::Token(tokens) => tokens.run(context),
             Self::Completions(completions) => completions.run(),
         }
     }

@@ -3,19 +3,46 @@
 use crate::cli::Global;
 use crate::exit::{Ended, Exit, Failure};
 use crate::{output, show};
-use outlay::{Command, Home, Outcome, Outlay};
+use outlay::{ActionOutcome, Command, Error, Home, Outcome, Outlay};
+use outlay_client::Client;
 use std::cell::OnceCell;
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub(crate) struct Context {
     pub(crate) global: Global,
     outlay: OnceCell<Outlay>,
     advised: OnceCell<Outlay>,
+    client: OnceCell<Client>,
+}
+
+/// Where commands run. Other threads may have one.
+#[derive(Clone)]
+pub(crate) enum Backend {
+    Local(Outlay),
+    Server(Client),
+}
+
+impl Backend {
+    pub(crate) fn execute(&self, command: Command) -> Result<Outcome, Error> {
+        match self {
+            Self::Local(outlay) => outlay.execute(command),
+            Self::Server(client) => client.execute(&command),
+        }
+    }
+
+    pub(crate) fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
+        match self {
+            Self::Local(outlay) => outlay.execute_all(commands),
+            Self::Server(client) => commands.iter().map(|one| client.execute(one)).collect(),
+        }
+    }
 }
 
 impl Context {
     pub(crate) fn new(global: Global) -> Self {
-        Self { global, outlay: OnceCell::new(), advised: OnceCell::new() }
+        let (outlay, advised, client) = Default::default();
+        Self { global, outlay, advised, client }
     }
 
     /// The state directory's path, whether or not it exists.
@@ -23,7 +50,13 @@ impl Context {
         Ok(Home::locate(self.global.dir.as_deref())?)
     }
 
+    /// Fails when a server is named, so that no command acts on a local ledger by mistake.
     pub(crate) fn home(&self) -> Result<Home, Failure> {
+        if self.server().is_some() {
+            return Err(Failure::invalid(
+                "this command needs the state directory: run it there, without --server or OUTLAY_SERVER",
+            ));
+        }
         let dir = self.dir()?;
         Ok(if self.global.init { Home::init(dir) } else { Home::at(dir) }?)
     }
@@ -49,10 +82,47 @@ impl Context {
         }
     }
 
+    fn server(&self) -> Option<&str> {
+        self.global.server.as_deref().filter(|url| !url.is_empty())
+    }
+
+    /// The server that `--server` names, if it names one.
+    pub(crate) fn client(&self) -> Result<Option<&Client>, Failure> {
+        match (self.server(), self.global.token.as_deref()) {
+            (Some(url), token) if self.client.get().is_none() => {
+                let client = Client::new(url, token)?;
+                Ok(Some(self.client.get_or_init(|| client)))
+            }
+            (None, Some(_)) => Err(Failure::invalid("--token needs --server, or OUTLAY_SERVER")),
+            _ => Ok(self.client.get()),
+        }
+    }
+
+    pub(crate) fn backend(&self) -> Result<Backend, Failure> {
+        Ok(match self.client()? {
+            Some(client) => Backend::Server(client.clone()),
+            None => Backend::Local(self.outlay()?.clone()),
+        })
+    }
+
     pub(crate) fn execute(&self, command: Command) -> Result<Outcome, Failure> {
+        if let Some(client) = self.client()? {
+            return Ok(client.execute(&command)?);
+        }
         // A bad `advisor` section stops new decisions, never `settle`, `void` or `freeze`.
         let decides = matches!(command, Command::Authorize(_));
         Ok(if decides { self.outlay() } else { self.unadvised() }?.execute(command)?)
+    }
+
+    /// Blocks until the action is no longer pending, or `patience` runs out.
+    pub(crate) fn wait(
+        &self,
+        id: &str,
+        patience: Option<Duration>,
+    ) -> Result<ActionOutcome, Failure> {
+        let backend = self.backend()?;
+        let show = || backend.execute(Command::show(id))?.into_action();
+        Ok(ActionOutcome::once_answered(patience, show)?)
     }
 
     /// Runs a command and prints its outcome.

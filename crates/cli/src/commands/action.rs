@@ -2,7 +2,7 @@
 
 use super::request::RequestFlags;
 use crate::context::Context;
-use crate::exit::{Ended, Exit};
+use crate::exit::{self, Ended, Exit};
 use crate::{output, show};
 use clap::Args;
 use outlay::ledger::command::{self, ById, Nothing};
@@ -38,7 +38,7 @@ impl Authorize {
         if let Some(patience) = self.wait.filter(|_| outcome.is_pending()) {
             output::note(&format!("waiting for a person: {}", show::how_to_answer(&outcome)));
             let repeat = outcome.repeat;
-            outcome = context.outlay()?.wait(&outcome.id, patience.map(Into::into))?;
+            outcome = context.wait(&outcome.id, patience.map(Into::into))?;
             (outcome.repeat, outcome.request) = (repeat, None);
         }
         let exit = if outcome.proceed { Exit::DONE } else { Exit::MAY_NOT_PROCEED };
@@ -59,7 +59,9 @@ pub(crate) struct Status {
 impl Status {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let request = Request::try_from(self.request)?;
-        if request != Request::new() {
+        // An agent's token has no overview.
+        let identity = context.client()?.map(|client| client.whoami()).transpose()?;
+        if request != Request::new() || identity.is_some_and(|token| token.role == "agent") {
             return context.answer(Command::Status(request));
         }
         if !context.global.json {
@@ -146,9 +148,9 @@ impl From<Refund> for Command {
 pub(crate) struct Answer {
     /// The action's id
     id: String,
-    /// Who answers
+    /// Who answers; required, except with --server, where the token says
     #[arg(long, value_name = "NAME")]
-    by: String,
+    by: Option<String>,
     /// Why, for the record
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     note: Option<String>,
@@ -157,10 +159,14 @@ pub(crate) struct Answer {
     seen: Option<Digest>,
 }
 
-impl From<Answer> for command::Answer {
-    fn from(flags: Answer) -> Self {
-        let mut answer = Self::new(&flags.id, &flags.by);
-        (answer.note, answer.seen) = (flags.note, flags.seen);
-        answer
+impl Answer {
+    pub(crate) fn run(self, context: &Context, ask: fn(command::Answer) -> Command) -> Ended {
+        if self.by.is_none() && context.client()?.is_none() {
+            let kind = clap::error::ErrorKind::MissingRequiredArgument;
+            return Ok(exit::usage(&clap::Error::raw(kind, "--by <NAME> is required\n")));
+        }
+        let mut answer = command::Answer::new(&self.id, &self.by.unwrap_or_default());
+        (answer.note, answer.seen) = (self.note, self.seen);
+        context.answer(ask(answer))
     }
 }

@@ -36,12 +36,12 @@ impl Batch {
             Some(path) => Box::new(File::open(&path).map_err(|error| Failure::io(&path, &error))?),
             None => Box::new(io::stdin()),
         };
-        let outlay = context.outlay()?;
+        let backend = context.backend()?;
         let ((to_commit, arrived), (to_write, answered)) = (sync_channel(1), sync_channel(1));
         let reader = thread::spawn(move || read_groups(input, &to_commit));
         let writer = thread::spawn(move || write_answers(&answered));
         for lines in &arrived {
-            if to_write.send(answer(lines, |commands| outlay.execute_all(commands))).is_err() {
+            if to_write.send(answer(lines, |commands| backend.execute_all(commands))).is_err() {
                 break;
             }
         }

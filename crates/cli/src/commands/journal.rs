@@ -34,23 +34,34 @@ pub(crate) struct Export {
 
 impl Export {
     pub(crate) fn run(self, context: &Context) -> Ended {
-        let mut ledger = context.home()?.connect()?;
+        type Entries<'a> = Box<dyn FnMut(u64) -> Result<Vec<(u64, String)>, outlay::Error> + 'a>;
+        let (length, mut entries_from): (_, Entries<'_>) = match context.client()? {
+            Some(client) => (
+                Ok(client.journal_length()?),
+                Box::new(|from| client.entries(from, ENTRIES_AT_A_TIME)),
+            ),
+            None => {
+                let mut ledger = context.home()?.connect()?;
+                let length = ledger.head().map(|head| head.entries);
+                (length, Box::new(move |from| ledger.entries(from, ENTRIES_AT_A_TIME)))
+            }
+        };
         // A damaged journal is exported as far as it goes, and the damage reported after.
-        let head = ledger.head();
-        let end = head.as_ref().map_or(u64::MAX, |head| head.entries);
+        let end = *length.as_ref().unwrap_or(&u64::MAX);
+        let progress = || output::progress("exporting", *length.as_ref().unwrap_or(&0));
         let (out, bar): (Box<dyn Write>, _) = match &self.out {
             None if io::stdout().is_terminal() => {
                 (Box::new(io::stdout().lock()), ProgressBar::hidden())
             }
-            None => (Box::new(io::stdout().lock()), journal_progress("exporting", &mut ledger)),
+            None => (Box::new(io::stdout().lock()), progress()),
             Some(path) => {
                 let file = File::create_new(path).map_err(|error| Failure::io(path, &error))?;
-                (Box::new(file), journal_progress("exporting", &mut ledger))
+                (Box::new(file), progress())
             }
         };
         let (mut out, mut next) = (BufWriter::with_capacity(1 << 20, out), self.since);
         while next < end {
-            let entries = ledger.entries(next, ENTRIES_AT_A_TIME)?;
+            let entries = entries_from(next)?;
             next = entries.last().map_or(end, |(seq, _)| seq.saturating_add(1));
             for (_, line) in entries.iter().take_while(|(seq, _)| *seq < end) {
                 writeln!(out, "{line}").map_err(output::write_failed)?;
@@ -58,7 +69,7 @@ impl Export {
             bar.set_position(next);
         }
         out.flush().map_err(output::write_failed)?;
-        head?;
+        length?;
         Ok(Exit::DONE)
     }
 }

@@ -10,5 +10,9 @@ pub(crate) mod listing;
 pub(crate) mod mcp;
 pub(crate) mod policy;
 pub(crate) mod request;
+#[cfg(feature = "server")]
+pub(crate) mod serve;
 pub(crate) mod setup;
 pub(crate) mod simulate;
+#[cfg(feature = "server")]
+pub(crate) mod token;

@@ -1,7 +1,7 @@
 //! Outcomes, for people.
 
 mod action;
-mod table;
+pub(crate) mod table;
 mod views;
 
 pub(crate) use action::how_to_answer;

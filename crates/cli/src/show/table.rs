@@ -3,7 +3,7 @@
 use crate::output::{Tone, plain};
 
 /// Every cell is escaped. A heading that begins with `>` aligns its column to the right.
-pub(super) fn table<const N: usize>(
+pub(crate) fn table<const N: usize>(
     headings: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
