@@ -43,8 +43,8 @@ pub(crate) struct Global {
     #[arg(long, global = true)]
     pub(crate) json: bool,
     /// Use this server's ledger, in place of a state directory's
-    #[arg(long, global = true, value_name = "URL", env = "OUTLAY_SERVER")]
-    pub(crate) server: Option<String>,
+    #[arg(long = "server", global = true, value_name = "URL", env = "OUTLAY_SERVER")]
+    pub(crate) server_url: Option<String>,
     /// The token for --server [default: $OUTLAY_TOKEN, which other users cannot see]
     #[arg(long, global = true)]
     pub(crate) token: Option<String>,

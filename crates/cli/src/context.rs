@@ -83,7 +83,7 @@ impl Context {
     }
 
     fn server(&self) -> Option<&str> {
-        self.global.server.as_deref().filter(|url| !url.is_empty())
+        self.global.server_url.as_deref().filter(|url| !url.is_empty())
     }
 
     /// The server that `--server` names, if it names one.

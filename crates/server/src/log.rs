@@ -48,7 +48,7 @@ pub(crate) struct Log {
 struct Buffer {
     lines: Vec<u8>,
     dropped: u64,
-    closing: bool,
+    writing: bool,
     closed: bool,
 }
 
@@ -137,12 +137,10 @@ impl Log {
     }
 
     /// Writes what is left, unless nobody is reading.
-    pub(crate) fn close(&self) {
+    pub(crate) fn flush(&self) {
         let (buffer, changed) = &*self.shared;
-        let mut buffer = lock(buffer);
-        buffer.closing = true;
-        changed.notify_all();
-        drop(changed.wait_timeout_while(buffer, FLUSH_TIMEOUT, |buffer| !buffer.closed));
+        let unwritten = |buffer: &mut Buffer| buffer.writing || !buffer.lines.is_empty();
+        drop(changed.wait_timeout_while(lock(buffer), FLUSH_TIMEOUT, unwritten));
     }
 
     fn write(&self, level: &str, event: &str, fields: impl Serialize) {
@@ -168,22 +166,26 @@ impl Log {
 
 impl Drop for Log {
     fn drop(&mut self) {
-        self.close();
+        self.flush();
+        lock(&self.shared.0).closed = true;
+        self.shared.1.notify_all();
     }
 }
 
 fn write_out(buffer: &Mutex<Buffer>, changed: &Condvar) {
     loop {
-        let idle = |buffer: &mut Buffer| buffer.lines.is_empty() && !buffer.closing;
+        let idle = |buffer: &mut Buffer| buffer.lines.is_empty() && !buffer.closed;
         let mut held =
             changed.wait_while(lock(buffer), idle).unwrap_or_else(PoisonError::into_inner);
-        if held.lines.is_empty() {
-            held.closed = true;
-            return changed.notify_all();
+        if held.closed {
+            return;
         }
         let lines = std::mem::take(&mut held.lines);
+        held.writing = true;
         drop(held);
         let _ = std::io::stderr().write_all(&lines);
+        lock(buffer).writing = false;
+        changed.notify_all();
         std::thread::sleep(GATHER);
     }
 }

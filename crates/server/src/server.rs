@@ -115,7 +115,7 @@ impl Server {
         });
         runtime.shutdown_timeout(LAST_WAIT);
         log.info("stopped", json!({"finished": finished}));
-        log.close();
+        log.flush();
         finished
     }
 }

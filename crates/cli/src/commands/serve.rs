@@ -54,6 +54,10 @@ impl Serve {
         if !has_tokens {
             server.service().warn("no-tokens", "nobody has a token yet: run `outlay token create`");
         }
+        let service = server.service().clone();
+        // Dropped after the server has stopped, so that the last checkpoint covers everything.
+        let _anchors =
+            home.publish_regularly(move |error| service.warn("anchor", &error.message))?;
         let url = server.url();
         context.say(
             || Json::object([("url", url.as_str().into())]),
