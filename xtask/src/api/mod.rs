@@ -49,9 +49,11 @@ pub(crate) fn run(args: &[String]) -> Result {
             )?;
         }
         say(format!("lines added: {}; removed: {}", new.len(), lost.len()));
-    } else if let Some(file) = present.keys().find(|file| !promised.contains_key(*file)) {
+    } else if let Some(file) = unlisted(&promised, &present) {
         let file = workspace.shown(file);
-        return Err(format!("{file} is missing: `cargo xtask api --bless` writes it").into());
+        return Err(
+            format!("{file} is missing or empty: `cargo xtask api --bless` writes it").into()
+        );
     } else {
         say(format!("nothing is lost of {} lines", promised.values().flatten().count()));
         if !new.is_empty() {
@@ -82,6 +84,16 @@ fn present(workspace: &Workspace) -> Result<BTreeMap<PathBuf, Listing>> {
         }
     }
     Ok(listings)
+}
+
+/// A crate's listing that is gone or blank, and so could never fail.
+fn unlisted<'a>(
+    promised: &BTreeMap<PathBuf, Listing>,
+    present: &'a BTreeMap<PathBuf, Listing>,
+) -> Option<&'a PathBuf> {
+    let mut with_items =
+        present.iter().filter(|(_, lines)| !lines.is_empty()).map(|(file, _)| file);
+    with_items.find(|file| promised.get(*file).is_none_or(Listing::is_empty))
 }
 
 /// The lines of `these` that `those` lack.

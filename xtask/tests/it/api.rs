@@ -123,8 +123,10 @@ fn a_crate_cannot_leave_its_promises_by_changing_tier() {
 }
 
 #[test]
-fn a_missing_listing_is_not_an_empty_one() {
+fn a_missing_or_emptied_listing_fails() {
     let scratch = blessed();
+    scratch.write(LISTING, "");
+    scratch.xtask("api").fails().saying("outlay-treasury.txt is missing or empty");
     std::fs::remove_file(scratch.path(LISTING)).unwrap();
     scratch.xtask("api").fails().saying("outlay-treasury.txt is missing");
 }
