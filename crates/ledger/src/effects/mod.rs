@@ -197,7 +197,7 @@ impl Attempt {
     /// Takes in an observation. It never overwrites a success, and doubt never displaces knowledge.
     ///
     /// An effect that turns up after it was called absent is counted after all.
-    fn observe(&mut self, entry: &Observed) {
+    pub fn observe(&mut self, entry: &Observed) {
         let operator = entry.source == Source::Operator;
         let counts = match (self.state, self.open) {
             (EffectState::Unknown, _) => true,

@@ -1,0 +1,61 @@
+//! What came of handing an operation to the boundary.
+
+use outlay_ledger::{
+    ActionOutcome, State,
+    effects::{EffectState, Observation},
+};
+
+/// The answer to one delivery.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[must_use = "the operation may not have run"]
+pub struct Delivery {
+    pub status: Status,
+    /// The action as it now stands, with its attempt.
+    pub outcome: ActionOutcome,
+}
+
+/// Whether this delivery reached the adapter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// It did, and the adapter reported this.
+    Dispatched(Observation),
+    /// Another delivery took it. The outcome's attempt says how that went.
+    Duplicate,
+    /// It waits for a person. Deliver it again once they have answered.
+    Pending,
+    /// It is allowed and stays held, but may not run now: a freeze, a revocation, the rate limit.
+    Stopped(String),
+    /// It will never run.
+    Refused(String),
+}
+
+impl Delivery {
+    /// Whether the effect is known to have happened, by this delivery or an earlier one.
+    pub fn is_applied(&self) -> bool {
+        let recorded = self.outcome.attempt.as_ref().map(|attempt| attempt.state);
+        recorded == Some(EffectState::Applied)
+            || matches!(&self.status, Status::Dispatched(seen) if seen.state == EffectState::Applied)
+    }
+
+    /// An action that this delivery may not take.
+    pub(crate) fn not_taken(outcome: ActionOutcome) -> Self {
+        let attempt = outcome.attempt.as_ref().filter(|attempt| attempt.refusal.is_some());
+        let status = match (outcome.state, attempt.map(|attempt| &attempt.owner)) {
+            _ if outcome.dry_run => Status::Refused("a dry run never proceeds".into()),
+            (_, Some(Some(owner))) => Status::Refused(format!(
+                "the action {owner:?} has made, or may have made, the same effect"
+            )),
+            (_, Some(None)) => Status::Refused(format!(
+                "it cannot be kept within its constraints, {}",
+                outlay_core_types::Json::from(&outcome.constraints)
+            )),
+            _ if outcome.claimed => Status::Duplicate,
+            (Some(State::Pending), _) => Status::Pending,
+            (None | Some(State::Refused), _) => Status::Refused(outcome.reason().into()),
+            (Some(state), _) => Status::Refused(format!("the action is {state}")),
+        };
+        Self { status, outcome }
+    }
+}
