@@ -19,6 +19,7 @@
 
 mod advice;
 mod anchors;
+mod enforce;
 mod group;
 mod handle;
 mod home;
@@ -31,4 +32,7 @@ pub use home::Home;
 pub use outlay_core_types::{Amount, Channel, Engine, Json, Request, Resource, Risk, Verdict};
 pub use outlay_evidence as evidence;
 pub use outlay_ledger::{ActionOutcome, Audit, Code, Command, Error, Outcome, Permit, State};
-pub use {outlay_config as config, outlay_core_types as types, outlay_ledger as ledger};
+pub use {
+    outlay_boundary as boundary, outlay_config as config, outlay_core_types as types,
+    outlay_ledger as ledger,
+};
