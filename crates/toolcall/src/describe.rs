@@ -19,6 +19,12 @@ pub struct DescribeError(String);
 
 type Described<T> = Result<T, DescribeError>;
 
+/// What rules match as `args.command` for an argument list: itself, and whatever it would run.
+pub fn commands_of(arguments: &[String]) -> Described<Vec<String>> {
+    let line = shell::read(&shell::join(arguments), &Places::default(), &mut Targets::default());
+    line.map(|line| line.commands).map_err(|error| DescribeError(error.to_string()))
+}
+
 impl Mapping {
     /// The request for a call of `tool`. The caller adds who is acting.
     pub fn describe(&self, tool: &str, arguments: &Json, places: &Places) -> Described<Request> {

@@ -11,7 +11,7 @@ mod shell;
 #[cfg(test)]
 mod tests;
 
-pub use describe::DescribeError;
+pub use describe::{DescribeError, commands_of};
 pub use mapping::{Mapping, Shell, Source, ToolMap};
 pub use paths::{Places, is_inside};
 pub use propose::{Proposal, explain};
