@@ -21,18 +21,26 @@ impl Capability for Desk {
     }
 
     fn tools(&self) -> Vec<ToolBinding<'_>> {
-        let orders = ToolSpec::new("orders", "Lists the latest orders", schema(&[("limit", "integer")]));
+        let orders =
+            ToolSpec::new("orders", "Lists the latest orders", schema(&[("limit", "integer")]));
         let fields = [("customer", "string"), ("order", "string"), ("amount", "string")];
         let refund = ToolSpec::new("refund", "Refunds an order", schema(&fields));
         vec![
             ToolBinding::new(orders.risk(Risk::Read), |call| result(call, self.orders(call))),
-            ToolBinding::new(refund.risk(Risk::Irreversible), |call| result(call, self.refund(call))),
+            ToolBinding::new(refund.risk(Risk::Irreversible), |call| {
+                result(call, self.refund(call))
+            }),
         ]
     }
 
     fn describe(&self, call: &ToolCall) -> Result<Action, Failure> {
         if call.name == "orders" {
-            return Ok(self.request(call).tool("orders").risk(Risk::Read).args(call.arguments.clone()).into());
+            return Ok(self
+                .request(call)
+                .tool("orders")
+                .risk(Risk::Read)
+                .args(call.arguments.clone())
+                .into());
         }
         Ok(self.boundary.prepare(&self.refunds, self.refund_request(call)?)?.action().clone())
     }
@@ -42,7 +50,8 @@ impl Desk {
     /// With no adapter, a tool claims its action and settles it itself.
     fn orders(&self, call: &ToolCall) -> Result<String, Failure> {
         let permit = self.outlay.claim(&proposal_id(&self.run, call))?;
-        let limit = Action::new(permit.request()).arg("limit").and_then(|n| n.as_number()?.to_u64());
+        let limit =
+            Action::new(permit.request()).arg("limit").and_then(|n| n.as_number()?.to_u64());
         let orders: Vec<_> = (0..limit.unwrap_or(0)).zip(ORDERS).map(|(_, order)| order).collect();
         self.outlay.settle(permit.id(), None)?;
         Ok(orders.join("\n"))
@@ -57,7 +66,9 @@ impl Desk {
     }
 
     fn refund_request(&self, call: &ToolCall) -> Result<Request, Failure> {
-        let text = |key| call.arguments.get(key).and_then(Json::as_str).ok_or(format!("{key} must be text"));
+        let text = |key| {
+            call.arguments.get(key).and_then(Json::as_str).ok_or(format!("{key} must be text"))
+        };
         let request = self.request(call).amount(text("amount")?).counterparty(text("customer")?);
         Ok(request.args(Json::object([("order", text("order")?.into())])))
     }
@@ -68,10 +79,17 @@ impl Desk {
 }
 
 fn result(call: &ToolCall, outcome: Result<String, Failure>) -> ToolResult {
-    outcome.map_or_else(|error| ToolResult::failed(call, error), |text| ToolResult::succeeded(call, text))
+    outcome.map_or_else(
+        |error| ToolResult::failed(call, error),
+        |text| ToolResult::succeeded(call, text),
+    )
 }
 
 fn schema(fields: &[(&str, &str)]) -> Json {
-    let property = |&(name, kind): &(&str, &str)| (name.to_owned(), Json::object([("type", kind.into())]));
-    Json::object([("type", "object".into()), ("properties", Json::object(fields.iter().map(property)))])
+    let property =
+        |&(name, kind): &(&str, &str)| (name.to_owned(), Json::object([("type", kind.into())]));
+    Json::object([
+        ("type", "object".into()),
+        ("properties", Json::object(fields.iter().map(property))),
+    ])
 }

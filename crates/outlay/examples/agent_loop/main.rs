@@ -43,7 +43,11 @@ fn main() -> Result<(), Failure> {
 }
 
 /// A resumed run keeps the budget that it was saved with.
-fn start_or_resume(folder: &Path, budget: Budget, log: &mut dyn Write) -> Result<RunState, Failure> {
+fn start_or_resume(
+    folder: &Path,
+    budget: Budget,
+    log: &mut dyn Write,
+) -> Result<RunState, Failure> {
     let outlay = outlay::Home::init_with(folder, POLICY)?.open()?;
     let (saved, database) = (folder.join("run.json"), folder.join("refunds.db"));
     let mut state = match fs::read_to_string(&saved) {

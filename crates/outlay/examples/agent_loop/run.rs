@@ -37,7 +37,8 @@ impl Agent<'_> {
     }
 
     fn ask(&mut self, state: &mut RunState) -> Result<&'static str, Failure> {
-        let specs: Vec<_> = self.capability.tools().iter().map(|tool| tool.spec().clone()).collect();
+        let specs: Vec<_> =
+            self.capability.tools().iter().map(|tool| tool.spec().clone()).collect();
         let response = match state.ask(self.model, &specs) {
             Err(StepError::Exceeded(over)) => return Ok(give_up(state, over)),
             response => response?,
@@ -46,27 +47,45 @@ impl Agent<'_> {
         Ok(if response.is_final_answer() { "done" } else { "running" })
     }
 
-    fn carry_out(&mut self, state: &mut RunState, call: &ToolCall) -> Result<&'static str, Failure> {
+    fn carry_out(
+        &mut self,
+        state: &mut RunState,
+        call: &ToolCall,
+    ) -> Result<&'static str, Failure> {
         let tools = self.capability.tools();
-        let tool = tools.iter().find(|tool| tool.spec().name == call.name).ok_or("no such tool".into());
-        let (tool, action) = match tool.and_then(|tool| Ok((tool, self.capability.describe(call)?))) {
+        let tool =
+            tools.iter().find(|tool| tool.spec().name == call.name).ok_or("no such tool".into());
+        let (tool, action) = match tool.and_then(|tool| Ok((tool, self.capability.describe(call)?)))
+        {
             Ok(described) => described,
-            Err::<_, Failure>(error) => return Ok(self.answer(state, &ToolResult::failed(call, error))),
+            Err::<_, Failure>(error) => {
+                return Ok(self.answer(state, &ToolResult::failed(call, error)));
+            }
         };
         // The run's budget comes first, so that the ledger holds nothing for a call that won't run.
         let changes = action.risk != Some(Risk::Read);
-        let usage = if changes { Usage::effect(action.amount.unwrap_or_default()) } else { Usage::default() };
+        let usage = if changes {
+            Usage::effect(action.amount.unwrap_or_default())
+        } else {
+            Usage::default()
+        };
         if let Err(over) = state.admit(usage) {
             return Ok(give_up(state, over));
         }
         let id = proposal_id(&state.run_id, call);
         let directive = self.policy.decide(&id, &action)?;
-        self.middleware.on_event(&RunEvent::Decided { id: &id, action: &action, directive: &directive });
+        self.middleware.on_event(&RunEvent::Decided {
+            id: &id,
+            action: &action,
+            directive: &directive,
+        });
         let result = match directive {
             Directive::Confirm { .. } => return Ok("paused"),
             Directive::Deny { reason } => ToolResult::failed(call, reason),
             // Two rules could undo each other's edits for ever, so a call is rewritten only once.
-            Directive::Rewrite { reason, .. } if state.cursor > 0 => ToolResult::failed(call, reason),
+            Directive::Rewrite { reason, .. } if state.cursor > 0 => {
+                ToolResult::failed(call, reason)
+            }
             Directive::Rewrite { edits, .. } => {
                 state.pending_tool_calls.splice(..1, [call.rewritten(&edits)?]);
                 state.cursor += 1;

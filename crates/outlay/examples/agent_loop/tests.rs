@@ -10,7 +10,9 @@ fn run(folder: &Path, budget: Budget) -> (RunState, String) {
 
 fn answer_review(folder: &Path, answer: fn(&str, &str) -> Command) {
     let outlay = Home::at(folder).unwrap().open().unwrap();
-    let Ok(Outcome::Reviews(page)) = outlay.execute(Command::Reviews(Default::default())) else { panic!() };
+    let Ok(Outcome::Reviews(page)) = outlay.execute(Command::Reviews(Default::default())) else {
+        panic!()
+    };
     outlay.execute(answer(&page.reviews[0].id, "olga")).unwrap();
 }
 
@@ -69,8 +71,10 @@ fn each_ceiling_stops_the_run() {
 #[test]
 fn shared_samples_of_saved_runs_come_back_unchanged() {
     let Some(shared) = std::env::var_os("OUTLAY_SHARED") else { return };
-    let files = fs::read_dir(Path::new(&shared).join("runstate")).unwrap().map(|file| file.unwrap().path());
-    let files: Vec<_> = files.filter(|file| file.extension().is_some_and(|e| e == "json")).collect();
+    let files =
+        fs::read_dir(Path::new(&shared).join("runstate")).unwrap().map(|file| file.unwrap().path());
+    let files: Vec<_> =
+        files.filter(|file| file.extension().is_some_and(|e| e == "json")).collect();
     assert!(!files.is_empty());
     for text in files.iter().map(|file| fs::read_to_string(file).unwrap()) {
         let written = text.parse::<RunState>().unwrap().to_string();

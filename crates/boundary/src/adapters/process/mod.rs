@@ -20,7 +20,7 @@ use watch::{Ended, Watch};
 
 /// Runs `args.argv` in `args.cwd` (default: here), with this process's environment and streams.
 ///
-/// It adds `args.program`, the file that will run, and `args.command`, the list as one quoted line.
+/// It adds `args.program`, the file that will run, and `args.command`, the lines that rules match.
 /// The receipt has `exit_code` or `signal`, and `stopped` when a limit or a signal ended the run.
 #[derive(Clone, Debug)]
 pub struct Process {
@@ -129,8 +129,8 @@ impl Adapter for Process {
             Path::new(cwd).canonicalize().map_err(|e| format!("cannot run in {cwd:?}: {e}"))?;
         let name = argv.first().copied().unwrap_or_default();
         let program = find_program(name, &cwd).as_deref().map(text).transpose()?;
-        let command = shlex::try_join(argv).map_err(|_| "an argument holds a NUL byte")?;
-        set_arg(&mut request, "command", command.into());
+        let words: Vec<String> = argv.into_iter().map(Into::into).collect();
+        set_arg(&mut request, "command", Json::array(outlay_toolcall::commands_of(&words)?));
         set_arg(&mut request, "cwd", text(&cwd)?);
         set_arg(&mut request, "program", program.unwrap_or_default());
         Ok(request)

@@ -1,7 +1,7 @@
 //! Keeps a running command within its time and its size of output.
 
 use std::{
-    io::{self, Read, Write},
+    io::{self, IsTerminal, Read, Write},
     process::{Child, Command, ExitStatus, Stdio},
     sync::{
         Arc,
@@ -11,6 +11,8 @@ use std::{
     time::{Duration, Instant},
 };
 
+const INTERRUPT: usize = 2;
+const KILL: usize = 9;
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 
 pub(super) struct Watch<'a> {
@@ -84,6 +86,10 @@ impl Watch<'_> {
                     stopped = stopped.or(Some("timeout"));
                     self.send(&mut child, KILL);
                 }
+                // A terminal sends its Ctrl-C to all of our group, and a second would mean more.
+                None if signal == INTERRUPT
+                    && !self.has_own_group()
+                    && io::stderr().is_terminal() => {}
                 None if signal != 0 => self.send(&mut child, signal),
                 None => {}
             }
@@ -131,8 +137,6 @@ impl Watch<'_> {
         let _ = child.kill();
     }
 }
-
-const KILL: usize = 9;
 
 /// Passes on no more than `most` bytes over all streams, and counts what was offered.
 fn copy(
