@@ -1,6 +1,7 @@
 //! The commands and the flags that they share.
 
 use crate::commands::{action, agents, audit, batch, journal, listing, policy, setup, simulate};
+use crate::commands::{effects, exec};
 use crate::commands::{hook, mcp};
 use crate::context::Context;
 use crate::exit::Ended;
@@ -114,6 +115,12 @@ pub(crate) enum Command {
     /// Recover from a clock that jumped ahead: future-dated spend counts as spent now
     #[command(alias = "reset_clock")]
     ResetClock(agents::Why),
+    /// Authorize a command, run exactly that, and settle or void it
+    Exec(Box<exec::Exec>),
+    /// Find out what became of effects whose outcome is unknown, or say so yourself
+    Reconcile(effects::Reconcile),
+    /// Write operations, attempts, observations and effects as JSON lines
+    Effects,
     /// Run commands given as JSON lines, and answer each on a line as soon as it is durable
     Batch(batch::Batch),
     /// Stand between an MCP client and a server, and decide each tool call
@@ -171,6 +178,9 @@ impl Command {
             Self::Freeze(why) => context.answer(Ask::Freeze(why.into())),
             Self::Thaw(why) => context.answer(Ask::Thaw(why.into())),
             Self::ResetClock(why) => context.answer(Ask::ResetClock(why.into())),
+            Self::Exec(exec) => exec.run(context),
+            Self::Reconcile(reconcile) => reconcile.run(context),
+            Self::Effects => effects::export(context),
             Self::Batch(batch) => batch.run(context),
             Self::Mcp(mcp) => mcp.run(context),
             Self::Hook(hook) => hook.run(context),

@@ -72,7 +72,7 @@ impl Context {
         }
     }
 
-    fn unadvised(&self) -> Result<&Outlay, Failure> {
+    pub(crate) fn unadvised(&self) -> Result<&Outlay, Failure> {
         match self.outlay.get() {
             Some(outlay) => Ok(outlay),
             None => {

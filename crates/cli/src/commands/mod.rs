@@ -4,6 +4,8 @@ pub(crate) mod action;
 pub(crate) mod agents;
 pub(crate) mod audit;
 pub(crate) mod batch;
+pub(crate) mod effects;
+pub(crate) mod exec;
 pub(crate) mod hook;
 pub(crate) mod journal;
 pub(crate) mod listing;

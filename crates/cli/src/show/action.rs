@@ -68,6 +68,11 @@ pub(super) fn in_one_line(action: &ActionOutcome) -> String {
     format!("{state}{amount}, {}", headline(action))
 }
 
+/// "held, claimed, effect unknown: exec 1.00 USDC by agent default"
+pub(crate) fn effect(action: &ActionOutcome) -> String {
+    format!("{}: {}", state(action), subject(action))
+}
+
 pub(super) fn headline(action: &ActionOutcome) -> String {
     let tone = match action.verdict {
         Verdict::Approve => Tone::Good,
@@ -115,6 +120,7 @@ fn state(action: &ActionOutcome) -> String {
         (!action.approvals.is_empty()).then(|| format!("approved by {}", approvals())),
         action.denied_by.as_ref().map(|by| format!("by {by}")),
         (action.claimed && state == State::Held).then(|| "claimed".into()),
+        action.attempt.as_ref().map(|attempt| format!("effect {}", attempt.state)),
         action.overrun.then(|| "for more than was held".into()),
         action.estimated.then(|| "on an estimate".into()),
         action.refunded.map(|refunded| format!("{} refunded", money(refunded))),
@@ -158,6 +164,9 @@ pub(crate) fn how_to_answer(action: &ActionOutcome) -> String {
 fn next(action: &ActionOutcome) -> String {
     let id = shell_word(&action.id);
     match (action.state, action.control.as_str()) {
+        _ if action.attempt.as_ref().is_some_and(|attempt| attempt.open) => {
+            format!("do not run it again; `outlay reconcile {id}` finds out what became of it")
+        }
         (Some(State::Held), _) if action.proceed => format!(
             "go ahead, then `outlay settle {id}`; or `outlay void {id}` if nothing is spent"
         ),

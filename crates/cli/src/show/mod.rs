@@ -4,7 +4,7 @@ mod action;
 pub(crate) mod table;
 mod views;
 
-pub(crate) use action::how_to_answer;
+pub(crate) use action::{effect, how_to_answer};
 
 use crate::output::{Tone, plain};
 use outlay::types::{Duration, Quantity, Timestamp};

@@ -2,6 +2,9 @@
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
 mod docs;
+#[cfg(unix)]
+mod exec;
 mod first_use;
 mod hook;
+mod reconcile;
 mod support;
