@@ -1,8 +1,12 @@
 //! Making, opening and copying the file.
 
-use crate::{SqliteStore, fault::fault, schema};
+use crate::{
+    SqliteStore,
+    fault::{MOVED, fault},
+    schema,
+};
 use outlay_ledger::Error;
-use outlay_ledger::store::{Access, Store};
+use outlay_ledger::store::{Access, Store, copy, transact};
 use rusqlite::backup::{Backup, StepResult};
 use rusqlite::{Connection, OpenFlags};
 use std::{fs, io, path::Path, thread, time::Duration};
@@ -60,6 +64,23 @@ impl SqliteStore {
         });
         self.rollback();
         copied?.then_some(()).ok_or_else(taken)
+    }
+
+    /// Copies the ledger into an empty store, and then takes no more entries itself, so that the two
+    /// never count the same budget apart. `progress` is told how many entries are done.
+    pub fn move_to(
+        &mut self,
+        to: &mut dyn Store,
+        progress: &mut dyn FnMut(u64),
+    ) -> Result<u64, Error> {
+        let retire = format!(
+            "CREATE TRIGGER IF NOT EXISTS moved BEFORE INSERT ON journal BEGIN SELECT RAISE(ABORT, '{MOVED}'); END"
+        );
+        let moved = self.begin(Access::Write).and_then(|()| {
+            self.connection()?.execute_batch(&retire).map_err(fault)?;
+            transact(to, Access::Write, |to| copy(self, to, progress))
+        });
+        moved.and_then(|entries| self.commit().map(|()| entries)).inspect_err(|_| self.rollback())
     }
 
     /// Connects, if it has not, to the file that now has the ledger's name.

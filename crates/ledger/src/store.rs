@@ -88,6 +88,59 @@ pub fn transact<T>(
     result.inspect_err(|_| store.rollback())
 }
 
+/// Copies a whole ledger into an empty store, byte for byte. Both are in open transactions.
+/// `progress` is told how many entries are done, and the total is given back.
+pub fn copy(
+    from: &mut dyn Store,
+    to: &mut dyn Store,
+    progress: &mut dyn FnMut(u64),
+) -> Result<u64, Error> {
+    if to.last_entry()?.is_some() {
+        return Err(Error::invalid(
+            "the destination holds a ledger already, and nothing is overwritten",
+        ));
+    }
+    let mut chain = outlay_audit::ChainCheck::default();
+    loop {
+        let first_seq = chain.entries();
+        let lines = from
+            .entries(first_seq, CHUNK)?
+            .into_iter()
+            .map(|(seq, bytes)| crate::state::text_of(seq, bytes));
+        let lines = lines.collect::<Result<Vec<_>, _>>()?;
+        if lines.is_empty() {
+            break;
+        }
+        lines.iter().for_each(|line| drop(chain.push(line)));
+        if let Some(problem) = chain.problems().first() {
+            return Err(Error::damaged(format!(
+                "entry {}: {}",
+                problem.seq.unwrap_or_default(),
+                problem.detail
+            )));
+        }
+        to.append(first_seq, &lines)?;
+        progress(chain.entries());
+    }
+    for table in [Table::State, Table::Side] {
+        let mut start = Vec::new();
+        while let rows @ [.., (last, _)] = from.scan(table, &start, &end_of(&[]), CHUNK)?.as_slice()
+        {
+            start = after(last);
+            to.write(
+                table,
+                &rows
+                    .iter()
+                    .map(|(key, value)| (key.clone(), Some(value.clone())))
+                    .collect::<Vec<_>>(),
+            )?;
+        }
+    }
+    // The copy must open: its totals end where its journal does.
+    crate::state::Books::open(to, &mut Default::default())?;
+    Ok(chain.entries())
+}
+
 /// How many entries or rows are read at a time on a long pass.
 pub(crate) const CHUNK: usize = 256;
 

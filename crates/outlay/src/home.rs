@@ -1,9 +1,9 @@
 //! The state directory: `policy.yaml`, `outlay.yaml` and `.outlay/`.
 
-use crate::Outlay;
 use crate::policy_file::PolicyFile;
+use crate::{Outlay, database};
 use outlay_config::{Document, STARTER_POLICY, STARTER_SETTINGS};
-use outlay_core_types::{Engine, Setting};
+use outlay_core_types::Engine;
 use outlay_ledger::{Audit, Clock, Error, Ledger, SystemClock};
 use outlay_ledger_sqlite::SqliteStore;
 use std::io::{self, Write};
@@ -42,10 +42,13 @@ impl Home {
             make_state_dir(&home.state_dir())?;
             write_new(&home.policy_path(), policy.as_bytes())?;
             write_new(&home.settings_path(), STARTER_SETTINGS.as_bytes())?;
-            if home.store_url()?.is_none() {
+            if home.database_url()?.is_none() {
                 SqliteStore::create(&home.ledger_path())?;
             }
             write_new(&home.state_dir().join(MARKER), b"*\n")?;
+        }
+        if let Some(url) = home.database_url()? {
+            home.init_database(&url)?;
         }
         Ok(home)
     }
@@ -53,7 +56,7 @@ impl Home {
     /// A state directory that has been made already.
     pub fn at(dir: impl AsRef<Path>) -> Result<Self, Error> {
         let home = Self::unchecked(dir.as_ref())?;
-        if !home.state_dir().is_dir() {
+        if !home.state_dir().is_dir() && home.database_url()?.is_none() {
             let dir = home.dir.display();
             return Err(Error::invalid(format!(
                 "there is no ledger in {dir}: run `outlay init` there, or pass --init"
@@ -98,11 +101,14 @@ impl Home {
 
     /// A connection of its own, for one thread.
     pub fn connect(&self) -> Result<Ledger, Error> {
-        let ledger = match self.store_url()? {
-            None => Ledger::new(SqliteStore::open(&self.ledger_path())?).with_policy_source(
-                Box::new(PolicyFile::new(self.policy_path(), self.engines.clone())),
-            ),
-            Some(_) => return Err(Error::invalid("this outlay was built without PostgreSQL")),
+        let ledger = match self.database_url()? {
+            // Machines that share a ledger would put back each other's policy files.
+            Some(url) => Ledger::boxed(database::open(&url)?),
+            None => {
+                let policy = PolicyFile::new(self.policy_path(), self.engines.clone());
+                Ledger::new(SqliteStore::open(&self.ledger_path())?)
+                    .with_policy_source(Box::new(policy))
+            }
         };
         Ok(ledger.with_clock(self.clock.clone()).with_engines(self.engines.clone()))
     }
@@ -115,14 +121,6 @@ impl Home {
     /// `outlay.yaml`. Each part of outlay reads its own section.
     pub fn settings(&self) -> Result<Document, Error> {
         outlay_config::read_settings(&self.settings_path()).map_err(Error::invalid)
-    }
-
-    /// The database that `store` names, or `None` for SQLite in this directory.
-    fn store_url(&self) -> Result<Option<String>, Error> {
-        let settings = self.settings()?;
-        let store = settings.root().optional("store", Setting::text);
-        let store = store.map_err(|error| Error::invalid(settings.explain(&error)))?;
-        Ok(store.filter(|store| !store.eq_ignore_ascii_case("sqlite")))
     }
 
     pub fn engines(&self) -> &[Arc<dyn Engine>] {

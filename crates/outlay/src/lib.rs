@@ -19,6 +19,7 @@
 
 mod advice;
 mod anchors;
+mod database;
 mod enforce;
 mod group;
 mod handle;

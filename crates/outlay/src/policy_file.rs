@@ -10,8 +10,10 @@ use std::time::{Duration, SystemTime};
 pub(crate) struct PolicyFile {
     path: PathBuf,
     engines: Vec<Arc<dyn Engine>>,
-    loaded: Option<(Arc<Governor>, Vec<(PathBuf, Stamp)>)>,
+    loaded: Option<(Arc<Governor>, Stamps)>,
 }
+
+type Stamps = Vec<(PathBuf, Stamp)>;
 
 impl PolicyFile {
     pub(crate) fn new(path: PathBuf, engines: Vec<Arc<dyn Engine>>) -> Self {

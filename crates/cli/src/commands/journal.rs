@@ -117,9 +117,9 @@ pub(crate) struct Backup {
 impl Backup {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let (home, to) = (context.home()?, self.folder.or(self.to).unwrap_or_default());
-        if home.ledger_path().try_exists().is_ok_and(|exists| !exists) && home.connect().is_ok() {
+        if home.database_url()?.is_some() {
             return Err(Failure::invalid(
-                "this ledger is in a database server: back it up with that server's tools",
+                "this ledger is in PostgreSQL: back it up with pg_dump",
             ));
         }
         let mut store = SqliteStore::open(&home.ledger_path())?;

@@ -1,0 +1,132 @@
+//! Where the database is, and how it is trusted. No message here repeats the URL, which may hold a password.
+
+use outlay_ledger::Error;
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use rustls::{ClientConfig, RootCertStore};
+use std::{net::IpAddr, sync::Arc, time::Duration};
+use tokio_postgres::Config;
+use tokio_postgres::config::{Host, SslMode};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a peer that has vanished goes unnoticed.
+const SILENCE: Duration = Duration::from_secs(15);
+
+pub(crate) struct Address {
+    pub(crate) config: Config,
+    pub(crate) tls: ClientConfig,
+}
+
+fn after_scheme(url: &str) -> Option<&str> {
+    let (scheme, rest) = url.trim().split_once("://")?;
+    ["postgres", "postgresql"]
+        .iter()
+        .any(|known| scheme.eq_ignore_ascii_case(known))
+        .then_some(rest)
+}
+
+impl Address {
+    pub(crate) fn parse(url: &str) -> Result<Self, Error> {
+        let rest = after_scheme(url).ok_or_else(|| refused("it must begin with postgres://"))?;
+        let (location, query) = rest.rsplit_once('?').unwrap_or((rest, ""));
+        // The driver knows neither the verifying modes nor a file of roots, so both are taken out.
+        let (mut mode, mut roots, mut others) = (None, None, Vec::new());
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            match pair.split_once('=') {
+                Some(("sslmode", value)) => mode = Some(value.to_ascii_lowercase()),
+                Some(("sslrootcert", path)) => {
+                    roots = Some(percent_encoding::percent_decode_str(path).decode_utf8_lossy())
+                }
+                _ => others.push(pair),
+            }
+        }
+        let config = format!("postgres://{location}?{}", others.join("&")).parse::<Config>();
+        let mut config = config.map_err(|error| refused(&crate::link::describe(&error)))?;
+        if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
+            return Err(refused("it names no host"));
+        }
+        let local = config.get_hosts().iter().all(is_local)
+            && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
+        config.ssl_mode(match mode.as_deref() {
+            Some("disable") => SslMode::Disable,
+            None | Some("allow" | "prefer") if local && roots.is_none() => SslMode::Disable,
+            None | Some("require" | "verify-ca" | "verify-full") => SslMode::Require,
+            Some(_) => return Err(refused("sslmode must be verify-full, require or disable: one that may fall back to plain text is no protection")),
+        });
+        if config.get_password().is_none()
+            && let Ok(password) = std::env::var("PGPASSWORD")
+        {
+            config.password(password);
+        }
+        let connect_timeout = config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT);
+        config.connect_timeout(connect_timeout).tcp_user_timeout(SILENCE).keepalives_idle(SILENCE);
+        if config.get_application_name().is_none() {
+            config.application_name("outlay");
+        }
+        Ok(Self { config, tls: tls(roots.as_deref().filter(|path| *path != "system"))? })
+    }
+}
+
+fn is_local(host: &Host) -> bool {
+    match host {
+        Host::Tcp(name) => {
+            name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+        }
+        #[cfg(unix)]
+        Host::Unix(_) => true,
+    }
+}
+
+fn tls(roots_file: Option<&str>) -> Result<ClientConfig, Error> {
+    let mut roots = RootCertStore::empty();
+    match roots_file {
+        None => roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
+        Some(path) => {
+            let certificates = CertificateDer::pem_file_iter(path)
+                .and_then(Iterator::collect::<Result<Vec<_>, _>>);
+            roots.add_parsable_certificates(
+                certificates.map_err(|error| refused(&format!("sslrootcert {path}: {error}")))?,
+            );
+            if roots.is_empty() {
+                return Err(refused(&format!("sslrootcert {path} holds no certificate")));
+            }
+        }
+    }
+    #[expect(
+        deprecated,
+        reason = "the post-quantum provider needs a second C library, and PostgreSQL seldom offers it"
+    )]
+    let builder =
+        ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let builder = builder.with_safe_default_protocol_versions().map_err(Error::invalid)?;
+    Ok(builder.with_root_certificates(roots).with_no_client_auth())
+}
+
+fn refused(why: &str) -> Error {
+    Error::invalid(format!("the store's URL is refused: {why}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_this_machine_or_an_explicit_word_goes_without_tls() {
+        let mode = |url| Address::parse(url).map(|address| address.config.get_ssl_mode());
+        assert_eq!(mode("postgres://u@localhost/db"), Ok(SslMode::Disable));
+        assert_eq!(mode("PostgreSQL://u@%2Frun%2Fpostgresql/db"), Ok(SslMode::Disable));
+        assert_eq!(mode("postgres://u@db.example/db"), Ok(SslMode::Require));
+        assert_eq!(mode("postgres://u@localhost/db?hostaddr=192.0.2.1"), Ok(SslMode::Require));
+        assert_eq!(
+            mode("postgres://u@localhost/db?sslmode=verify-full&connect_timeout=2"),
+            Ok(SslMode::Require)
+        );
+        assert_eq!(mode("postgres://u@db.example/db?sslmode=disable"), Ok(SslMode::Disable));
+        for url in [
+            "postgres://u:secret@db.example/db?sslmode=prefer",
+            "postgres://u:secret@localhost:x/db",
+            "mysql://u:secret@h",
+        ] {
+            assert!(!mode(url).unwrap_err().message.contains("secret"));
+        }
+    }
+}

@@ -1,4 +1,0 @@
-//! The facade, on real stores.
-#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
-
-mod scenarios;
