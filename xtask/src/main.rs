@@ -6,6 +6,7 @@ mod graph;
 mod layers;
 mod lint;
 mod shell;
+mod sim;
 mod test;
 mod tiers;
 mod workspace;
@@ -22,6 +23,7 @@ const TASKS: &[Task] = &[
     // Keep one task to a row, in the order in which a newcomer needs them.
     ("test", "[STEP...]  run every check and test, or only these steps", test::run),
     ("lint", "[--no-build]  check the rules of the architecture", lint::run),
+    ("sim", "[--steps N] [--seed N] [--sqlite]  run the simulation long", sim::run),
     ("graph", "rewrite the crate graph in ARCHITECTURE.md and deny.toml", graph::run),
     ("api", "[--bless [--force]]  compare the public API with its listing", api::run),
 ];

@@ -1,0 +1,21 @@
+//! A seeded simulation of the ledger, in the manner of TigerBeetle's.
+//!
+//! One seed draws an episode: policies, commands in batches over several connections, clock jumps
+//! both ways around daylight-saving changes, restarts and storage faults. Each answer is compared
+//! with a naive model that scans its whole history, and the journal is audited at the end.
+#![expect(
+    clippy::indexing_slicing,
+    clippy::unwrap_used,
+    reason = "a panic is a failed simulation, and its seed is printed"
+)]
+
+mod dice;
+mod episode;
+mod faults;
+mod judge;
+mod model;
+mod op;
+mod plan;
+
+pub use dice::Dice;
+pub use episode::{Coverage, run_episode};

@@ -1,0 +1,55 @@
+//! Runs the simulation for a number of steps, one episode for each seed from the first on.
+
+use outlay::ledger::{Clock, MemoryStore, Store, SystemClock};
+use outlay_ledger_sqlite::SqliteStore;
+use outlay_sim::{Coverage, Dice, run_episode};
+use std::error::Error;
+use std::process::ExitCode;
+
+const USAGE: &str = "usage: cargo xtask sim [--steps N] [--seed N] [--sqlite]";
+
+fn main() -> ExitCode {
+    simulate().map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
+        eprintln!("{error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn simulate() -> Result<(), Box<dyn Error>> {
+    let (mut steps, mut first_seed, mut sqlite) =
+        (1_000_000, SystemClock.now().micros().unsigned_abs(), false);
+    let mut words = std::env::args().skip(1);
+    while let Some(word) = words.next() {
+        let mut number = || {
+            words.next().and_then(|number| number.replace('_', "").parse::<u64>().ok()).ok_or(USAGE)
+        };
+        match word.as_str() {
+            "--steps" => steps = number()?,
+            "--seed" => first_seed = number()?,
+            "--sqlite" => sqlite = true,
+            _ => return Err(USAGE.into()),
+        }
+    }
+    eprintln!("{steps} steps from seed {first_seed}");
+    let (mut coverage, mut done, mut seed) = (Coverage::new(), 0, first_seed);
+    while done < steps {
+        // An episode's length follows from its seed, so that the seed alone reproduces it.
+        let length = Dice(!seed).pick(&[100, 300, 300, 300, 600, 600, 1000, 2500]);
+        let store: Box<dyn Store> = if sqlite {
+            Box::new(SqliteStore::scratch()?)
+        } else {
+            Box::new(MemoryStore::default())
+        };
+        let ran = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            run_episode(seed, length, store, &mut coverage)
+        }));
+        if let Err(failure) = ran.unwrap_or_else(|_| Err("it panicked".into())) {
+            let store = if sqlite { " --sqlite" } else { "" };
+            return Err(format!("{failure}\nafter {done} steps; reproduce with: cargo xtask sim --seed {seed} --steps 1{store}").into());
+        }
+        (done, seed) = (done + length as u64, seed.wrapping_add(1));
+    }
+    coverage.iter().for_each(|(what, times)| println!("{times:>10}  {what}"));
+    println!("{done} steps in {} episodes agree with the model", seed.wrapping_sub(first_seed));
+    Ok(())
+}
