@@ -12,6 +12,8 @@ const READING: &[&str] = &[
 const REVIEWING: &[&str] = &["approve", "deny"];
 const ACTING: &[&str] = &["authorize", "claim", "show", "settle", "status"];
 const RELEASING: &[&str] = &["void"];
+/// How the ids of the gateway's actions start. It alone learns what they cost.
+const METERED: &str = "gateway:";
 
 impl Token {
     /// Whether its role has the command with this name. An agent has it for its own actions only.
@@ -78,6 +80,11 @@ impl Token {
     ) -> Result<(), Error> {
         if action.agent != *self.name() {
             return Err(forbidden(format!("{:?} is another agent's action", action.id)));
+        }
+        if action.id.starts_with(METERED)
+            && matches!(command, Command::Settle(_) | Command::Void(_))
+        {
+            return Err(forbidden("the gateway settles its calls itself"));
         }
         if let Command::Settle(settle) = command
             && !self.may_release()
