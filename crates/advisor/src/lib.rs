@@ -15,8 +15,8 @@ mod prompt;
 mod settings;
 
 use client::Client;
-use outlay::{ActionOutcome, Advisor, Error, Home, Outlay, Request, Verdict};
-use outlay_core_types::{Advice, Name, Setting, SettingError};
+use outlay::{ActionOutcome, Advisor, Error, Home, Outlay, Request, Verdict, config::Document};
+use outlay_core_types::{Advice, Name};
 use outlay_pricing::{Charge, Quote};
 use settings::Settings;
 use std::{path::Path, sync::Arc};
@@ -31,7 +31,7 @@ pub fn open(home: &Home) -> Result<Outlay, Error> {
 
 /// The same, for a ledger that is open already.
 pub fn attach(outlay: Outlay, home: &Home) -> Result<Outlay, Error> {
-    Ok(match ModelAdvisor::of(home)? {
+    Ok(match ModelAdvisor::read(&home.settings()?, home.dir())? {
         Some(advisor) => outlay.with_advisor(Arc::new(advisor)),
         None => outlay,
     })
@@ -45,23 +45,18 @@ pub struct ModelAdvisor {
 }
 
 impl ModelAdvisor {
-    /// The advisor in a state directory's `outlay.yaml`, if it has one.
-    pub fn of(home: &Home) -> Result<Option<Self>, Error> {
-        let document = home.settings()?;
-        Self::read(&document.root(), home.dir())
-            .map_err(|error| Error::invalid(document.explain(&error)))
-    }
-
-    /// Reads the `advisor` section from the top of `outlay.yaml`. Paths start from `dir`.
-    pub fn read(root: &Setting<'_>, dir: &Path) -> Result<Option<Self>, SettingError> {
-        root.optional("advisor", |section| {
+    /// The advisor in this `outlay.yaml`, if it has one. Paths start from `dir`.
+    pub fn read(document: &Document, dir: &Path) -> Result<Option<Self>, Error> {
+        let root = document.root();
+        let advisor = root.optional("advisor", |section| {
             let settings = Settings::read(section, &root.section("gateway"), dir)?;
             let client = Client::new(&settings)
                 .map_err(|problem| section.section("ca_file").error(problem))?;
             let advisor = Self { settings, client };
             advisor.quote("").map_err(|problem| section.section("model").error(problem))?;
             Ok(advisor)
-        })
+        });
+        advisor.map_err(|error| Error::invalid(document.explain(&error)))
     }
 
     fn quote(&self, question: &str) -> Result<(String, Quote), String> {

@@ -14,6 +14,7 @@ use axum::{
     response::Response,
 };
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use outlay::{Code, Error};
 use outlay_core_types::{Constraints, Name};
 use outlay_pricing::{Api, Charge, Quote};
 use std::{sync::Arc, time::Duration};
@@ -84,7 +85,7 @@ impl Call {
         request.run = name_in(&self.head.headers, "x-outlay-run")?;
         request.intent = name_in(&self.head.headers, "x-outlay-intent")?;
         request.check().map_err(|error| Refusal::invalid(error.to_string()))?;
-        let hold = Hold::take(&self.shared.ledger, request)?;
+        let hold = Hold::take(&self.shared, request)?;
         Ok((self, quote, hold))
     }
 
@@ -180,7 +181,7 @@ async fn authenticate(shared: &Arc<Shared>, headers: &HeaderMap) -> Result<Name,
     let bearer = text("authorization").and_then(|value| value.split_once(' '));
     let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let token = (bearer.map(|(_, token)| token.trim()).or(text("x-api-key")).map(str::to_owned))
-        .ok_or_else(|| crate::Denial::Unknown("give an outlay token as the API key".into()))?;
+        .ok_or_else(|| Error::new(Code::Unauthenticated, "give an outlay token as the API key"))?;
     let shared = Arc::clone(shared);
     blocking(move || Ok((shared.authenticate)(&token)?)).await
 }

@@ -15,7 +15,7 @@ pub use settings::Settings;
 
 use axum::{Router, extract::Request, http::StatusCode, routing::any};
 use client::Client;
-use outlay::Outlay;
+use outlay::{Error, Outlay};
 use outlay_core_types::{Keyword, Name};
 use outlay_pricing::{PriceList, Provider};
 use refusal::Refusal;
@@ -28,31 +28,12 @@ pub struct Gateway {
     clients: Vec<Arc<Client>>,
 }
 
-/// Why a token names no agent.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Denial {
-    /// It is not a valid token.
-    Unknown(String),
-    /// It is valid, but not an agent's.
-    Forbidden(String),
-    /// It could not be looked up.
-    Unavailable(String),
-}
-
-/// A provider's key or certificates can't be had.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("gateway.{}: {problem}", provider.as_str())]
-pub struct StartError {
-    provider: Provider,
-    problem: String,
-}
-
-type Authenticate = dyn Fn(&str) -> Result<Name, Denial> + Send + Sync;
+type Authenticate = dyn Fn(&str) -> Result<Name, Error> + Send + Sync;
 
 struct Shared {
     ledger: Outlay,
     authenticate: Box<Authenticate>,
+    warn: Box<dyn Fn(&str) + Send + Sync>,
     prices: PriceList,
     timeout: Duration,
     max_request_bytes: usize,
@@ -62,19 +43,30 @@ struct Shared {
 
 impl Gateway {
     /// Reads the providers' keys from the environment. `authenticate` turns a caller's API key
-    /// into its agent, and may block.
+    /// into its agent, and may block. `warn` is told of a hold that could not be closed.
     pub fn new(
         ledger: Outlay,
         settings: Settings,
-        authenticate: impl Fn(&str) -> Result<Name, Denial> + Send + Sync + 'static,
-    ) -> Result<Self, StartError> {
+        authenticate: impl Fn(&str) -> Result<Name, Error> + Send + Sync + 'static,
+        warn: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Result<Self, Error> {
         let Settings { upstreams, prices, timeout, max_request_bytes } = settings;
         let clients = upstreams.into_iter().map(|upstream| {
             let provider = upstream.provider;
-            Client::new(upstream).map(Arc::new).map_err(|problem| StartError { provider, problem })
+            Client::new(upstream).map(Arc::new).map_err(|problem| {
+                Error::invalid(format!("gateway.{}: {problem}", provider.as_str()))
+            })
         });
         let (authenticate, running) = (Box::new(authenticate), watch::Sender::new(()));
-        let shared = Shared { ledger, authenticate, prices, timeout, max_request_bytes, running };
+        let shared = Shared {
+            ledger,
+            authenticate,
+            warn: Box::new(warn),
+            prices,
+            timeout,
+            max_request_bytes,
+            running,
+        };
         Ok(Self { clients: clients.collect::<Result<_, _>>()?, shared: Arc::new(shared) })
     }
 
@@ -97,7 +89,7 @@ impl Gateway {
 
     /// Waits until every call has settled, even those whose callers have left. A call that is
     /// still running when the runtime stops is charged its whole hold, as an estimate.
-    pub async fn settled(&self) {
+    pub async fn settled(self) {
         self.shared.running.closed().await;
     }
 }
@@ -105,16 +97,6 @@ impl Gateway {
 impl std::fmt::Debug for Gateway {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Gateway").finish_non_exhaustive()
-    }
-}
-
-impl From<Denial> for Refusal {
-    fn from(denial: Denial) -> Self {
-        match denial {
-            Denial::Unknown(why) => Self::new(StatusCode::UNAUTHORIZED, "invalid_api_key", why),
-            Denial::Forbidden(why) => Self::new(StatusCode::FORBIDDEN, "forbidden", why),
-            Denial::Unavailable(why) => Self::unavailable(why),
-        }
     }
 }
 

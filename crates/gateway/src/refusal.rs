@@ -4,6 +4,7 @@ use axum::{
     http::{HeaderValue, StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
+use outlay::{Code, Error};
 use outlay_core_types::{Json, Name};
 use outlay_pricing::{Provider, QuoteError};
 
@@ -96,6 +97,19 @@ impl From<QuoteError> for Refusal {
                 Self::new(StatusCode::BAD_REQUEST, "unpriced", message)
             }
             other => Self::invalid(other.to_string()),
+        }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(Error { code, message, .. }: Error) -> Self {
+        match code {
+            Code::Unauthenticated => {
+                Self::new(StatusCode::UNAUTHORIZED, "invalid_api_key", message)
+            }
+            Code::Forbidden => Self::new(StatusCode::FORBIDDEN, "forbidden", message),
+            Code::WrongState => Self::new(StatusCode::FORBIDDEN, "refused", message),
+            _ => Self::unavailable(message),
         }
     }
 }

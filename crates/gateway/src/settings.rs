@@ -1,5 +1,6 @@
 //! The `gateway` section of `outlay.yaml`.
 
+use outlay::{Error, config::Document};
 use outlay_core_types::{Keyword, Setting, SettingError};
 use outlay_pricing::{PriceList, Provider, Upstream};
 use std::{path::Path, time::Duration};
@@ -19,8 +20,14 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Reads the section. Paths start from `dir`.
-    pub fn read(section: &Setting<'_>, dir: &Path) -> Result<Self, SettingError> {
+    /// The section in this `outlay.yaml`, if it has one. Paths start from `dir`.
+    pub fn read(document: &Document, dir: &Path) -> Result<Option<Self>, Error> {
+        let settings =
+            document.root().optional("gateway", |section| Self::from_section(section, dir));
+        settings.map_err(|error| Error::invalid(document.explain(&error)))
+    }
+
+    fn from_section(section: &Setting<'_>, dir: &Path) -> Result<Self, SettingError> {
         section.only_keys(&[&KEYS, PriceList::KEYS].concat())?;
         let mut upstreams = Vec::new();
         for &provider in Provider::ALL {

@@ -5,9 +5,9 @@ use crate::exit::{Ended, Exit, Failure};
 use crate::output::{Tone, plain};
 use crate::show::counted;
 use clap::Args;
-use outlay::config::load_policy;
+use outlay::config::{load_policy, read_settings};
 use outlay::{Command, Json};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// Names a policy file, as a word or with a flag.
 #[derive(Args)]
@@ -38,7 +38,11 @@ pub(crate) struct Check {
 
 impl Check {
     pub(crate) fn run(self, context: &Context) -> Ended {
+        let is_whole_directory = self.file.file.is_none() && self.file.policy.is_none();
         let (governor, _) = load_policy(&self.file.path(context)?, &[])?;
+        if is_whole_directory {
+            check_model_settings(&context.dir()?)?;
+        }
         let (name, digest) = (governor.name(), governor.digest().to_string());
         let rules =
             governor.document().get("rules").and_then(Json::as_array).map_or(0, <[Json]>::len)
@@ -63,6 +67,15 @@ impl Check {
         })?;
         Ok(Exit::DONE)
     }
+}
+
+/// Keys are not looked for: they may be set only where the server runs.
+fn check_model_settings(dir: &Path) -> Result<(), Failure> {
+    let settings = read_settings(&dir.join("outlay.yaml"))?;
+    #[cfg(feature = "server")]
+    outlay_gateway::Settings::read(&settings, dir)?;
+    outlay_advisor::ModelAdvisor::read(&settings, dir)?;
+    Ok(())
 }
 
 #[derive(Args)]

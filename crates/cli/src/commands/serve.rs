@@ -3,7 +3,8 @@
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use clap::Args;
-use outlay::{Command, Json, Outcome};
+use outlay::{Code, Command, Error, Home, Json, Outcome};
+use outlay_gateway::Gateway;
 use outlay_server::{Server, Settings, Token};
 use std::path::PathBuf;
 
@@ -47,7 +48,8 @@ impl Serve {
         };
         let has_tokens = !outlay.with_ledger(Token::list)?.is_empty();
 
-        let server = Server::bind(&home, outlay.clone(), settings)?;
+        let mut server = Server::bind(&home, outlay.clone(), settings)?;
+        mount_gateway(&mut server, &home)?;
         for warning in warnings {
             server.service().warn("ledger", &warning);
         }
@@ -68,4 +70,23 @@ impl Serve {
             false => Err(Failure::invalid("the server stopped with requests still under way")),
         }
     }
+}
+
+fn mount_gateway(server: &mut Server, home: &Home) -> Result<(), Error> {
+    let Some(settings) = outlay_gateway::Settings::read(&home.settings()?, home.dir())? else {
+        return Ok(());
+    };
+    let (tokens, log) = (server.service().clone(), server.service().clone());
+    let agent_of = move |secret: &str| match tokens.authenticate_blocking(secret)? {
+        token if token.may("authorize") => Ok(token.name().clone()),
+        token => Err(Error::new(
+            Code::Forbidden,
+            format!("the role {} may not call models", token.role()),
+        )),
+    };
+    let warn = move |message: &str| log.warn("gateway", message);
+    let gateway = Gateway::new(server.service().outlay().clone(), settings, agent_of, warn)?;
+    server.merge(gateway.router());
+    server.before_exit(gateway.settled());
+    Ok(())
 }
