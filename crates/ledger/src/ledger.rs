@@ -7,7 +7,7 @@ use crate::state::{Books, Cache, text_of};
 use crate::store::{Access, Store, transact};
 use crate::{Clock, Command, Outcome, SideTable, SystemClock};
 use outlay_audit::Head;
-use outlay_core_types::{Digest, Engine, Name, Timestamp};
+use outlay_core_types::{Digest, Engine, MeterId, Name, Tally, Timestamp};
 use outlay_governor::Governor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -123,6 +123,19 @@ impl Ledger {
     /// The governor of the journal's last policy.
     pub fn governor(&mut self) -> Result<Arc<Governor>> {
         self.read(|books, policies| policies.in_force(books))
+    }
+
+    /// One bucket of a meter that the policy in force keeps: its events from each of these instants
+    /// on, all read from one state. The difference of two is the total between them.
+    pub fn tallies(
+        &mut self,
+        meter: MeterId,
+        bucket: &str,
+        instants: &[Timestamp],
+    ) -> Result<Vec<Tally>> {
+        self.read(|books, _| {
+            instants.iter().map(|&since| books.tally(meter, bucket, since)).collect()
+        })
     }
 
     /// Up to `limit` entries from `from_seq` on, with their numbers, just as they are stored. It
