@@ -133,6 +133,8 @@ pub(crate) enum Command {
     Audit(audit::Audit),
     /// Write the journal as JSON lines
     Export(journal::Export),
+    /// Write the dashboard as one HTML file, or the decisions as CSV
+    Report(crate::commands::report::Report),
     /// Repair totals, holds and queues from the journal
     Rebuild(journal::Rebuild),
     /// Copy the state directory consistently, while it is in use
@@ -187,6 +189,7 @@ impl Command {
             Self::Simulate(simulate) => simulate.run(context),
             Self::Audit(audit) => audit.run(context),
             Self::Export(export) => export.run(context),
+            Self::Report(report) => report.run(context),
             Self::Rebuild(rebuild) => rebuild.run(context),
             Self::Backup(backup) => backup.run(context),
             #[cfg(feature = "server")]

@@ -11,6 +11,7 @@ pub(crate) mod journal;
 pub(crate) mod listing;
 pub(crate) mod mcp;
 pub(crate) mod policy;
+pub(crate) mod report;
 pub(crate) mod request;
 #[cfg(feature = "server")]
 pub(crate) mod serve;

@@ -1,0 +1,136 @@
+// One action: what was asked, why it was decided so, and what each engine read.
+
+const STATES = {
+  held: 'good', settled: 'good', pending: 'wait', refused: 'bad', denied: 'bad', voided: 'quiet', expired: 'quiet',
+};
+const VERDICTS = { APPROVE: 'good', REVIEW: 'wait', ESCALATE: 'wait', REJECT: 'bad' };
+const ENGINES = ['identity', 'intent', 'treasury', 'trust', 'risk', 'roi', 'policy', 'eiap', 'escalation'];
+/** Facts whose names do not begin with their engine's. */
+const PUBLISHERS = new Map([['budget', 'treasury'], ['counterparty', 'trust']]);
+const EVENTS = {
+  authorize: 'Asked for', import: 'Imported', approve: 'Approval', deny: 'Denied', expire: 'Expired', claim: 'Claimed',
+  settle: 'Settled', void: 'Voided', dispute: 'Disputed', refund: 'Refunded', attempt: 'Attempted', observe: 'Observed',
+};
+
+function stateTag(state) {
+  return h(`span.tag.${STATES[state]}`, state);
+}
+
+function verdictTag(verdict) {
+  return h(`span.tag.${VERDICTS[verdict]}`, verdict);
+}
+
+function headline(action) {
+  const { amount, asset, counterparty, tool, targets, agent } = action;
+  const what = counterparty ?? tool ?? targets?.[0]?.value;
+  if (amount == null) return h('bdi', tool ?? what ?? `An action of ${agent}`);
+  return [h('span.figure', exact(amount)), ' ', h('bdi', asset), what && [counterparty ? ' to ' : ' for ', h('bdi', what)]];
+}
+
+function pairs(list) {
+  const pair = ([name, value]) => value != null && value !== false && h('div', h('dt', name), h('dd', value));
+  return h('dl.pairs', list.map(pair));
+}
+
+function particulars(action) {
+  const { request = {}, targets = [] } = action;
+  const asked = request.amount ?? (request.amount_atomic == null ? null : reading({ state: 'unknown' }));
+  const constraints = Object.entries(action.constraints).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
+  return pairs([
+    ['Agent', action.agent],
+    ['Amount', action.amount == null && (asked ?? reading({ state: 'absent' }))],
+    ['Purpose', request.purpose],
+    ['Tool', action.tool],
+    [targets.length > 1 ? 'Targets' : 'Target', targets.length > 0 && targets.map(({ value }) => h('div', value))],
+    ['Stated risk', request.risk],
+    ['Intent', request.intent],
+    ['Run', request.run],
+    ['Constraints', constraints.length > 0 && constraints.join(', ')],
+    ['Refunded', action.refunded && exact(action.refunded)],
+    ['Arguments', action.arguments && h('pre', { tabindex: 0 }, action.arguments)],
+  ]);
+}
+
+function finding({ verdict, control, code, detail, subject }) {
+  const source = [control, subject, code].filter(Boolean).join(' · ');
+  return h('li', verdict && verdictTag(verdict), h('div', h('p', detail ?? code), h('p.faint', source)));
+}
+
+/** Each envelope with what is used, and what the action adds. */
+function envelopeUses(envelopes, amount) {
+  const rows = Object.entries(envelopes).map(([name, { limit, used, bucket }]) => {
+    const adds = typeof limit === 'string' ? amount ?? '0.000000' : 1;
+    const after = withUnits(limit, units(used ?? 0) + units(adds));
+    const excess = units(after) - units(limit);
+    const whole = Math.max(Number(limit), Number(after)) || 1;
+    return {
+      fullness: excess > 0n ? Infinity : Number(after) / whole,
+      idle: units(adds) === 0n && excess <= 0n,
+      name: [name, bucket && h('span.faint', ' · ', bucket)],
+      value: [
+        excess > 0n && h('span.over', `${exact(withUnits(limit, excess))} over · `),
+        used != null && `${rounded(used)} + `, h('strong', exact(adds)), ` of ${rounded(limit)}`,
+      ],
+      parts: [['used', Number(used ?? 0) / whole], [excess > 0n ? 'over' : 'adds', Number(adds) / whole]],
+    };
+  });
+  const touched = rows.filter((row) => !row.idle).sort((a, b) => b.fullness - a.fullness || 0);
+  return ranked(touched, ['No envelope applies. Limit: ', reading({ state: 'absent' })]);
+}
+
+function engineReadings({ facts, reasons, control }) {
+  const engines = new Map(ENGINES.map((name) => [name, { facts: [], findings: [] }]));
+  const of = (name) => engines.get(name) ?? engines.set(name, { facts: [], findings: [] }).get(name);
+  for (const [name, fact] of Object.entries(facts)) {
+    const prefix = name.split('.')[0];
+    of(PUBLISHERS.get(prefix) ?? prefix).facts.push([name, reading(fact)]);
+  }
+  for (const reason of reasons) of(reason.control).findings.push(reason);
+  const engine = ([name, own]) => h(
+    'section.engine',
+    h('h4', name, name === control && h('span.faint', 'decided')),
+    h('div',
+      own.findings.length > 0 && h('ul.findings', own.findings.map(finding)),
+      own.facts.length > 0 && pairs(own.facts),
+      own.findings.length + own.facts.length === 0 && h('p.faint', 'No finding')),
+  );
+  const legend = [
+    [{ state: 'measured', value: 0 }, 'measured'], [{ state: 'absent' }, 'nothing to measure'],
+    [{ state: 'not-run' }, 'the control did not run'], [{ state: 'unknown' }, 'it could not tell'],
+  ];
+  return [[...engines].map(engine), h('p.legend', legend.map(([fact, meaning]) => h('span', reading(fact), ' ', meaning)))];
+}
+
+function historyOf(events) {
+  const event = ({ entry, at, kind, by, note, amount }) => h(
+    'li',
+    timeOf(at),
+    h('div', EVENTS[kind] ?? kind, by && [' by ', h('bdi', by)], amount && ` ${exact(amount)}`, note && h('blockquote', note)),
+    h('span.faint', `entry ${entry}`),
+  );
+  return h('ol.history', events.map(event));
+}
+
+async function showAction(source, id) {
+  const body = h('.body', h('p.empty', 'Loading…'));
+  openDialog('drawer', 'Decision', body);
+  try {
+    const action = await source.detail(id);
+    const marks = ['overrun', 'estimated', 'disputed'].filter((mark) => action[mark]);
+    fill(
+      body,
+      h('p.headline', headline(action)),
+      h('p.tags', stateTag(action.state), marks.map((mark) => h('span.tag.wait', mark)),
+        h('span.faint', `${action.verdict} by ${action.control} · ${CHANNELS[action.channel].about} · `, h('code', action.id))),
+      particulars(action),
+      h('h3', 'Budgets, as they stood'),
+      envelopeUses(action.envelopes, action.asked),
+      h('h3', 'What each engine read'),
+      engineReadings(action),
+      h('h3', 'History'),
+      historyOf(action.history),
+    );
+  } catch (error) {
+    fill(body, notice('bad', 'This decision cannot be shown.', error.message));
+  }
+}

@@ -1,0 +1,148 @@
+// The dashboard, for the server and the report alike.
+
+/** `activity` is missing while the journal is still being read: no partial total is ever shown. */
+function dashboard(source, ...tools) {
+  const [about, top, middle, evidence] = [h('p.faint'), h('div'), h('div'), h('.grid.halves')];
+  const decisions = decisionsList(source);
+  const element = h(
+    'div',
+    h('.title', h('div', h('h1', source.title), about), tools),
+    top,
+    middle,
+    h('h2', 'Decisions'),
+    decisions.element,
+    h('h2', 'Evidence'),
+    evidence,
+  );
+  function show({ standing, activity, read, anchors }) {
+    useTimezone(standing.timezone);
+    const period = activity && `${when(activity.steps[0], 'date')} to ${when(activity.as_of, 'date')}, ${when(activity.as_of, 'hour')}`;
+    fill(about, 'Policy ', h('bdi', standing.policy), period && ` · ${period}`, ` · ${timezone}`);
+    fill(top, warnings(standing, activity, anchors, read), tiles(standing, activity), budgetsSection(standing));
+    fill(
+      middle,
+      activity && Object.keys(CHANNELS).map((channel) => spendSection(channel, activity)),
+      h('h2', 'Controls'),
+      h('.grid', activity && controlsCard(activity), holdsCard(standing, source), alertsCard(standing, source)),
+    );
+    fill(evidence, chainCard(standing, activity?.chain), anchorsCard(anchors));
+    if (activity) decisions.offer([...activity.refused.top, ...activity.reviewed.top].map(([control]) => control));
+  }
+  return { element, show, decisions };
+}
+
+function warnings(standing, activity, anchors, read) {
+  const [since, reason] = activity?.freeze ?? [];
+  const broken = (anchors?.states ?? []).filter(({ state }) => state === 'truncated' || state === 'diverged');
+  return [
+    standing.frozen && notice('bad', 'Frozen.', 'Every action is refused', since && ` since ${when(since)}`, reason ? [': ', h('bdi', reason)] : '.'),
+    activity?.chain.problems > 0 && notice('bad', 'The journal fails verification.', 'The figures here may be wrong. Run ', h('code', 'outlay audit'), '.'),
+    broken.map(({ detail }) => notice('bad', 'The journal does not match its anchor.', detail)),
+    (standing.warnings ?? []).map((warning) => notice('wait', 'Warning:', warning)),
+    !activity && notice('quiet', 'Reading the journal.',
+      `${exact(read)} of ${exact(standing.entries)} entries so far. Budgets are exact already; totals and decisions follow.`),
+  ];
+}
+
+function decisionCount(activity, ...states) {
+  const wanted = activity.states.top.filter(([state]) => states.length === 0 || states.includes(state));
+  return wanted.reduce((total, [, { count }]) => total + count, 0);
+}
+
+function tiles(standing, activity) {
+  const tile = (name, value, note) => h('section.card.tile', h('h2', name), h('p.big', value), h('p.faint', note));
+  const later = () => reading({ state: 'unknown' });
+  const spend = ([channel, { title }]) => tile(
+    title,
+    activity ? [figure(activity.channels[channel].total.amount), ' ', h('span.unit', standing.assets?.[channel]?.join(', '))] : later(),
+    [figure(standing.held[channel]), ' held now'],
+  );
+  return h(
+    '.tiles',
+    Object.entries(CHANNELS).map(spend),
+    tile('Waiting for a person', exact(standing.pending),
+      activity && `${exact(decisionCount(activity, 'denied'))} denied, ${exact(decisionCount(activity, 'expired'))} expired`),
+    tile('Refused', activity ? exact(decisionCount(activity, 'refused')) : later(), activity && `of ${counted(decisionCount(activity), 'decision')}`),
+  );
+}
+
+function spendSection(channel, activity) {
+  const { total, by_step: amounts, agents, counterparties } = activity.channels[channel];
+  if (total.count === 0) return null;
+  const { title, about } = CHANNELS[channel];
+  const points = activity.steps.map((start, index) => [start, amounts[index]]);
+  const leaders = (name, { top, others, rest }, unnamed) => {
+    const row = ([who, { amount, count }]) => ({
+      name: [who ? h('bdi', who) : h('span.faint', unnamed), h('span.faint', ` · ${exact(count)}`)],
+      value: figure(amount),
+      parts: [['used', Number(amount) / Number(top[0][1].amount)]],
+    });
+    const tail = others > 0 ? [{ name: h('span.faint', counted(others, 'other')), value: figure(rest.amount) }] : [];
+    return card(name, 'actions, and spend', ranked([...top.map(row), ...tail]));
+  };
+  return [
+    h('h2', title, h('span.faint', about)),
+    h('.grid.spend',
+      card(activity.step_seconds < 86400 ? 'Spend by hour' : 'Spend by day', counted(total.count, 'action'),
+        chart({ name: title, points, stepSeconds: activity.step_seconds })),
+      leaders('Top agents', agents),
+      leaders('Top counterparties', counterparties, 'none named')),
+  ];
+}
+
+function controlsCard({ refused, reviewed }) {
+  const counts = (ranking) => new Map(ranking.top.map(([control, { count }]) => [control, count]));
+  const [stopped, asked] = [counts(refused), counts(reviewed)];
+  const controls = [...new Set([...stopped.keys(), ...asked.keys()])];
+  const both = (control) => [stopped.get(control) ?? 0, asked.get(control) ?? 0];
+  const most = Math.max(...controls.map(both).map(([no, ask]) => no + ask));
+  const row = (control) => {
+    const [no, ask] = both(control);
+    const words = [no > 0 && `${exact(no)} refused`, ask > 0 && `${exact(ask)} to a person`];
+    return { name: control, value: words.filter(Boolean).join(', '), parts: [['over', no / most], ['near', ask / most]] };
+  };
+  return card('Refusals by control', null, ranked(controls.map(row), 'Nothing was refused or sent to a person.'));
+}
+
+const SHORT_LIST = 6;
+
+function actionLink(source, list, id, text) {
+  const open = { type: 'button', 'data-key': `${list} ${id}`, onclick: () => showAction(source, id) };
+  return source.listed ? h('bdi', text) : h('button.link', open, text);
+}
+
+function holdsCard({ holds, held }, source) {
+  const row = ({ id, agent, counterparty, tool, amount, held_seconds: seconds }) => ({
+    name: [actionLink(source, 'hold', id, counterparty ?? tool ?? agent), h('span.faint', ` · ${lasting(seconds)}`)],
+    value: figure(amount),
+  });
+  const aside = held.count > SHORT_LIST && `the oldest of ${exact(held.count)}`;
+  return card('Open holds', aside, ranked(holds.slice(0, SHORT_LIST).map(row), 'Nothing is held.'));
+}
+
+function alertsCard({ alerts }, source) {
+  const row = ({ id, at, alert: { envelope, bucket, used, limit } }) => ({
+    name: [actionLink(source, envelope, id, bucket ? `${envelope} · ${bucket}` : envelope), h('span.faint', ` · ${when(at, 'day')}`)],
+    value: [figure(used), ' of ', figure(limit)],
+  });
+  return card('Latest budget alerts', null, ranked(alerts.slice(0, SHORT_LIST).map(row), 'No budget has raised an alert.'));
+}
+
+function chainCard(standing, chain) {
+  if (!chain) return card('Hash chain', null, h('p', reading({ state: 'unknown' }), ' The journal is still being read.'));
+  const problem = ({ seq, detail }) => h('li', `Entry ${seq}: ${detail}`);
+  const verdict = chain.problems > 0
+    ? [h('p', h('span.tag.bad', 'broken'), ` ${counted(chain.problems, 'problem')} in ${counted(chain.entries, 'entry', 'entries')}`),
+      h('ul', chain.first_problems.map(problem))]
+    : [h('p', h('span.tag.good', 'unbroken'), ` ${counted(chain.entries, 'entry', 'entries')}, each checked once since ${when(chain.checked_from)}`),
+      h('p.faint', 'The chain shows edits. Only an anchor shows entries cut off the end.')];
+  return card('Hash chain', null, verdict, pairs([['Last entry', h('code', chain.head)], ['Policy', h('code', standing.policy_digest)]]));
+}
+
+function anchorsCard(anchors) {
+  const tag = (state) => (state === 'unknown' ? reading({ state }) : h(`span.tag.${state === 'consistent' ? 'good' : 'bad'}`, state));
+  const anchor = ({ at, state, detail }) => [h('p', tag(state), ' ', h('code', at)), h('p.faint', detail)];
+  if (!anchors?.states) return card('Anchors', null, h('p', tag('unknown'), ' ', anchors?.unknown ?? 'Asking…'));
+  const none = h('p', reading({ state: 'absent' }), ' No anchor is set, so entries cut off the end of the journal would go unseen.');
+  return card('Anchors', null, anchors.states.length ? anchors.states.map(anchor) : none);
+}

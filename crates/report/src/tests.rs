@@ -1,0 +1,239 @@
+//! The index and the charts, against the ledger's own figures.
+
+use crate::calendar::Calendar;
+use crate::{Anchors, Index, Report, Search, Span, Standing};
+use outlay::ledger::store::{Access, Store, transact};
+use outlay::ledger::{Clock, Ledger, MemoryStore, ScriptedClock};
+use outlay::types::{Duration, Timestamp};
+use outlay::{Amount, Command, Request};
+use serde_json::{Value, json};
+
+const POLICY: &str = r#"{"version": 1, "name": "test", "timezone": "Europe/Berlin",
+    "envelopes": {"external": [
+        {"name": "daily", "limit": 1e9, "window": "day"},
+        {"name": "rolling", "limit": 1e9, "window": "48h"},
+        {"name": "ever", "limit": 1e9, "window": "lifetime", "per": "counterparty"},
+        {"name": "rate", "count": 1000, "window": "60s"}]},
+    "sanctions": {"counterparties": ["bad-co"]},
+    "rules": [{"id": "small", "when": {"amount": {"lt": 50}}, "then": "APPROVE"}]}"#;
+
+struct Books {
+    ledger: Ledger,
+    clock: ScriptedClock,
+    index: Index,
+}
+
+impl Books {
+    /// The clocks go forward in Berlin two nights later.
+    fn new() -> Self {
+        let clock = ScriptedClock::new(time("2026-03-27T09:00:00Z"));
+        let mut ledger =
+            Ledger::new(MemoryStore::default()).with_clock(std::sync::Arc::new(clock.clone()));
+        ledger.execute(Command::apply(POLICY.parse().unwrap())).unwrap();
+        Self { ledger, clock, index: Index::new().unwrap() }
+    }
+
+    fn pay(&mut self, id: &str, amount: &str, to: &str) {
+        self.ledger.execute(Request::new().id(id).amount(amount).counterparty(to).into()).unwrap();
+    }
+
+    fn run(&mut self, command: Value) -> bool {
+        self.ledger.execute(command.to_string().parse().unwrap()).is_ok()
+    }
+
+    fn activity(&mut self, days: &str) -> Value {
+        while !self.index.follow(&mut self.ledger).unwrap() {}
+        serde_json::to_value(self.index.activity(days.parse().unwrap()).unwrap()).unwrap()
+    }
+
+    /// The use at the end of each step.
+    fn chart(&mut self, days: &str, place: usize) -> Vec<Value> {
+        let standing = Standing::read(&mut self.ledger, days.parse().unwrap()).unwrap();
+        standing.charts[place]
+            .as_ref()
+            .unwrap()
+            .points
+            .iter()
+            .map(|(_, used)| json!(used))
+            .collect()
+    }
+}
+
+fn time(text: &str) -> Timestamp {
+    text.parse().unwrap()
+}
+
+#[test]
+fn totals_match_the_counters_whatever_happens_to_actions() {
+    let (mut books, mut seed) = (Books::new(), 11u64);
+    let mut next = |below: u64| {
+        seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (seed >> 33) % below
+    };
+    for turn in 0..400 {
+        books.clock.advance(Duration::from_seconds(next(3000) as i64));
+        books.pay(
+            &format!("a{turn}"),
+            &format!("{}.{}", next(70), next(999)),
+            &format!("Vendor-{}", next(150)),
+        );
+        for _ in 0..4 {
+            let id = format!("a{}", turn - next(12).min(turn));
+            books.run(match next(8) {
+                0 => json!({"void": {"id": id}}),
+                1 => json!({"deny": {"id": id, "by": "finance"}}),
+                2 | 3 => json!({"approve": {"id": id, "by": "finance"}}),
+                4 => json!({"refund": {"id": id, "amount": "0.25"}}),
+                _ => json!({"settle": {"id": id, "amount": next(80).to_string()}}),
+            });
+        }
+        if next(9) == 0 {
+            books.activity("1");
+        }
+    }
+    let spend = books.activity("all")["channels"]["external"].take();
+    assert_eq!(spend["by_step"], json!(books.chart("all", 0)));
+    assert!(spend["by_step"].as_array().unwrap().len() > 5);
+
+    let ever =
+        Standing::read(&mut books.ledger, Span::default()).unwrap().overview.budgets.remove(2);
+    let parties = &spend["counterparties"];
+    let top = parties["top"].as_array().unwrap();
+    for (ours, counted) in top.iter().zip(&ever.buckets) {
+        assert_eq!((&ours[0], &ours[1]["amount"]), (&json!(counted.bucket), &json!(counted.used)));
+    }
+    assert_eq!(parties["others"], json!(ever.buckets_in_use - top.len() as u64));
+    let amount = |sum: &Value| sum["amount"].as_str().unwrap().parse::<Amount>().unwrap();
+    let listed = top
+        .iter()
+        .map(|row| amount(&row[1]))
+        .fold(amount(&parties["rest"]), Amount::saturating_add);
+    assert_eq!(listed, amount(&spend["total"]));
+}
+
+#[test]
+fn a_chart_shows_each_window_as_it_stood() {
+    let mut books = Books::new();
+    books.pay("a", "1", "acme");
+    books.clock.set(time("2026-03-29T21:59:59.999999Z"));
+    books.pay("b", "2", "acme");
+    books.clock.set(time("2026-03-29T22:00:00Z"));
+    books.pay("c", "4", "acme");
+    assert_eq!(books.chart("4", 0), ["1.000000", "0.000000", "2.000000", "4.000000"]);
+    assert_eq!(books.chart("4", 1), ["1.000000", "1.000000", "2.000000", "6.000000"]);
+    assert_eq!(books.chart("4", 2), ["1.000000", "1.000000", "3.000000", "7.000000"]);
+    assert_eq!(books.chart("4", 3)[28..], [0, 2]);
+}
+
+#[test]
+fn a_day_has_as_many_hours_as_its_zone_gives_it() {
+    let calendar = Calendar::of(&POLICY.parse().unwrap()).unwrap();
+    let hours =
+        |now| calendar.steps("1".parse().unwrap(), Timestamp::EPOCH, time(now)).starts.len();
+    assert_eq!((hours("2026-03-29T21:59:00Z"), hours("2026-10-25T22:59:00Z")), (23, 25));
+}
+
+#[test]
+fn refusals_are_counted_by_the_control_that_refused() {
+    let mut books = Books::new();
+    books.pay("sanctioned", "1", "Bad-Co");
+    books.pay("unreadable", "NaN", "acme");
+    books.pay("waits", "60", "acme");
+    books.pay("late", "60", "acme");
+    books.activity("1");
+    assert!(
+        books.run(json!({"freeze": {}}))
+            && books.run(json!({"approve": {"id": "late", "by": "finance"}}))
+    );
+    let activity = books.activity("1");
+    let counts = |ranking: &str| -> Vec<String> {
+        let top = activity[ranking]["top"].as_array().unwrap();
+        top.iter().map(|row| format!("{} {}", row[0].as_str().unwrap(), row[1]["count"])).collect()
+    };
+    assert_eq!(counts("refused"), ["arithmetic 1", "freeze 1", "sanctions 1"]);
+    assert_eq!(counts("reviewed"), ["policy 1"]);
+}
+
+#[test]
+fn spend_dated_in_the_future_comes_back_with_the_clock() {
+    let mut books = Books::new();
+    books.clock.set(time("2031-01-01T00:00:00Z"));
+    books.pay("a", "3", "acme");
+    books.activity("1");
+    books.pay("b", "4", "acme");
+    books.clock.set(time("2026-03-28T09:00:00Z"));
+    assert!(books.run(json!({"reset_clock": {}})));
+    assert_eq!(
+        books.activity("2")["channels"]["external"]["by_step"],
+        json!(["0.000000", "7.000000"])
+    );
+}
+
+#[test]
+fn a_search_goes_on_past_empty_pages_and_misses_nothing() {
+    let mut books = Books::new();
+    for turn in 0..200 {
+        books.pay(&format!("a{turn}"), "1", if turn < 30 { "Älteste GmbH" } else { "acme" });
+    }
+    books.activity("all");
+    let mut search = Search { q: "gmbh äLTESTE".into(), ..Search::default() };
+    let mut pages = Vec::new();
+    while pages.is_empty() || search.before.is_some() {
+        let found = books.index.find(&search, 7).unwrap();
+        pages.push(Vec::from_iter(found.rows.iter().map(|row| row.entry)));
+        search.before = found.next;
+    }
+    assert!(pages[0].is_empty());
+    assert_eq!(pages.concat(), Vec::from_iter((1..=30).rev()));
+}
+
+#[test]
+fn an_index_is_current_only_near_the_end_of_the_journal() {
+    let mut books = Books::new();
+    for turn in 0..3 {
+        let long = Request::new().id(&format!("long{turn}")).purpose(&"x".repeat(1 << 20));
+        books.ledger.execute(long.into()).unwrap();
+    }
+    (0..40).for_each(|turn| books.pay(&format!("a{turn}"), "1", "acme"));
+    assert!(!books.index.follow(&mut books.ledger).unwrap());
+    assert!(!books.index.is_current(books.clock.now()));
+    books.activity("1");
+    assert!(books.index.is_current(books.clock.now()));
+    assert!(!books.index.is_current(books.clock.now().plus(Duration::from_seconds(60))));
+}
+
+#[test]
+fn another_journal_is_read_afresh() {
+    let (mut books, mut restored) = (Books::new(), Books::new());
+    books.pay("a", "1", "acme");
+    books.activity("1");
+    restored.pay("b", "2", "acme");
+    restored.pay("c", "4", "acme");
+    restored.index = books.index;
+    let activity = restored.activity("1");
+    assert_eq!(activity["channels"]["external"]["total"]["amount"], "6.000000");
+    assert_eq!(activity["chain"]["problems"], 0);
+}
+
+#[test]
+fn a_report_of_an_edited_journal_says_so() {
+    let mut books = Books::new();
+    books.pay("a", "1", "acme");
+    assert!(books.run(json!({"settle": {"id": "a"}})));
+    books.pay("b", "2", "other");
+    let lines = books.ledger.entries(0, 10).unwrap();
+    let lines = Vec::from_iter(lines.iter().map(|(_, line)| line.replace("acme", "acne")));
+    let (mut original, mut edited) = (books.ledger.into_store(), MemoryStore::default());
+    let table = outlay::ledger::store::Table::State;
+    let state =
+        transact(&mut *original, Access::Read, |store| store.scan(table, &[], &[255], 1000))
+            .unwrap();
+    let state = Vec::from_iter(state.into_iter().map(|(key, value)| (key, Some(value))));
+    edited.begin(Access::Write).unwrap();
+    edited.append(0, &lines).and(edited.write(table, &state)).and(edited.commit()).unwrap();
+
+    let mut report = Report::read(Ledger::new(edited), Span::default(), &mut |_| ()).unwrap();
+    assert!(!report.chain_is_valid());
+    let html = report.html(&Anchors::Unknown(String::new()), 10).unwrap();
+    assert!(html.contains("its content does not give its hash"));
+}
