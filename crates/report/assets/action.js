@@ -39,6 +39,7 @@ function particulars(action) {
   return pairs([
     ['Agent', action.agent],
     ['Amount', action.amount == null && (asked ?? reading({ state: 'absent' }))],
+    ['Counterparty', action.amount == null && action.counterparty],
     ['Purpose', request.purpose],
     ['Tool', action.tool],
     [targets.length > 1 ? 'Targets' : 'Target', targets.length > 0 && targets.map(({ value }) => h('div', value))],
@@ -51,9 +52,14 @@ function particulars(action) {
   ]);
 }
 
+/** The treasury writes its amounts with six decimals, which people need not read. */
+function sentence(control, text) {
+  return control === 'treasury' ? text.replace(/(?<=^| )\d+\.\d{6}(?=[ ,]|$)/g, exact) : text;
+}
+
 function finding({ verdict, control, code, detail, subject }) {
   const source = [control, subject, code].filter(Boolean).join(' · ');
-  return h('li', verdict && verdictTag(verdict), h('div', h('p', detail ?? code), h('p.faint', source)));
+  return h('li', verdict && verdictTag(verdict), h('div', h('p', sentence(control, detail ?? code)), h('p.faint', source)));
 }
 
 /** Each envelope with what is used, and what the action adds. */
@@ -68,7 +74,7 @@ function envelopeUses(envelopes, amount) {
       idle: units(adds) === 0n && excess <= 0n,
       name: [name, bucket && h('span.faint', ' · ', bucket)],
       value: [
-        excess > 0n && h('span.over', `${exact(withUnits(limit, excess))} over · `),
+        excess > 0n && h('span.over', `${exact(withUnits(limit, excess))} over `),
         used != null && `${rounded(used)} + `, h('strong', exact(adds)), ` of ${rounded(limit)}`,
       ],
       parts: [['used', Number(used ?? 0) / whole], [excess > 0n ? 'over' : 'adds', Number(adds) / whole]],

@@ -41,14 +41,15 @@ function budgetCard(budget, standing) {
   const inUse = budget.buckets_in_use;
   const accumulates = history && windowSeconds(span) > history.step_seconds;
 
-  const element = card(
+  return card(
     name,
     [CHANNELS[channel].title, per !== 'all' && ` · per ${per}`, budget.hard && ' · hard'],
     h('p.usage',
       h('span.big', figure(fullest.used)),
-      h('span.faint', ' of ', figure(limit), ' ', CALENDAR_WINDOWS[span] ?? `in ${span}`),
+      h('span.faint', ' of ', figure(limit), ' ', CALENDAR_WINDOWS[span] ?? `in ${span}`)),
+    h('.room',
+      meter([tone, share(fullest.used)]),
       h(`span.left.${tone}`, excess > 0n ? [figure(withUnits(limit, excess)), ' over'] : [figure(fullest.headroom), ' left'])),
-    meter([tone, share(fullest.used)]),
     history && chart({ name: `${channel} ${name}`, points: history.points, stepSeconds: history.step_seconds, limit, line: accumulates }),
     per !== 'all' && inUse > 0 && h(
       'details',
@@ -57,8 +58,6 @@ function budgetCard(budget, standing) {
       inUse > buckets.length && h('p.faint', `and ${exact(inUse - buckets.length)} more`),
     ),
   );
-  element.classList.add('budget');
-  return element;
 }
 
 /** Near enough to choose between bars and a line. */

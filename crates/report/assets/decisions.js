@@ -18,7 +18,7 @@ function decisionsList(source) {
     source.download && h('button', { type: 'button', onclick: (event) => download(event.target) }, 'Download CSV'),
   );
   const body = h('tbody');
-  const status = h('span.faint', { role: 'status' });
+  const status = h('span.faint', { role: 'status' }, 'Waiting for the journal…');
   const more = h('button', { type: 'button', hidden: true, onclick: () => load({ onwards: true }) }, 'Show more');
   const heads = ['Time', 'Agent', 'For', 'Amount', 'State', 'Why'].map((head) => h('th', { scope: 'col' }, head));
   let [turn, timer, rows, next, paged] = [0, null, [], null, false];
@@ -89,6 +89,6 @@ function decisionRow(row, source) {
     h('td.what', open, h('span.faint', rest.at(-1))),
     h('td.amount', amount == null ? reading({ state: row.unreadable ? 'unknown' : 'absent' }) : [exact(amount), h('span.faint', row.asset)]),
     h('td.state', stateTag(row.state)),
-    h('td.why', row.control, row.rule && row.control === 'policy' && ` · ${row.rule}`, h('span.faint', row.reason)),
+    h('td.why', row.control, row.rule && row.control === 'policy' && ` · ${row.rule}`, h('span.faint', sentence(row.control, row.reason))),
   );
 }

@@ -1,5 +1,4 @@
-// The inbox. A card never moves or changes its meaning under the pointer: new ones go last, and
-// answered ones stay in their places.
+// The inbox. New cards go last and answered ones stay, so that no card takes another's place under the pointer.
 
 const INBOX_PAGE = 50;
 const INBOX_MAX = 1000;
@@ -74,7 +73,7 @@ function reviewCard(first, { ask, me, now }) {
     h('header', h('h2.headline', headline(first)), left),
     h('.columns', h('div', particulars(first), why), uses),
     h('footer',
-      h('span.faint', timeOf(first.at), ' · ', h('button.link', { type: 'button', onclick: showReadings }, 'Every reading')),
+      h('span.faint', timeOf(first.at), ` · ${CHANNELS[first.channel].about} · `, h('button.link', { type: 'button', onclick: showReadings }, 'Every reading')),
       result,
       answers),
   );

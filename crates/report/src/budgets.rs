@@ -14,7 +14,7 @@ const SHORT_WINDOWS: usize = 30;
 /// The ledger shows a longer bucket by a shortened name, under which it cannot be asked for.
 const MAX_BUCKET_BYTES: usize = 200;
 
-/// The ledger at this instant. Its cost does not grow with the journal.
+/// The ledger at this instant. It reads counters, not the journal.
 #[derive(Debug, Serialize)]
 pub struct Standing {
     #[serde(flatten)]

@@ -1,11 +1,17 @@
 //! One action in full, and the actions that wait for a person.
 
+use crate::calendar::Calendar;
 use outlay::ledger::view::EnvelopeUse;
 use outlay::ledger::{Ledger, Recorded, command, entry::Body};
 use outlay::types::{Action, Name, Timestamp};
-use outlay::{ActionOutcome, Amount, Command, Error, Outcome};
+use outlay::{ActionOutcome, Amount, Command, Error, Json, Outcome};
 use serde::Serialize;
 use std::collections::BTreeMap;
+
+const MAX_REVIEWS: usize = 1000;
+const REVIEWS_AT_A_TIME: usize = 4;
+const MAX_INBOX_BYTES: usize = 4 << 20;
+const MAX_INDENTED_BYTES: usize = 4096;
 
 /// An action as it stands, with every engine's reading.
 #[derive(Debug, Serialize)]
@@ -52,15 +58,23 @@ impl Detail {
         let history =
             history.iter().map(|line| line.parse().map(Event::of)).collect::<Result<_, _>>()?;
         let arguments = outcome.request.as_mut().and_then(|request| request.args.take());
-        let arguments = arguments.as_ref().map(serde_json::to_string_pretty).transpose();
         let asked = outcome.request.as_deref().and_then(|request| Action::new(request).amount);
-        Ok(Self {
-            outcome,
-            asked,
-            arguments: arguments.map_err(Error::invalid)?,
-            history,
-            envelopes_now: None,
-        })
+        let arguments = arguments.as_ref().map(spell);
+        Ok(Self { outcome, asked, arguments, history, envelopes_now: None })
+    }
+
+    fn waiting(ledger: &mut Ledger, outcome: ActionOutcome) -> Result<Self, Error> {
+        let status = outcome.request.clone().map(|request| Command::Status(*request));
+        let envelopes_now = match status.map(|status| ledger.execute(status)) {
+            Some(Ok(Outcome::Status(status))) => Some(status.envelopes),
+            _ => None,
+        };
+        Ok(Self { envelopes_now, ..Self::of(ledger, outcome)? })
+    }
+
+    /// Roughly what it takes in memory.
+    fn bytes(&self) -> usize {
+        serde_json::to_string(self).map_or(0, |json| json.len())
     }
 }
 
@@ -79,27 +93,41 @@ impl Event {
 }
 
 impl Inbox {
+    /// Up to `limit` actions, and fewer if they are very large.
     pub fn read(ledger: &mut Ledger, limit: usize) -> Result<Self, Error> {
-        let mut page = command::Page::default();
-        page.limit = Some(limit);
-        let Outcome::Reviews(waiting) = ledger.execute(Command::Reviews(page))? else {
-            return Err(Error::unavailable("the ledger gave no list of reviews"));
-        };
-        let mut reviews = Vec::new();
-        for outcome in waiting.reviews {
-            let status =
-                outcome.request.clone().map(|request| ledger.execute(Command::Status(*request)));
-            let envelopes_now = match status {
-                Some(Ok(Outcome::Status(status))) => Some(status.envelopes),
-                _ => None,
+        if !(1..=MAX_REVIEWS).contains(&limit) {
+            return Err(Error::invalid(format!("limit must be from 1 to {MAX_REVIEWS}")));
+        }
+        let (mut page, mut reviews, mut bytes) = (command::Page::default(), Vec::new(), 0);
+        loop {
+            page.limit = Some(REVIEWS_AT_A_TIME.min(limit - reviews.len()));
+            let Outcome::Reviews(waiting) = ledger.execute(Command::Reviews(page.clone()))? else {
+                return Err(Error::unavailable("the ledger gave no list of reviews"));
             };
-            reviews.push(Detail { envelopes_now, ..Detail::of(ledger, outcome)? });
+            for outcome in waiting.reviews {
+                let review = Detail::waiting(ledger, outcome)?;
+                bytes += review.bytes();
+                reviews.push(review);
+            }
+            page.after = waiting.next;
+            if page.after.is_none() || reviews.len() >= limit || bytes >= MAX_INBOX_BYTES {
+                break;
+            }
         }
         Ok(Self {
             now: ledger.now().max(ledger.head()?.at),
-            timezone: crate::calendar::Calendar::of(ledger.governor()?.document())?.name().into(),
+            timezone: Calendar::of(ledger.governor()?.document())?.name().into(),
             reviews,
-            more: waiting.next.is_some(),
+            more: page.after.is_some(),
         })
+    }
+}
+
+/// Indenting can make deep arguments a hundred times as long, so long ones stay on one line.
+fn spell(arguments: &Json) -> String {
+    let line = arguments.to_string();
+    match line.len() <= MAX_INDENTED_BYTES {
+        true => serde_json::to_string_pretty(arguments).unwrap_or(line),
+        false => line,
     }
 }

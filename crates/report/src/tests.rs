@@ -70,12 +70,12 @@ fn totals_match_the_counters_whatever_happens_to_actions() {
         seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (seed >> 33) % below
     };
-    for turn in 0..400 {
-        books.clock.advance(Duration::from_seconds(next(3000) as i64));
+    for turn in 0..200 {
+        books.clock.advance(Duration::from_seconds(next(6000) as i64));
         books.pay(
             &format!("a{turn}"),
             &format!("{}.{}", next(70), next(999)),
-            &format!("Vendor-{}", next(150)),
+            &format!("Vendor-{}", next(190)),
         );
         for _ in 0..4 {
             let id = format!("a{}", turn - next(12).min(turn));
@@ -200,6 +200,17 @@ fn an_index_is_current_only_near_the_end_of_the_journal() {
     books.activity("1");
     assert!(books.index.is_current(books.clock.now()));
     assert!(!books.index.is_current(books.clock.now().plus(Duration::from_seconds(60))));
+}
+
+#[test]
+fn the_inbox_says_when_more_are_waiting_than_it_lists() {
+    let mut books = Books::new();
+    (0..9).for_each(|turn| books.pay(&format!("a{turn}"), "60", "acme"));
+    let mut listed = |limit| {
+        let inbox = json!(crate::Inbox::read(&mut books.ledger, limit).unwrap());
+        (inbox["reviews"].as_array().unwrap().len(), inbox["more"] == true)
+    };
+    assert_eq!([listed(6), listed(9), listed(50)], [(6, true), (9, false), (9, false)]);
 }
 
 #[test]

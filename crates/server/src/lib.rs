@@ -19,6 +19,7 @@ mod committer;
 mod connections;
 mod log;
 mod metrics;
+mod pages;
 mod pool;
 mod reply;
 mod routes;

@@ -159,7 +159,7 @@ fn healthy() -> Response {
     json(r#"{"status":"ok"}"#)
 }
 
-async fn wrong_method(_: Holder, method: Method) -> Failure {
+pub(crate) async fn wrong_method(_: Holder, method: Method) -> Failure {
     let error = Error::invalid(format!("this route does not take {method}"));
     Failure::with_status(StatusCode::METHOD_NOT_ALLOWED, error)
 }
@@ -172,10 +172,10 @@ async fn no_route(_: Holder) -> Failure {
 }
 
 /// The holder of a token that is good now.
-struct Holder(Arc<Token>);
+pub(crate) struct Holder(pub(crate) Arc<Token>);
 
 impl Holder {
-    fn answer(&self, result: Result<Response, Error>) -> Response {
+    pub(crate) fn answer(&self, result: Result<Response, Error>) -> Response {
         let mut response = result.map_err(Failure::from).into_response();
         response.extensions_mut().insert(Note { token: Some(self.0.clone()), ..Note::default() });
         response

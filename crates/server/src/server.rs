@@ -49,7 +49,10 @@ impl Server {
             threads.push(Box::new(|| courier.run()));
         }
         let door = Door { router: routes::router(&service), service, tls };
-        Ok(Self { door, listener, address, signals, threads, last_tasks: Vec::new(), runtime })
+        let mut server =
+            Self { door, listener, address, signals, threads, last_tasks: Vec::new(), runtime };
+        crate::pages::mount(&mut server, home);
+        Ok(server)
     }
 
     pub fn service(&self) -> &Service {

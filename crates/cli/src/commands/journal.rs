@@ -118,9 +118,7 @@ impl Backup {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let (home, to) = (context.home()?, self.folder.or(self.to).unwrap_or_default());
         if home.database_url()?.is_some() {
-            return Err(Failure::invalid(
-                "this ledger is in PostgreSQL: back it up with pg_dump",
-            ));
+            return Err(Failure::invalid("this ledger is in PostgreSQL: back it up with pg_dump"));
         }
         let mut store = SqliteStore::open(&home.ledger_path())?;
         let failed = |error: io::Error| Failure::io(&to, &error);

@@ -7,4 +7,5 @@ mod exec;
 mod first_use;
 mod hook;
 mod reconcile;
+mod report;
 mod support;

@@ -95,7 +95,7 @@ impl Index {
             let read = lines.last().map(|(seq, _)| *seq).or(self.last.map(|(seq, _)| seq));
             let more =
                 ledger.entries(read.map_or(0, |seq| seq.saturating_add(1)), ENTRIES_AT_A_TIME)?;
-            ended = more.len() < ENTRIES_AT_A_TIME;
+            ended = more.is_empty();
             bytes += more.iter().map(|(_, line)| line.len()).sum::<usize>();
             lines.extend(more);
         }

@@ -1,0 +1,44 @@
+//! `outlay report`: its files, and what it leaves alone.
+
+use crate::support::{Sandbox, at};
+
+fn with_a_payment() -> Sandbox {
+    let sandbox = Sandbox::with_policy(
+        "version: 1\nname: '<b>'\nenvelopes: {external: [{name: none, limit: 0, window: day}]}",
+    );
+    sandbox.run(&["authorize", "--amount", "2", "--counterparty", "</script>"]).exits(2);
+    sandbox
+}
+
+#[test]
+fn an_unset_limit_is_absent_and_a_limit_of_zero_is_zero() {
+    (with_a_payment().run(&["report", "--out", "-", "--table", "budgets"]).exits(0))
+        .says("external,none,day,all,,0,money,0.000000,0.000000,0.000000\r\n")
+        .says("internal,,,,,,money,absent,absent,absent\r\n");
+}
+
+#[test]
+fn no_text_ends_an_element_of_the_page() {
+    let html = with_a_payment().run(&["report", "--out", "-"]).exits(0).stdout;
+    assert_eq!((html.matches("</script>").count(), html.matches("<b>").count()), (2, 0));
+}
+
+#[test]
+fn it_replaces_a_report_and_nothing_else() {
+    let sandbox = with_a_payment();
+    for out in ["r.html", "r.html", "r.CSV", "r.CSV"] {
+        assert_eq!(
+            at(&sandbox.run(&["report", "--out", out, "--json"]).exits(0).json(), "entries"),
+            "2"
+        );
+    }
+    assert!(
+        std::fs::read_to_string(sandbox.path("r.CSV")).unwrap().starts_with("\u{feff}entry,id,")
+    );
+    for out in ["policy.yaml", ".outlay/ledger.db", ".outlay"] {
+        sandbox.run(&["report", "--out", out]).exits(1).says("is not a report");
+    }
+    sandbox.run(&["report", "--out", "nowhere/r.html"]).exits(1).says("nowhere/r.html");
+    sandbox.run(&["report", "--out", "r.html", "--days", "0"]).exits(1).says("from 1 to 3660");
+    sandbox.run(&["audit"]).exits(0);
+}

@@ -1,0 +1,165 @@
+//! The inbox and the dashboard: one page with no data in it, and the routes that it asks.
+//!
+//! The page sends its token in a header, as any client does. There is no cookie, so a request that
+//! another site makes a browser send carries no authority.
+
+mod follower;
+
+use crate::reply::{Failure, json, typed};
+use crate::routes::{Holder, wrong_method};
+use crate::{Server, Service};
+use axum::extract::{Query, State};
+use axum::http::{HeaderValue, StatusCode, Uri, header};
+use axum::response::Response;
+use axum::{Extension, Router, routing::get};
+use follower::Follower;
+use outlay::ledger::command::{ById, Nothing};
+use outlay::{Code, Error, Home};
+use outlay_report::{Activity, Anchors, Detail, Inbox, Page, Search, Span, Standing};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+use tokio::sync::Mutex;
+
+/// Whoever may read the journal may see what is derived from it.
+const READING: &str = "journal";
+const ANCHORS_KEPT: Duration = Duration::from_secs(30);
+
+static PAGE: LazyLock<Page> = LazyLock::new(Page::served);
+
+#[derive(Clone)]
+struct Pages {
+    home: Arc<Home>,
+    follower: Follower,
+    anchors: Arc<Mutex<Option<(Instant, Anchors)>>>,
+}
+
+pub(crate) fn mount(server: &mut Server, home: &Home) {
+    let home = Arc::new(home.clone());
+    let pages = Pages { follower: Follower::new(home.clone()), home, anchors: Arc::default() };
+    let follower = pages.follower.clone();
+    server.background(move |service| follower.run(&service));
+    let routes = Router::new()
+        .route("/", get(page))
+        .route("/inbox", get(page))
+        .route("/dashboard", get(page))
+        .route("/pages/me", get(me))
+        .route("/pages/inbox", get(inbox))
+        .route("/pages/action", get(action))
+        .route("/pages/dashboard", get(dashboard))
+        .route("/pages/decisions", get(decisions))
+        .route("/pages/csv", get(csv))
+        .route("/pages/anchors", get(anchors))
+        .method_not_allowed_fallback(wrong_method)
+        .layer(Extension(pages));
+    server.merge(routes.with_state(server.service().clone()));
+}
+
+/// Without a token it is a 401 like every other route, whose body is the way to sign in.
+async fn page(holder: Result<Holder, Failure>) -> Response {
+    let mut response = typed("text/html; charset=utf-8", PAGE.html.as_str());
+    let policy = HeaderValue::try_from(format!("{}; frame-ancestors 'none'", PAGE.policy));
+    let headers = response.headers_mut();
+    headers.extend(policy.map(|policy| (header::CONTENT_SECURITY_POLICY, policy)));
+    headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
+    headers.insert("cross-origin-opener-policy", HeaderValue::from_static("same-origin"));
+    if holder.is_err() {
+        headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        *response.status_mut() = StatusCode::UNAUTHORIZED;
+    }
+    response
+}
+
+async fn me(holder: Holder, uri: Uri) -> Response {
+    let token = &holder.0;
+    let me = serde_json::json!({
+        "name": token.name(),
+        "role": token.role(),
+        "answers": token.may("approve"),
+        "freezes": token.may("freeze"),
+    });
+    answer(&holder, &uri, |_: Nothing| async { Ok(me) }).await
+}
+
+async fn inbox(State(service): State<Service>, holder: Holder, uri: Uri) -> Response {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Asked {
+        limit: usize,
+    }
+    answer(&holder, &uri, |Asked { limit }| service.read(move |ledger| Inbox::read(ledger, limit)))
+        .await
+}
+
+async fn action(State(service): State<Service>, holder: Holder, uri: Uri) -> Response {
+    let read = |by: ById| service.read(move |ledger| Detail::read(ledger, &by.id));
+    answer(&holder, &uri, read).await
+}
+
+async fn dashboard(
+    State(service): State<Service>,
+    Extension(pages): Extension<Pages>,
+    holder: Holder,
+    uri: Uri,
+) -> Response {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Asked {
+        #[serde(default)]
+        days: Span,
+    }
+    #[derive(Serialize)]
+    struct Dashboard {
+        standing: Standing,
+        /// None while the journal is being read.
+        activity: Option<Activity>,
+        read: u64,
+    }
+    let read = |Asked { days }| async move {
+        let standing = service.read(move |ledger| Standing::read(ledger, days)).await?;
+        let (activity, read) = pages.follower.ask(move |index| index.activity(days)).await?;
+        Ok(Dashboard { standing, activity, read })
+    };
+    answer(&holder, &uri, read).await
+}
+
+async fn decisions(Extension(pages): Extension<Pages>, holder: Holder, uri: Uri) -> Response {
+    answer(&holder, &uri, |search: Search| pages.follower.insist(move |index| index.list(&search)))
+        .await
+}
+
+async fn csv(Extension(pages): Extension<Pages>, holder: Holder, uri: Uri) -> Response {
+    answer(&holder, &uri, |search: Search| pages.follower.insist(move |index| index.csv(&search)))
+        .await
+}
+
+/// However many people look, a witness is asked seldom, and by one of them at a time.
+async fn anchors(Extension(pages): Extension<Pages>, holder: Holder, uri: Uri) -> Response {
+    let ask = |_: Nothing| async move {
+        let mut kept = pages.anchors.lock_owned().await;
+        let ask = move || {
+            kept.take_if(|(asked, _)| asked.elapsed() > ANCHORS_KEPT);
+            kept.get_or_insert_with(|| (Instant::now(), Anchors::ask(&pages.home))).1.clone()
+        };
+        tokio::task::spawn_blocking(ask).await.map_err(Error::unavailable)
+    };
+    answer(&holder, &uri, ask).await
+}
+
+/// Checks the role, reads the query, and answers in JSON.
+async fn answer<Q: DeserializeOwned, T: Serialize, F: Future<Output = Result<T, Error>>>(
+    holder: &Holder,
+    uri: &Uri,
+    work: impl FnOnce(Q) -> F,
+) -> Response {
+    let answer = async {
+        if !holder.0.may(READING) {
+            let why = "these pages are for a reviewer's, an auditor's or an admin's token";
+            return Err(Error::new(Code::Forbidden, why));
+        }
+        let Query(asked) =
+            Query::try_from_uri(uri).map_err(|error| Error::invalid(error.body_text()))?;
+        serde_json::to_string(&work(asked).await?).map(json).map_err(Error::unavailable)
+    };
+    holder.answer(answer.await)
+}
