@@ -8,6 +8,21 @@ use outlay_ledger::{Command, Error, Outcome, State};
 
 impl Outlay {
     /// A boundary that runs what this ledger allows. The resolver says whom each agent acts for.
+    ///
+    /// ```
+    /// use outlay::boundary::{Scope, adapters::Refunds};
+    /// # use outlay::{Home, Request};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let outlay = Home::init(folder.path())?.open()?;
+    /// # let path = folder.path().join("refunds.db");
+    ///
+    /// let boundary = outlay.boundary(Scope::new("acme", "support"));
+    /// let refunds = Refunds::create(&path)?;
+    /// let request = Request::new().amount("50").counterparty("ada").args(r#"{"order": 17}"#.parse()?);
+    /// let delivery = boundary.deliver(&refunds, request)?;
+    /// # assert!(delivery.outcome.is_pending(), "{delivery:?}");
+    /// # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
+    /// ```
     pub fn boundary(&self, resolver: impl Resolver + 'static) -> Boundary {
         Boundary::new(self.clone(), resolver)
     }
