@@ -174,9 +174,7 @@ fn report(context: &Context, delivery: &Delivery) -> Result<(), Failure> {
         Status::Dispatched(_) if outcome.warnings.is_empty() && delivery.is_applied() => {
             return Ok(());
         }
-        Status::Pending | Status::Refused(_)
-            if outcome.verdict != Verdict::Approve || outcome.dry_run =>
-        {
+        Status::Pending | Status::Refused(_) if outcome.attempt.is_none() => {
             output::note(&show::outcome("authorize", &Outcome::Action(Box::new(outcome.clone()))));
             if delivery.status != Status::Pending {
                 return Ok(());

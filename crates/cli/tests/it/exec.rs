@@ -99,6 +99,17 @@ fn what_may_not_proceed_does_not_run() {
 }
 
 #[test]
+fn a_refusal_after_an_approval_says_why() {
+    let sandbox = Sandbox::with_policy(
+        "{version: 1, name: ask, rules: [{id: ask, when: {}, then: REVIEW, constraints: {max_rows: 5}}]}",
+    );
+    exec(&sandbox, "--id a", "echo >> log").exits(2);
+    sandbox.run(&["approve", "a", "--by", "olga"]).exits(0);
+    exec(&sandbox, "--id a", "echo >> log").exits(2).says("cannot enforce max_rows");
+    assert_eq!(runs(&sandbox), 0);
+}
+
+#[test]
 fn an_approval_runs_that_command_once_among_many_processes() {
     let sandbox = constrained("{}");
     exec(&sandbox, "--amount 10 --id a", "echo >> log").exits(2);
