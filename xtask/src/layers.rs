@@ -47,16 +47,16 @@ pub(crate) const LAYERS: &[Layer] = &[
     layer("stores", Kind::Runtime, &["ledger-postgres", "ledger-sqlite"]),
     layer("protocols", Kind::Runtime, &["client", "pricing", "toolcall"]),
     layer("evidence", Kind::Runtime, &["evidence"]),
-    layer("verifier", Kind::Runtime, &["verifier"]),
+    layer("verifier", Kind::Runtime, &["aegs", "verifier"]),
     layer("boundary", Kind::Runtime, &["boundary"]),
     layer("facade", Kind::Runtime, &["outlay"]),
     layer("advisor", Kind::Runtime, &["advisor"]),
     layer(
         "ways in",
         Kind::WaysIn,
-        &["aegs", "cli", "gateway", "hook", "import", "mcp", "python", "report", "server", "x402"],
+        &["cli", "gateway", "hook", "import", "mcp", "python", "report", "server", "x402"],
     ),
-    layer("tools", Kind::Tools, &["bench", "sim", "testkit", "xtask"]),
+    layer("tools", Kind::Tools, &["bench", "conformance", "sim", "testkit", "xtask"]),
 ];
 
 const fn layer(name: &'static str, kind: Kind, crates: &'static [&'static str]) -> Layer {

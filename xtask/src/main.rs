@@ -1,6 +1,7 @@
 //! `cargo xtask TASK`: one module and one row of [`TASKS`] for each task.
 
 mod api;
+mod conformance;
 mod files;
 mod graph;
 mod layers;
@@ -26,6 +27,7 @@ const TASKS: &[Task] = &[
     ("sim", "[--steps N] [--seed N] [--sqlite]  run the simulation long", sim::run),
     ("graph", "rewrite the crate graph in ARCHITECTURE.md and deny.toml", graph::run),
     ("api", "[--bless [--force]]  compare the public API with its listing", api::run),
+    ("conformance", "DIR [--publish]  run the AEGS vectors and cases", conformance::run),
 ];
 
 fn main() -> ExitCode {

@@ -1,5 +1,6 @@
 //! The commands and the flags that they share.
 
+use crate::commands::aegs;
 use crate::commands::{action, agents, audit, batch, journal, listing, policy, setup, simulate};
 use crate::commands::{effects, exec};
 use crate::commands::{hook, mcp};
@@ -74,6 +75,12 @@ pub(crate) enum Command {
     Dispute(action::Id),
     /// Show an action as it stands, with every engine's reading
     Show(action::Id),
+    /// Print an action's AEGS Decision Record
+    Record(aegs::Record),
+    /// Check that the journal's records show what an AEGS profile requires
+    Conformance(aegs::Conformance),
+    /// Print outlay's AEGS conformance declaration, with what it lacks
+    Declaration,
     /// Show budgets, holds and reviews; or, given an action, the budgets that it would touch
     Status(Box<action::Status>),
     /// List what waits for a person
@@ -163,6 +170,9 @@ impl Command {
             Self::Refund(refund) => context.answer(refund.into()),
             Self::Dispute(id) => context.answer(Ask::Dispute(id.into())),
             Self::Show(id) => context.answer(Ask::Show(id.into())),
+            Self::Record(record) => context.answer(record.into()),
+            Self::Conformance(conformance) => conformance.run(context),
+            Self::Declaration => aegs::declaration(context),
             Self::Status(status) => status.run(context),
             Self::Reviews(page) => context.answer(Ask::Reviews(page.into())),
             Self::Approve(answer) => answer.run(context, Ask::Approve),

@@ -29,7 +29,7 @@ mod fold;
 mod load;
 mod ruling;
 
-pub use fold::fold;
+pub use fold::{DISPOSITIVE, fold, fold_with};
 pub use outlay_treasury::EnvelopeSpec;
 pub use ruling::Ruling;
 

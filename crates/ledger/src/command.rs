@@ -73,6 +73,8 @@ commands! {
     "approve" => Approve(Answer),
     "deny" => Deny(Answer),
     "show" => Show(ById),
+    /// The AEGS Decision Record of an action.
+    "record" => Record(Record),
     /// The envelopes that an action would touch.
     "status" => Status(Request),
     /// Every envelope's use, the holds, the queue and the latest alerts.
@@ -140,6 +142,7 @@ impl Command {
             Self::Claim(by) | Self::Void(by) | Self::Dispute(by) | Self::Show(by) => Some(&by.id),
             Self::Approve(answer) | Self::Deny(answer) => Some(&answer.id),
             Self::Settle(Settle { id, .. }) | Self::Refund(Refund { id, .. }) => Some(id),
+            Self::Record(record) => Some(&record.id),
             Self::Effect(step) => step.id(),
             _ => None,
         }
@@ -151,6 +154,7 @@ impl Command {
             Self::Authorize(request) | Self::Advised(Advised { request, .. }) => request.dry_run,
             Self::Show(_) | Self::Status(_) | Self::Overview(_) | Self::Reviews(_) => true,
             Self::Holds(_) | Self::Alerts(_) | Self::Agents(_) | Self::Intents(_) => true,
+            Self::Record(_) => true,
             Self::Effect(step) => matches!(step, Step::Open(_)),
             _ => false,
         }
@@ -216,6 +220,14 @@ fields! {
     Nothing {}
     /// Names an action.
     ById { id: Name, }
+    /// Asks for an action's Decision Record.
+    Record {
+        id: Name,
+        /// `aegs-1` (the default), `aegs-2` or `none`. It never changes a verdict.
+        profile: Option<Name>,
+        /// `auditor` (the default) or `vendor`.
+        audience: Option<Name>,
+    }
     /// Names an agent.
     ByAgent { agent: Name, }
     /// Names an intent.
@@ -288,6 +300,12 @@ fields! {
 impl ById {
     pub fn new(id: &str) -> Self {
         Self { id: Name::new(id) }
+    }
+}
+
+impl Record {
+    pub fn new(id: &str) -> Self {
+        Self { id: Name::new(id), ..Self::default() }
     }
 }
 

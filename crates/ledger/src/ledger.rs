@@ -54,6 +54,13 @@ impl Ledger {
         self
     }
 
+    /// What answers `record`.
+    #[must_use]
+    pub fn with_projection(mut self, projection: crate::Projection) -> Self {
+        self.policies.projection = Some(projection);
+        self
+    }
+
     /// Runs one command, and answers once its entry is durable.
     pub fn execute(&mut self, command: Command) -> Result<Outcome> {
         self.execute_all(&[command])

@@ -40,6 +40,7 @@ mod session;
 mod side;
 mod state;
 pub mod store;
+mod trail;
 pub mod view;
 
 pub use audit::{Audit, Auditor, Shorter};
@@ -54,3 +55,4 @@ pub use policies::PolicySource;
 pub use recorded::Recorded;
 pub use side::SideTable;
 pub use store::Store;
+pub use trail::{Projection, Trail};

@@ -17,6 +17,8 @@ use std::{collections::BTreeMap, fmt};
 #[non_exhaustive]
 pub enum Outcome {
     Action(Box<ActionOutcome>),
+    /// An AEGS Decision Record.
+    Record(Json),
     Status(view::Status),
     Overview(Box<view::Overview>),
     Reviews(view::Reviews),
@@ -52,6 +54,7 @@ impl Outcome {
         let outcome = match command {
             "authorize" | "claim" | "settle" | "void" | "dispute" | "refund" | "approve"
             | "deny" | "show" => read(text).map(Self::Action),
+            "record" => read(text).map(Self::Record),
             "status" => read(text).map(Self::Status),
             "overview" => read(text).map(Self::Overview),
             "reviews" => read(text).map(Self::Reviews),

@@ -19,6 +19,7 @@ pub trait PolicySource: Send {
 pub(crate) struct Policies {
     pub(crate) engines: Vec<Arc<dyn Engine>>,
     pub(crate) source: Option<Box<dyn PolicySource>>,
+    pub(crate) projection: Option<crate::Projection>,
     loaded: Option<Arc<Governor>>,
 }
 
@@ -123,7 +124,7 @@ pub(crate) fn stored_at(books: &mut Books<'_>, digest: Digest) -> Result<u64> {
         .ok_or_else(|| Error::damaged(format!("the policy {digest} is missing")))
 }
 
-fn stored_document(books: &mut Books<'_>, digest: Digest) -> Result<Json> {
+pub(crate) fn stored_document(books: &mut Books<'_>, digest: Digest) -> Result<Json> {
     let seq = stored_at(books, digest)?;
     match books.entry(seq)?.body {
         Body::Policy(PolicyChange { document: Some(document), .. }) => Ok(document),

@@ -103,6 +103,9 @@ impl<'a> Session<'a> {
                 let outcome = ActionOutcome::in_full(&asker.books.action(&by.id)?, now);
                 Outcome::Action(Box::new(ActionOutcome { warnings, ..outcome }))
             }
+            Command::Record(asked) => {
+                Outcome::Record(asker.record(asked, self.policies.projection)?)
+            }
             Command::Status(request) => Outcome::Status(asker.status(request, warnings)?),
             Command::Overview(_) => Outcome::Overview(Box::new(asker.overview(warnings)?)),
             Command::Reviews(page) => Outcome::Reviews(asker.reviews(page)?),

@@ -18,7 +18,10 @@ pub struct Outlay {
 
 impl Outlay {
     pub fn new(ledger: Ledger) -> Self {
-        Self { group: Arc::new(Group::new(ledger)), advisor: None }
+        Self {
+            group: Arc::new(Group::new(ledger.with_projection(outlay_aegs::project))),
+            advisor: None,
+        }
     }
 
     /// A ledger that lasts as long as the handle, under this policy.
@@ -83,6 +86,14 @@ impl Outlay {
 
     pub fn show(&self, id: &str) -> Result<ActionOutcome, Error> {
         self.execute(Command::show(id))?.into_action()
+    }
+
+    /// The action's AEGS Decision Record, under `aegs-1` and for an auditor.
+    pub fn record(&self, id: &str) -> Result<Json, Error> {
+        match self.execute(Command::Record(outlay_ledger::command::Record::new(id)))? {
+            Outcome::Record(record) => Ok(record),
+            _ => Err(Error::new(Code::Internal, "the answer is not a record")),
+        }
     }
 
     /// Blocks until the action is no longer pending, or `patience` runs out, and gives it as it

@@ -110,7 +110,10 @@ impl Home {
                     .with_policy_source(Box::new(policy))
             }
         };
-        Ok(ledger.with_clock(self.clock.clone()).with_engines(self.engines.clone()))
+        Ok(ledger
+            .with_projection(outlay_aegs::project)
+            .with_clock(self.clock.clone())
+            .with_engines(self.engines.clone()))
     }
 
     /// Verifies the chain, derives every decision again, and checks every projection.

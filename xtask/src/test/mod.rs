@@ -18,6 +18,7 @@ const STEPS: &[Step] = &[
     ("clippy", rust::clippy),
     ("doc", rust::documentation),
     ("rust", rust::tests),
+    ("aegs", conformance),
     ("examples", rust::examples),
     ("package", rust::package),
     ("python", python::check),
@@ -76,6 +77,15 @@ impl Run {
         }
         is_there
     }
+}
+
+/// The standard's vectors and cases are not ours to ship, so they run where they are at hand.
+fn conformance(run: &mut Run) -> Result {
+    let Ok(shared) = env::var("OUTLAY_SHARED") else {
+        run.notes.push("the AEGS suite was not run: OUTLAY_SHARED is not set".into());
+        return Ok(());
+    };
+    crate::conformance::run(&[format!("{shared}/aegs")])
 }
 
 /// Joins the errors of parts that have all run, so that one failure hides no other.

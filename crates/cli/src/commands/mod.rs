@@ -1,6 +1,7 @@
 //! Each command's flags, and what it does with them. None decides anything.
 
 pub(crate) mod action;
+pub(crate) mod aegs;
 pub(crate) mod agents;
 pub(crate) mod audit;
 pub(crate) mod batch;

@@ -10,9 +10,19 @@ use crate::output::{Tone, plain};
 use outlay::types::{Duration, Quantity, Timestamp};
 use outlay::{Amount, Error, Outcome};
 
+/// JSON for people. What could steer a terminal or hide itself is written as a JSON escape.
+pub(crate) fn indented(json: &outlay::Json) -> String {
+    let escape = |c: char| match c.to_string() {
+        shown if c == '\n' || plain(&shown) == shown => shown,
+        _ => format!("\\u{:04x}", u32::from(c)),
+    };
+    format!("{json:#}").chars().map(escape).collect()
+}
+
 pub(crate) fn outcome(command: &str, outcome: &Outcome) -> String {
     match outcome {
         Outcome::Action(action) => action::describe(command, action),
+        Outcome::Record(record) => indented(record),
         Outcome::Status(status) => views::status(status),
         Outcome::Overview(overview) => views::overview(overview),
         Outcome::Reviews(page) => paged(views::reviews(&page.reviews), &page.next),

@@ -129,6 +129,11 @@ impl Tracked {
         &self.shown
     }
 
+    /// The entry that holds [`Tracked::shown`].
+    pub(crate) fn shown_seq(&self) -> u64 {
+        self.record.shown.unwrap_or(self.seq())
+    }
+
     /// The last decision, which says in which buckets the action counts.
     pub(crate) fn latest(&self) -> &Ruled {
         &self.latest

@@ -63,6 +63,7 @@ impl Scenario {
     ) -> Result<Ledger, Error> {
         let clock = ScriptedClock::new(self.start);
         let mut ledger = Ledger::boxed(store)
+            .with_projection(outlay_aegs::project)
             .with_clock(Arc::new(clock.clone()))
             .with_engines(self.engines.clone());
         ledger.execute(Command::apply(self.policy.clone()))?;
