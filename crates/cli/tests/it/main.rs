@@ -8,4 +8,5 @@ mod first_use;
 mod hook;
 mod reconcile;
 mod report;
+mod red_team;
 mod support;
