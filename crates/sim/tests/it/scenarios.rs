@@ -39,8 +39,10 @@ fn answers(scenario: &Scenario, file: &Path, store: Box<dyn Store>) -> Vec<Json>
         let Ok(outcome) = ran.answer else { return };
         assert_eq!(Outcome::from_json(ran.command, &outcome.to_json()).unwrap(), outcome);
         let mut json: Json = outcome.to_json().parse().unwrap();
-        // Made ids are random.
-        json.as_object_mut().unwrap().retain(|key, _| !["id", "seen"].contains(&key.as_str()));
+        // Made ids are random, and so are the salts under a record's hashes.
+        json.as_object_mut()
+            .unwrap()
+            .retain(|key, _| !["id", "seen", "evidence"].contains(&key.as_str()));
         answers.push(json);
     });
     let mut ledger = ledger.unwrap();
