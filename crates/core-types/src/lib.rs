@@ -58,7 +58,7 @@ pub use fixed::{Fixed, FixedError};
 pub use glob::Glob;
 pub use hash::{Digest, DigestError, Domain};
 pub use json::{Json, JsonError};
-pub use meter::{Event, Meter, MeterId, Need, Needs, Per, Tally};
+pub use meter::{Event, Meter, MeterId, Need, Needs, Per, Sum, Tally};
 pub use name::Name;
 pub use number::{Number, NumberError};
 pub use reading::{Reading, ReadingState, Value, ValueKind};

@@ -43,6 +43,27 @@ keywords! {
         Offer = "offer",
         /// Each intent that the action was charged to.
         Intent = "intent",
+        /// The counterparty, for the agent and for each of its ancestors.
+        AgentCounterparty = "agent+counterparty",
+        /// Each target that passes the filter, for the agent and for each of its ancestors.
+        AgentResource = "agent+resource",
+        /// The offer, with the [`Meter::band`] of the amount asked.
+        PriceBand = "price-band",
+    }
+}
+
+keywords! {
+    /// What a meter adds up.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Sum {
+        /// The amount that its [`Event`] describes.
+        #[default]
+        Event = "event",
+        /// The amount asked for, whatever was settled.
+        Asked = "asked",
+        /// The square of that in atomic units, at most [`Amount::MAX`]. It gives a variance.
+        AskedSquared = "asked-squared",
     }
 }
 
@@ -65,6 +86,8 @@ struct Definition {
     #[serde(default, skip_serializing_if = "is_default")]
     filter: Filter,
     per: Per,
+    #[serde(default, skip_serializing_if = "is_default")]
+    sum: Sum,
 }
 
 impl From<Definition> for Meter {
@@ -83,13 +106,39 @@ impl From<Meter> for Definition {
 impl Meter {
     /// Counts `event` on one channel, or on both when `channel` is `None`.
     pub fn new(event: Event, channel: Option<Channel>, per: Per) -> Self {
-        Definition { channel, event, filter: Filter::default(), per }.into()
+        Definition { channel, event, filter: Filter::default(), per, sum: Sum::Event }.into()
     }
 
     /// The same, for only the actions that pass a filter.
     #[must_use]
     pub fn matching(self, filter: Filter) -> Self {
         Definition { filter, ..self.definition }.into()
+    }
+
+    /// The same, adding up something else.
+    #[must_use]
+    pub fn summing(self, sum: Sum) -> Self {
+        Definition { sum, ..self.definition }.into()
+    }
+
+    /// What an action adds, from its amount in the event and the amount that it asked for.
+    #[inline]
+    pub fn weigh(&self, in_event: Amount, asked: Amount) -> Amount {
+        match self.definition.sum {
+            Sum::Event => in_event,
+            Sum::Asked => asked,
+            Sum::AskedSquared => Amount::total(asked.atomic().saturating_pow(2)).min(Amount::MAX),
+        }
+    }
+
+    /// Band 0 is zero, and band `n` is from `2^(n-1)` atomic units up to twice that.
+    pub fn band(amount: Amount) -> u32 {
+        u128::BITS.saturating_sub(amount.atomic().leading_zeros())
+    }
+
+    /// The bucket of [`Per::PriceBand`] for this action's offer, in any band.
+    pub fn band_bucket(case: &Case<'_>, band: u32) -> Name {
+        format!("{band}:{}", offer(case)).into()
     }
 
     #[inline]
@@ -114,7 +163,7 @@ impl Meter {
     /// `Per::Intent` has none here, because the decision chooses the intents.
     #[inline]
     pub fn each_bucket(&self, case: &Case<'_>, mut visit: impl FnMut(&Name)) {
-        let (action, filter) = (case.action, &self.definition.filter);
+        let action = case.action;
         if !self.counts(case) {
             return;
         }
@@ -128,17 +177,18 @@ impl Meter {
             Per::Team => visit(case.standing.team().unwrap_or(&shared)),
             Per::Counterparty => visit(action.counterparty_key.as_ref().unwrap_or(&shared)),
             Per::Run => visit(action.run.as_ref().unwrap_or(&shared)),
-            Per::Resource if action.targets.is_empty() => visit(&shared),
-            Per::Resource => {
-                let mut values: Vec<&Name> = action.targets.iter().map(|t| &t.value).collect();
-                values.sort_unstable();
-                values.dedup();
-                values.into_iter().filter(|value| filter.passes_target(value)).for_each(visit);
+            Per::Resource => self.each_target(case, visit),
+            Per::Offer => visit(&offer(case)),
+            Per::AgentCounterparty => for_each_agent(
+                case,
+                action.counterparty_key.as_ref().unwrap_or(&shared),
+                &mut visit,
+            ),
+            Per::AgentResource => {
+                self.each_target(case, |target| for_each_agent(case, target, &mut visit))
             }
-            Per::Offer => {
-                let seller = action.counterparty_key.as_deref().unwrap_or("");
-                let thing = action.targets.first().map_or("", |target| &target.value);
-                visit(&format!("{}:{seller}{thing}", seller.len()).into());
+            Per::PriceBand => {
+                visit(&Self::band_bucket(case, Self::band(action.amount.unwrap_or_default())))
             }
             Per::Intent => {}
         }
@@ -149,6 +199,29 @@ impl Meter {
     pub fn counts(&self, case: &Case<'_>) -> bool {
         self.definition.channel.is_none_or(|channel| channel == case.action.channel)
             && self.definition.filter.passes(case)
+    }
+
+    fn each_target(&self, case: &Case<'_>, mut visit: impl FnMut(&Name)) {
+        if case.action.targets.is_empty() {
+            return visit(&Name::default());
+        }
+        let mut values: Vec<&Name> = case.action.targets.iter().map(|t| &t.value).collect();
+        values.sort_unstable();
+        values.dedup();
+        values.into_iter().filter(|value| self.filter().passes_target(value)).for_each(visit);
+    }
+}
+
+fn offer(case: &Case<'_>) -> Name {
+    let seller = case.action.counterparty_key.as_deref().unwrap_or("");
+    let thing = case.action.targets.first().map_or("", |target| &target.value);
+    format!("{}:{seller}{thing}", seller.len()).into()
+}
+
+/// The agent's name is escaped, so that no agent can spell another's bucket.
+fn for_each_agent(case: &Case<'_>, key: &str, visit: &mut impl FnMut(&Name)) {
+    for agent in [&case.action.agent].into_iter().chain(case.standing.ancestors()) {
+        visit(&format!("{}+{key}", agent.replace('\\', r"\\").replace('+', r"\+")).into());
     }
 }
 

@@ -28,14 +28,15 @@ extern crate alloc;
 mod points;
 mod score;
 mod table;
+mod tesoro;
 #[cfg(test)]
 mod tests;
 mod tuning;
 
 use alloc::vec::Vec;
 use outlay_core_types::{
-    Case, Channel, Engine, Event, FactSpec, Facts, Findings, Json, Measures, Meter, Name, Needs,
-    Per, Reading, Setting, SettingError, Tally, Timestamp, ValueKind, control,
+    Case, Channel, Duration, Engine, Event, FactSpec, Facts, Findings, Json, Measures, Meter, Name,
+    Needs, Per, Reading, Setting, SettingError, Tally, Timestamp, ValueKind, control,
 };
 use points::Points;
 use score::{History, Parts};
@@ -65,7 +66,8 @@ const CHANNEL_METERS: [(Event, Per); 6] = [
 pub struct Risk {
     tuning: Tuning,
     points: Option<Points>,
-    /// The external channel's, the internal channel's, then refusals if the points count them.
+    /// The external channel's, the internal channel's, then those of `like_tesoro` if it is
+    /// on, then refusals if the points count them.
     meters: Vec<Meter>,
 }
 
@@ -81,7 +83,11 @@ impl Risk {
         let refusals = points.as_ref().and_then(Points::refusal_window);
         let meters = [Channel::External, Channel::Internal]
             .into_iter()
-            .flat_map(|channel| CHANNEL_METERS.map(|(on, per)| Meter::new(on, Some(channel), per)))
+            .flat_map(|channel| match tuning.like_tesoro {
+                true => tesoro::channel_meters(channel),
+                false => CHANNEL_METERS.map(|(on, per)| Meter::new(on, Some(channel), per)),
+            })
+            .chain(tuning.like_tesoro.then(tesoro::spread_meters).into_iter().flatten())
             .chain(refusals.map(|_| Meter::new(Event::Refused, None, Per::Actor)))
             .collect();
         Ok(Self { tuning, points, meters })
@@ -115,22 +121,30 @@ impl Engine for Risk {
     }
 
     fn needs(&self, case: &Case<'_>, needs: &mut Needs) {
-        let ([external, internal], refusals) = self.meters.as_chunks::<6>() else { return };
+        let ([external, internal], rest) = self.meters.as_chunks::<6>() else { return };
         let [pace, usual, settled, voided, disputed, offer] = match case.action.channel {
             Channel::External => external,
             Channel::Internal => internal,
         };
-        // The top of the chain counts all its delegates, so a new sub-agent is no clean slate.
-        let principal = case.standing.ancestors().last().unwrap_or(&case.action.agent);
-        needs.bucket(pace, principal, case.now.window_start(self.tuning.velocity_window));
-        needs.bucket(usual, principal, case.now.window_start(self.tuning.usual_window));
+        let (principal, edge) = match self.tuning.like_tesoro {
+            // Its windows include their first instant.
+            true => (&case.action.agent, case.now.minus(Duration::from_micros(1))),
+            // The top of the chain counts all its delegates, so a new sub-agent is no clean slate.
+            false => (case.standing.ancestors().last().unwrap_or(&case.action.agent), case.now),
+        };
+        let usual_since = edge.window_start(self.tuning.usual_window);
+        needs.bucket(pace, principal, edge.window_start(self.tuning.velocity_window));
+        needs.bucket(usual, principal, usual_since);
         if case.action.counterparty_key.is_some() {
             for meter in [settled, voided, disputed, offer] {
                 needs.buckets(meter, case, Timestamp::EPOCH);
             }
         }
+        if let Some(meters) = rest.first_chunk() {
+            tesoro::needs(meters, case, usual_since, needs);
+        }
         let window = self.points.as_ref().and_then(Points::refusal_window);
-        if let ([refusals], Some(window)) = (refusals, window) {
+        if let ([.., refusals], Some(window)) = (rest, window) {
             needs.buckets(refusals, case, case.now.window_start(window));
         }
     }
@@ -139,7 +153,10 @@ impl Engine for Risk {
     fn measure(&self, case: &Case<'_>, tallies: &[Tally], out: &mut Measures<'_>) {
         let mut tallies = tallies.iter().copied();
         let history = History::take(&mut tallies, case.action.counterparty_key.is_some());
-        let parts = Parts::of(case.action.amount, &history, &self.tuning);
+        let mut parts = Parts::of(case.action.amount, &history, &self.tuning);
+        if self.tuning.like_tesoro {
+            tesoro::revise(&mut parts, case, &history, &mut tallies, &self.tuning);
+        }
         out.publish(SCORE, parts.score(&self.tuning));
         out.publish(SIZE, parts.size);
         out.publish(NOVELTY, parts.novelty);

@@ -4,16 +4,16 @@ use crate::tuning::Tuning;
 use outlay_core_types::{Amount, Fixed, Reading, Tally};
 
 /// Fewer settlements than this say nothing about an agent's usual amount.
-const SMALLEST_BASELINE: u64 = 3;
+pub(crate) const SMALLEST_BASELINE: u64 = 3;
 
 /// The tallies that the score reads. `None` is one that the ledger did not give.
 pub(crate) struct History {
     pace: Option<Tally>,
-    usual: Option<Tally>,
-    settled: Option<Tally>,
-    voided: Option<Tally>,
+    pub(crate) usual: Option<Tally>,
+    pub(crate) settled: Option<Tally>,
+    pub(crate) voided: Option<Tally>,
     disputed: Option<Tally>,
-    offer: Option<Tally>,
+    pub(crate) offer: Option<Tally>,
 }
 
 impl History {
@@ -74,6 +74,7 @@ impl Parts {
             [self.size, self.novelty, self.deviation, self.velocity, self.repricing, self.failures];
         let values = parts.iter().map(|part| part.measured().copied().unwrap_or_default());
         let sum = Fixed::weighted(values.zip(tuning.weights));
+        let sum = if tuning.like_tesoro { crate::tesoro::rounded(sum) } else { sum };
         match self.disputed {
             _ if parts.contains(&Reading::Unknown) => Reading::Unknown,
             disputed => disputed.map(|is| if is { sum.max(tuning.dispute_floor) } else { sum }),
@@ -83,7 +84,7 @@ impl Parts {
 
 /// 0 up to the mean of `past`, rising evenly to 1 at `full` times that mean.
 #[inline]
-fn above_mean(amount: Amount, past: Tally, full: Fixed) -> Fixed {
+pub(crate) fn above_mean(amount: Amount, past: Tally, full: Fixed) -> Fixed {
     // Both sides are scaled by the count, which spares dividing for the mean.
     match amount.atomic().saturating_mul(past.count.into()).saturating_sub(past.amount.atomic()) {
         0 => Fixed::ZERO,

@@ -3,7 +3,8 @@
 use alloc::string::ToString;
 use outlay_core_types::{Amount, Duration, Fixed, Json, Setting, SettingError, Thresholds};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
+    "like_tesoro",
     "weights",
     "full_size",
     "familiar_after",
@@ -28,6 +29,7 @@ const DISPUTE_FLOOR: Fixed = Fixed::from_millionths(600_000);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tuning {
+    pub(crate) like_tesoro: bool,
     pub(crate) weights: [Fixed; 6],
     pub(crate) full_size: Amount,
     pub(crate) familiar_after: u64,
@@ -54,6 +56,7 @@ impl Tuning {
             Ok(section.optional(key, Setting::duration)?.unwrap_or(Duration::from_seconds(seconds)))
         };
         Ok(Self {
+            like_tesoro: section.optional("like_tesoro", Setting::bool)?.unwrap_or(false),
             weights: section.section("weights").shares(WEIGHTS)?,
             full_size: section.optional("full_size", read_size)?.unwrap_or(FULL_SIZE),
             familiar_after: count("familiar_after", 20)?,
@@ -81,7 +84,8 @@ impl Tuning {
             ("full_repricing", self.full_repricing.into()),
             ("dispute_floor", self.dispute_floor.into()),
         ];
-        settings.into_iter().chain(self.thresholds.settings())
+        let model = self.like_tesoro.then(|| ("like_tesoro", true.into()));
+        settings.into_iter().chain(model).chain(self.thresholds.settings())
     }
 }
 

@@ -147,7 +147,7 @@ impl Envelope {
             Kind::Ceiling(_) => {}
             Kind::Earned { steps, settled, .. } => settled.each_bucket(case, |agent| {
                 let (settled, disputed) = (next_tally(), next_tally());
-                let earned = steps.limit_at(settled.amount.saturating_sub(disputed.amount));
+                let earned = steps.limit_at(settled, disputed).filter(|_| !agent.is_empty());
                 push(agent, earned.map_or(self.limit, Quantity::Money), None);
             }),
             Kind::Cumulative(meter) => meter.each_bucket(case, |bucket| {
@@ -182,7 +182,11 @@ impl Envelope {
                     Kind::Earned { steps, .. } => steps.prospect(limit).unwrap_or_default(),
                     _ => String::new(),
                 };
-                let by = if whose.is_empty() { "" } else { " by " };
+                let by = match &self.kind {
+                    _ if whose.is_empty() => "",
+                    Kind::Earned { steps, .. } if steps.are_by_payments() => " to ",
+                    _ => " by ",
+                };
                 let agent = &breach.bucket;
                 format!(
                     "{amount} is more than the {limit} that {name} allows {span}{by}{agent}{prospect}"

@@ -16,8 +16,16 @@ use outlay_core_types::{
 
 const MAX_PER_CHANNEL: usize = 1000;
 const KEYS: [&str; 8] = ["name", "limit", "count", "window", "per", "match", "hard", "earned"];
-const PERS: [Per; 6] =
-    [Per::All, Per::Agent, Per::Team, Per::Counterparty, Per::Resource, Per::Run];
+const PERS: [Per; 8] = [
+    Per::All,
+    Per::Agent,
+    Per::Team,
+    Per::Counterparty,
+    Per::Resource,
+    Per::Run,
+    Per::AgentCounterparty,
+    Per::AgentResource,
+];
 
 /// An envelope as it stands at one instant, for status pages and alerts.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,8 +156,12 @@ impl Kind {
                 if steps.is_empty() {
                     return Ok(Self::Ceiling(filter));
                 }
-                let settled = meter(Event::Settled, Per::Agent);
-                Ok(Self::Earned { steps, settled, disputed: meter(Event::Disputed, Per::Agent) })
+                let [settled, disputed] =
+                    [Event::Settled, Event::Disputed].map(|event| match steps.are_by_payments() {
+                        true => Meter::new(event, None, Per::Counterparty).matching(filter.clone()),
+                        false => meter(event, Per::Agent),
+                    });
+                Ok(Self::Earned { steps, settled, disputed })
             }
             (_, _, Some(earned)) => {
                 Err(earned.key_error("only a limit with `window: action` can be earned"))

@@ -60,11 +60,20 @@ impl Trust {
 
     /// Reads its section from the top of a policy.
     pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
+        let tuning = Tuning::read(&root.section("trust"))?;
         let meters = [Channel::External, Channel::Internal].map(|channel| {
+            if tuning.like_tesoro {
+                // One record for both channels, with all that was allowed in the place of voids.
+                let events = [Event::Settled, Event::Allowed, Event::Disputed];
+                let [settled, allowed, disputed] =
+                    events.map(|event| Meter::new(event, None, Per::Counterparty));
+                let own = Meter::new(Event::Allowed, Some(channel), Per::Counterparty);
+                return [own, settled, allowed, disputed];
+            }
             [Event::Allowed, Event::Settled, Event::Voided, Event::Disputed]
                 .map(|event| Meter::new(event, Some(channel), Per::Counterparty))
         });
-        Ok(Self { tuning: Tuning::read(&root.section("trust"))?, meters })
+        Ok(Self { tuning, meters })
     }
 
     /// Its section in normal form, with every default stated.

@@ -7,6 +7,7 @@ use outlay_core_types::{Amount, Fixed, Tally};
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Record<'a> {
     pub(crate) settled: Tally,
+    /// Under `like_tesoro`, everything that was allowed.
     pub(crate) voided: Tally,
     pub(crate) disputed: Tally,
     /// The settlements younger than each step of age.
@@ -19,6 +20,13 @@ impl Record<'_> {
             return tuning.cold_start;
         }
         let earned = self.earned(tuning);
+        if tuning.like_tesoro {
+            let disputes = Fixed::share(self.disputed.count, self.settled.count);
+            let score = earned.saturating_sub(disputes.saturating_mul(tuning.dispute_penalty));
+            // To four decimals, and down where our own rounding leaves any doubt.
+            let raised = score.millionths().saturating_add(47);
+            return Fixed::from_millionths(raised.saturating_sub(raised % 100));
+        }
         let uncovered = Fixed::ONE.saturating_sub(self.cover(tuning, amount));
         let withheld = earned.saturating_sub(tuning.cold_start).saturating_mul(uncovered);
         let penalty = self.dispute_rate().saturating_mul(tuning.dispute_penalty);
@@ -28,7 +36,9 @@ impl Record<'_> {
     fn earned(&self, tuning: &Tuning) -> Fixed {
         let settled = self.settled.count;
         let steps_passed = self.recent.iter().filter(|recent| recent.count < settled).count();
-        let success = Fixed::share(settled, settled.saturating_add(self.voided.count));
+        let attempts =
+            self.voided.count.saturating_add(if tuning.like_tesoro { 0 } else { settled });
+        let success = Fixed::share(settled, attempts);
         let volume = Fixed::share(settled, tuning.full_volume);
         let age = Fixed::share(u64::try_from(steps_passed).unwrap_or(0), tuning.age_steps);
         Fixed::weighted([success, volume, age].into_iter().zip(tuning.weights))

@@ -3,7 +3,8 @@
 use alloc::vec::Vec;
 use outlay_core_types::{Duration, Fixed, Json, Setting, SettingError, Thresholds};
 
-const KEYS: [&str; 7] = [
+const KEYS: [&str; 8] = [
+    "like_tesoro",
     "cold_start",
     "weights",
     "full_volume",
@@ -23,6 +24,7 @@ const FULL_AGE: Duration = Duration::from_seconds(30 * 86_400);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Tuning {
+    pub(crate) like_tesoro: bool,
     pub(crate) cold_start: Fixed,
     pub(crate) weights: [Fixed; 3],
     pub(crate) full_volume: u64,
@@ -43,6 +45,7 @@ impl Tuning {
         let steps = section.optional("age_steps", |n| n.integer(1..=30))?.unwrap_or(3);
         let age = |step| full_age.micros().saturating_mul(step).checked_div(steps);
         Ok(Self {
+            like_tesoro: section.optional("like_tesoro", Setting::bool)?.unwrap_or(false),
             cold_start: section.optional("cold_start", Setting::share)?.unwrap_or(COLD_START),
             weights: section.section("weights").shares(WEIGHTS)?,
             full_volume: full_volume.map_or(20, i64::unsigned_abs),
@@ -67,6 +70,7 @@ impl Tuning {
             ("leverage", self.leverage.into()),
             ("dispute_penalty", self.dispute_penalty.into()),
         ];
-        Json::object(settings.into_iter().chain(self.thresholds.settings()))
+        let model = self.like_tesoro.then(|| ("like_tesoro", true.into()));
+        Json::object(settings.into_iter().chain(model).chain(self.thresholds.settings()))
     }
 }

@@ -98,6 +98,8 @@ impl Books<'_> {
         case.asset = &ruling.decision.asset;
         let amount = action.amount_in(event);
         for (number, meter) in meters.iter().filter(|(_, meter)| meter.event() == event) {
+            let weigh = |amount| meter.weigh(amount, action.asked());
+            let (from, amount) = (from.map(weigh), weigh(amount));
             let mut buckets = Vec::new();
             let mut note = |bucket: &Name| buckets.push(keys::series(meter.per(), bucket, *number));
             match meter.per() {
