@@ -28,6 +28,7 @@ const TASKS: &[Task] = &[
     ("graph", "rewrite the crate graph in ARCHITECTURE.md and deny.toml", graph::run),
     ("api", "[--bless [--force]]  compare the public API with its listing", api::run),
     ("conformance", "DIR [--publish]  run the AEGS vectors and cases", conformance::run),
+    ("differential", "[REQUESTS [SEED]]  compare verdicts with tesoro's", test::differential),
 ];
 
 fn main() -> ExitCode {

@@ -4,6 +4,7 @@ use crate::commands::aegs;
 use crate::commands::{action, agents, audit, batch, journal, listing, policy, setup, simulate};
 use crate::commands::{effects, exec};
 use crate::commands::{hook, mcp};
+use crate::commands::{import, tesoro};
 use crate::context::Context;
 use crate::exit::Ended;
 use clap::{Args, Parser, Subcommand};
@@ -84,7 +85,7 @@ pub(crate) enum Command {
     /// Show budgets, holds and reviews; or, given an action, the budgets that it would touch
     Status(Box<action::Status>),
     /// List what waits for a person
-    Reviews(listing::Page),
+    Reviews(tesoro::Reviews),
     /// Approve a pending action
     Approve(action::Answer),
     /// Deny a pending action
@@ -153,6 +154,14 @@ pub(crate) enum Command {
     #[cfg(feature = "server")]
     #[command(subcommand)]
     Token(crate::commands::token::Tokens),
+    /// Bring a tesoro directory over, with its policy, spend, intents and identities
+    Import(import::Import),
+    /// Declare, list or revoke intents, in tesoro's spelling
+    #[command(hide = true)]
+    Intent(tesoro::Intent),
+    /// Register, list or disclose agents, in tesoro's spelling
+    #[command(hide = true)]
+    Identity(tesoro::Identity),
     /// Print a shell's completion script
     Completions(setup::Completions),
 }
@@ -174,7 +183,10 @@ impl Command {
             Self::Conformance(conformance) => conformance.run(context),
             Self::Declaration => aegs::declaration(context),
             Self::Status(status) => status.run(context),
-            Self::Reviews(page) => context.answer(Ask::Reviews(page.into())),
+            Self::Reviews(reviews) => context.answer(reviews.into()),
+            Self::Import(import) => import.run(context),
+            Self::Intent(intent) => context.answer(intent.into()),
+            Self::Identity(identity) => identity.run(context),
             Self::Approve(answer) => answer.run(context, Ask::Approve),
             Self::Deny(answer) => answer.run(context, Ask::Deny),
             Self::Holds(page) => context.answer(Ask::Holds(page.into())),

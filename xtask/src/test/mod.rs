@@ -4,6 +4,8 @@ mod programs;
 mod python;
 mod rust;
 
+pub(crate) use python::differential;
+
 use crate::{Result, api, lint, shell::say, workspace::Workspace};
 use std::{env, time::Instant};
 

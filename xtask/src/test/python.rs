@@ -34,6 +34,17 @@ pub(super) fn check(run: &mut Run) -> Result {
     ])
 }
 
+/// `cargo xtask differential`, which needs tesoro from the same environment.
+pub(crate) fn differential(args: &[String]) -> Result {
+    let workspace = Workspace::here()?;
+    env::set_current_dir(&workspace.root)?;
+    let venv = Venv::prepare(interpreter().ok_or(REMEDY)?, &workspace)?;
+    shell::run(&mut shell::cargo("build --quiet --package outlay-cli"))?;
+    let binary = workspace.target.join(format!("debug/outlay{}", env::consts::EXE_SUFFIX));
+    let mut script = venv.module("differential");
+    shell::run(script.current_dir("tests/tesoro").arg(binary).args(args))
+}
+
 pub(super) fn interpreter() -> Option<&'static str> {
     let is_fit = "import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))";
     ["python3", "python"].into_iter().find(|name| works(Command::new(name).args(["-c", is_fit])))

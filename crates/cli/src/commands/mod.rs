@@ -8,6 +8,7 @@ pub(crate) mod batch;
 pub(crate) mod effects;
 pub(crate) mod exec;
 pub(crate) mod hook;
+pub(crate) mod import;
 pub(crate) mod journal;
 pub(crate) mod listing;
 pub(crate) mod mcp;
@@ -18,5 +19,6 @@ pub(crate) mod request;
 pub(crate) mod serve;
 pub(crate) mod setup;
 pub(crate) mod simulate;
+pub(crate) mod tesoro;
 #[cfg(feature = "server")]
 pub(crate) mod token;
