@@ -2,6 +2,7 @@
 
 use crate::commands::aegs;
 use crate::commands::{action, agents, audit, batch, journal, listing, policy, setup, simulate};
+use crate::commands::{anchor, bundle, key, replay, verify, witness};
 use crate::commands::{effects, exec};
 use crate::commands::{hook, mcp};
 use crate::commands::{import, tesoro};
@@ -139,6 +140,19 @@ pub(crate) enum Command {
     Simulate(simulate::Simulate),
     /// Verify the journal, derive its decisions again, and check every total
     Audit(audit::Audit),
+    /// Publish a signed checkpoint to a witness, or to a folder on other storage
+    Anchor(anchor::Publish),
+    /// Run a witness, which cosigns checkpoints and refuses a fork or a rollback
+    Witness(witness::Witness),
+    /// Show, rotate or retire the keys that sign checkpoints and bundles
+    #[command(alias = "keys")]
+    Key(key::Key),
+    /// Write one signed file with everything about an action
+    Bundle(bundle::Bundle),
+    /// Check a bundle offline, under your own trust policy
+    Verify(verify::Verify),
+    /// Derive every decision again, or ask what another policy would have done
+    Replay(replay::Replay),
     /// Write the journal as JSON lines
     Export(journal::Export),
     /// Write the dashboard as one HTML file, or the decisions as CSV
@@ -210,6 +224,12 @@ impl Command {
             Self::Hook(hook) => hook.run(context),
             Self::Simulate(simulate) => simulate.run(context),
             Self::Audit(audit) => audit.run(context),
+            Self::Anchor(anchor) => anchor.run(context),
+            Self::Witness(witness) => witness.run(context),
+            Self::Key(key) => key.run(context),
+            Self::Bundle(bundle) => bundle.run(context),
+            Self::Verify(verify) => verify.run(context),
+            Self::Replay(replay) => replay.run(context),
             Self::Export(export) => export.run(context),
             Self::Report(report) => report.run(context),
             Self::Rebuild(rebuild) => rebuild.run(context),

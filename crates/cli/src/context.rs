@@ -5,6 +5,7 @@ use crate::exit::{Ended, Exit, Failure};
 use crate::{output, show};
 use outlay::{ActionOutcome, Command, Error, Home, Outcome, Outlay};
 use outlay_client::Client;
+use outlay_evidence::Publisher;
 use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -103,6 +104,20 @@ impl Context {
             Some(client) => Backend::Server(client.clone()),
             None => Backend::Local(self.outlay()?.clone()),
         })
+    }
+
+    /// For commands that run long: publishes to the anchors in `outlay.yaml` until it is dropped.
+    pub(crate) fn publish_regularly(&self) -> Result<Vec<Publisher>, Failure> {
+        if self.server().is_some() {
+            return Ok(Vec::new());
+        }
+        let warn = |error: &Error| {
+            output::note(&format!(
+                "warning: the journal is not anchored: {}",
+                output::plain(&error.message)
+            ));
+        };
+        Ok(self.home()?.publish_regularly(warn)?)
     }
 
     pub(crate) fn execute(&self, command: Command) -> Result<Outcome, Failure> {

@@ -1,7 +1,8 @@
 //! Compares a journal with what an anchor attests. Nothing here reads a file or a socket.
 
-use crate::{TreeHead, journal::sound_entry, merkle::Frontier};
-use outlay_core_types::{Digest, Domain};
+use crate::{TreeHead, journal::is_sound, merkle::Frontier};
+use outlay_audit::Entry;
+use outlay_core_types::Digest;
 use serde::{Serialize, Serializer};
 use std::{cmp::Reverse, fmt};
 
@@ -39,7 +40,7 @@ pub struct Comparison {
 ///
 /// let mut head = Head::default();
 /// let lines = [(); 3].map(|()| head.append(Timestamp::EPOCH, &Draft::new("thaw", "{}")));
-/// let attested = [TreeHead::of(lines[..2].iter().map(leaf_of))];
+/// let attested = [TreeHead::of(lines[..2].iter().filter_map(leaf_of))];
 ///
 /// assert_eq!(compare(&lines, &attested).state, AnchorState::Consistent);
 /// assert_eq!(compare(&lines, &attested).unattested, 1);
@@ -51,23 +52,22 @@ pub fn compare(
     attested: &[TreeHead],
 ) -> Comparison {
     let mut check = AnchorCheck::new(attested.into());
-    lines.into_iter().for_each(|line| check.push(line));
+    lines.into_iter().for_each(|line| check.push(entry_of(line.as_ref()).as_ref()));
     check.finish()
 }
 
-/// What a journal line puts in the tree: its entry's hash. A line that is not a sound entry gets a
-/// digest that no entry has, so an edit shows even where the stated hash was left alone.
-pub fn leaf_of(line: impl AsRef<[u8]>) -> Digest {
-    let line = line.as_ref();
-    match str::from_utf8(line).ok().and_then(sound_entry) {
-        Some(entry) => entry.hash(),
-        None => Digest::of(Domain::new("outlay/broken-entry/v1"), &[line]),
-    }
+/// What a journal line puts in the tree: its entry's hash, if that and its commitments hold.
+pub fn leaf_of(line: impl AsRef<[u8]>) -> Option<Digest> {
+    entry_of(line.as_ref()).filter(is_sound).map(|entry| entry.hash())
 }
 
-/// [`compare`], one line at a time. It keeps no line.
+fn entry_of(line: &[u8]) -> Option<Entry<'_>> {
+    Entry::parse(str::from_utf8(line).ok()?).ok()
+}
+
+/// [`compare`], one entry at a time. It keeps no entry.
 #[derive(Clone, Debug)]
-pub struct AnchorCheck {
+pub(crate) struct AnchorCheck {
     /// The heads not reached yet, smallest last.
     ahead: Vec<TreeHead>,
     attested: u64,
@@ -77,7 +77,7 @@ pub struct AnchorCheck {
 }
 
 impl AnchorCheck {
-    pub fn new(mut attested: Vec<TreeHead>) -> Self {
+    pub(crate) fn new(mut attested: Vec<TreeHead>) -> Self {
         attested.retain(|head| head.size > 0);
         attested.sort_by_key(|head| Reverse(head.size));
         Self {
@@ -89,8 +89,13 @@ impl AnchorCheck {
         }
     }
 
-    pub fn push(&mut self, line: impl AsRef<[u8]>) {
-        self.frontier.push(leaf_of(line));
+    /// `None` stands for a line that is no entry.
+    pub(crate) fn push(&mut self, entry: Option<&Entry<'_>>) {
+        let place = self.size();
+        // This shows an edit that left the stated hash alone, and tells a gap from a cut tail.
+        let is_in_order = || entry.is_some_and(|entry| entry.seq() == place && is_sound(entry));
+        self.diverged |= place < self.attested && !is_in_order();
+        self.frontier.push(entry.map(Entry::hash).unwrap_or_default());
         while let Some(head) = self.ahead.pop_if(|head| head.size == self.frontier.size()) {
             self.diverged |= head != self.frontier.head();
             if !self.diverged {
@@ -99,7 +104,11 @@ impl AnchorCheck {
         }
     }
 
-    pub fn finish(&self) -> Comparison {
+    pub(crate) fn size(&self) -> u64 {
+        self.frontier.size()
+    }
+
+    pub(crate) fn finish(&self) -> Comparison {
         Comparison::new(self.frontier.size(), self.attested, self.matched, self.diverged)
     }
 }

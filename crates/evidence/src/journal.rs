@@ -23,7 +23,7 @@ impl Source for Journal<'_> {
             let follows = |entry: &Entry<'_>| {
                 entry.seq() == seq && hashes.last().is_none_or(|last| entry.prev() == Some(*last))
             };
-            let entry = sound_entry(&line).filter(follows);
+            let entry = Entry::parse(&line).ok().filter(is_sound).filter(follows);
             let broken = || Error::damaged(format!("entry {seq} is missing or has been changed"));
             hashes.push(entry.ok_or_else(broken)?.hash());
         }
@@ -42,10 +42,9 @@ impl Source for Journal<'_> {
     }
 }
 
-/// The entry, if its hash and every commitment hold.
-pub(crate) fn sound_entry(line: &str) -> Option<Entry<'_>> {
-    let entry = Entry::parse(line).ok()?;
-    (entry.hash_matches() && entry.broken_openings().next().is_none()).then_some(entry)
+/// Whether its hash and every commitment hold.
+pub(crate) fn is_sound(entry: &Entry<'_>) -> bool {
+    entry.hash_matches() && entry.broken_openings().next().is_none()
 }
 
 fn row(key: Digest) -> String {

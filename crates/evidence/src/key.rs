@@ -107,10 +107,7 @@ pub(crate) struct SecretKey {
 impl SecretKey {
     pub(crate) fn generate(name: &str, role: Role) -> Result<Self, Error> {
         check_name(name)?;
-        let mut seed = [0; 32];
-        getrandom::fill(&mut seed)
-            .map_err(|cause| Error::unavailable(format!("no random bytes for a key: {cause}")))?;
-        Ok(Self::from_seed(name, role, &seed))
+        Ok(Self::from_seed(name, role, &random()?))
     }
 
     pub(crate) fn from_seed(name: &str, role: Role, seed: &[u8; 32]) -> Self {
@@ -135,6 +132,13 @@ impl SecretKey {
     pub(crate) fn sign(&self, message: &str) -> [u8; 64] {
         self.secret.sign(message.as_bytes()).to_bytes()
     }
+}
+
+pub(crate) fn random<const N: usize>() -> Result<[u8; N], Error> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes)
+        .map_err(|cause| Error::unavailable(format!("no random bytes for a key: {cause}")))?;
+    Ok(bytes)
 }
 
 pub(crate) fn check_name(name: &str) -> Result<(), Error> {

@@ -3,7 +3,7 @@
 use crate::{
     Checkpoint, Error, PublicKey, TreeHead,
     files::{self, Readers},
-    key::{Role, SecretKey},
+    key::{Role, SecretKey, random},
 };
 use outlay_core_types::Json;
 use serde::{Deserialize, Serialize};
@@ -37,9 +37,10 @@ struct Stored {
 }
 
 impl Keyring {
-    /// Opens the keys in a folder. If it has none, makes one that is named `origin`.
-    pub fn open_or_create(folder: &Path, origin: &str) -> Result<Self, Error> {
-        Self::open_as(folder, origin, Role::Log)
+    /// Opens the keys in a folder. If it has none, makes one with a random name.
+    pub fn open_or_create(folder: &Path) -> Result<Self, Error> {
+        let name = format!("outlay/{:032x}", u128::from_be_bytes(random()?));
+        Self::open_as(folder, &name, Role::Log)
     }
 
     /// Every public key that a folder's keyring has held, newest first. None if it has no keyring.

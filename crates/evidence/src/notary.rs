@@ -1,10 +1,10 @@
 //! A ledger with its keys: what signs checkpoints and bundles.
 
 use crate::{
-    Anchor, AnchorAudit, AnchorReport, Bundle, BundleOptions, Checkpoint, Error, Keyring,
-    PublicKey, bundle, journal::Journal, leaf_of, tree::Tree,
+    Anchor, AnchorReport, Bundle, BundleOptions, Checkpoint, Error, Keyring, bundle,
+    journal::Journal, tree::Tree,
 };
-use outlay_ledger::{Command, Ledger};
+use outlay_ledger::Ledger;
 use std::path::Path;
 
 /// Signs for one ledger, with the keys in one folder.
@@ -21,12 +21,7 @@ impl<'a> Notary<'a> {
 
     /// The keys, which are made if there are none yet.
     pub fn keys(&mut self) -> Result<Keyring, Error> {
-        if self.ledger.entries(0, 1)?.is_empty() {
-            // The first command journals the policy file, and that entry gives the keys their name.
-            self.ledger.execute(Command::Overview(Default::default()))?;
-        }
-        let (origin, _) = self.identity()?;
-        Keyring::open_or_create(self.keys_folder, &origin)
+        Keyring::open_or_create(self.keys_folder)
     }
 
     /// Publishes a checkpoint of the whole journal. If the anchor shows that the journal has been
@@ -39,14 +34,8 @@ impl<'a> Notary<'a> {
     /// How the journal stands to the anchor's latest checkpoint. It is quick enough for a
     /// dashboard, because it trusts the cached tree: only an audit reads every entry.
     pub fn status(&mut self, anchor: &Anchor) -> Result<AnchorReport, Error> {
-        let (origin, keys) = self.identity()?;
-        anchor.status(&mut Tree::new(&self.journal()), &origin, &keys)
-    }
-
-    /// Reads the anchor, ready to be compared with every line of the journal.
-    pub fn audit(&mut self, anchor: &Anchor) -> Result<AnchorAudit, Error> {
-        let (origin, keys) = self.identity()?;
-        Ok(anchor.audit(&origin, &keys))
+        let keys = Keyring::public_keys(self.keys_folder)?;
+        anchor.status(&mut Tree::new(&self.journal()), &keys)
     }
 
     /// Everything about one action, signed.
@@ -59,19 +48,4 @@ impl<'a> Notary<'a> {
     fn journal(&mut self) -> Journal<'_> {
         Journal((&mut *self.ledger).into())
     }
-
-    /// The keys' name outlives the journal, so that a journal that was replaced is seen to diverge.
-    fn identity(&mut self) -> Result<(String, Vec<PublicKey>), Error> {
-        let keys = Keyring::public_keys(self.keys_folder)?;
-        let origin = match keys.first() {
-            Some(key) => key.name().into(),
-            None => origin_of(self.ledger.entries(0, 1)?.pop().unwrap_or_default().1),
-        };
-        Ok((origin, keys))
-    }
-}
-
-/// The origin that is given to the journal that begins with this line.
-pub fn origin_of(first_line: impl AsRef<[u8]>) -> String {
-    format!("outlay/{:.32}", leaf_of(first_line))
 }

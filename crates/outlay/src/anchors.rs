@@ -11,7 +11,7 @@ const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
 impl Home {
     /// The keys that sign checkpoints and bundles. They are made if there are none yet.
     pub fn keys(&self) -> Result<Keyring, Error> {
-        Notary::new(&mut self.connect()?, &self.state_dir()).keys()
+        Keyring::open_or_create(&self.state_dir())
     }
 
     /// The anchors that `outlay.yaml` names.

@@ -45,6 +45,7 @@ impl Home {
             if home.database_url()?.is_none() {
                 SqliteStore::create(&home.ledger_path())?;
             }
+            home.keys()?;
             write_new(&home.state_dir().join(MARKER), b"*\n")?;
         }
         if let Some(url) = home.database_url()? {

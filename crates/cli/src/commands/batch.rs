@@ -37,6 +37,7 @@ impl Batch {
             None => Box::new(io::stdin()),
         };
         let backend = context.backend()?;
+        let _anchors = context.publish_regularly()?;
         let ((to_commit, arrived), (to_write, answered)) = (sync_channel(1), sync_channel(1));
         let reader = thread::spawn(move || read_groups(input, &to_commit));
         let writer = thread::spawn(move || write_answers(&answered));

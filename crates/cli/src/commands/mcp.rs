@@ -45,6 +45,7 @@ pub(crate) struct Mcp {
 impl Mcp {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let proxy = Proxy::new(context.outlay()?.clone(), self.settings(context)?, self.server()?);
+        let _anchors = context.publish_regularly()?;
         let served = match &self.listen {
             None => proxy.serve_stdio(),
             Some(address) => {

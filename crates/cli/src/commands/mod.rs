@@ -3,16 +3,21 @@
 pub(crate) mod action;
 pub(crate) mod aegs;
 pub(crate) mod agents;
+pub(crate) mod anchor;
 pub(crate) mod audit;
 pub(crate) mod batch;
+pub(crate) mod bundle;
 pub(crate) mod effects;
 pub(crate) mod exec;
+pub(crate) mod exported;
 pub(crate) mod hook;
 pub(crate) mod import;
 pub(crate) mod journal;
+pub(crate) mod key;
 pub(crate) mod listing;
 pub(crate) mod mcp;
 pub(crate) mod policy;
+pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod request;
 #[cfg(feature = "server")]
@@ -22,3 +27,5 @@ pub(crate) mod simulate;
 pub(crate) mod tesoro;
 #[cfg(feature = "server")]
 pub(crate) mod token;
+pub(crate) mod verify;
+pub(crate) mod witness;

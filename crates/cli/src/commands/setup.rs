@@ -56,7 +56,7 @@ impl Init {
                 "Made a state directory in {}
   policy.yaml  budgets and rules: edit it, then run `outlay check`
   outlay.yaml  the store, the server and the other ways in
-  .outlay/     the ledger
+  .outlay/     the ledger and its signing key
 Next: {next}",
                 plain(&dir)
             ),

@@ -1,10 +1,13 @@
 //! Outcomes, for people.
 
 mod action;
+mod replay;
 pub(crate) mod table;
 mod views;
 
 pub(crate) use action::{effect, how_to_answer};
+
+pub(crate) use replay::what_if;
 
 use crate::output::{Tone, plain};
 use outlay::types::{Duration, Quantity, Timestamp};

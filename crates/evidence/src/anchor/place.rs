@@ -56,6 +56,10 @@ impl Anchor {
         }
     }
 
+    pub fn is_witness(&self) -> bool {
+        matches!(self.0, Place::Witness { .. })
+    }
+
     /// Refuses a folder inside the ledger's own directory, wherever its links lead.
     pub fn outside(self, state_directory: &Path) -> Result<Self, Error> {
         if let Place::Folder(folder) = &self.0

@@ -27,13 +27,10 @@ impl Anchor {
     pub(crate) fn status(
         &self,
         tree: &mut Tree<'_>,
-        origin: &str,
         keys: &[PublicKey],
     ) -> Result<AnchorReport, Error> {
-        Ok(match self.heads(origin, keys, Depth::Latest) {
-            Ok(heads) => self.report(compare_with(tree, heads.first())?, None),
-            Err(cause) => self.report(compare_with(tree, None)?, Some(cause)),
-        })
+        let (heads, doubt) = self.read(keys, Depth::Latest);
+        Ok(self.report(compare_with(tree, heads.first())?, doubt))
     }
 
     fn publish_to_folder(

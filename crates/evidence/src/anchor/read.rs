@@ -1,7 +1,10 @@
 //! Reads what an anchor attests, and reports how a journal stands to it.
 
 use super::{Anchor, Place, client, folder};
-use crate::{AnchorCheck, AnchorState, Checkpoint, Comparison, Error, PublicKey, TreeHead};
+use crate::{
+    AnchorState, Checkpoint, Comparison, Error, PublicKey, TreeHead, compare::AnchorCheck,
+};
+use outlay_audit::Entry;
 use serde::Serialize;
 
 /// How a journal stands to one anchor.
@@ -24,18 +27,20 @@ pub struct AnchorReport {
 pub struct AnchorAudit {
     anchor: Anchor,
     check: AnchorCheck,
-    unreadable: Option<Error>,
+    doubt: Option<Error>,
     unchecked_signatures: bool,
 }
 
 impl AnchorAudit {
-    /// Takes the journal's next line.
-    pub fn push(&mut self, line: impl AsRef<[u8]>) {
-        self.check.push(line);
+    /// Takes the next entry that can be read.
+    pub fn push(&mut self, entry: &Entry<'_>) {
+        self.check.push(Some(entry));
     }
 
-    pub fn finish(self) -> AnchorReport {
-        let mut report = self.anchor.report(self.check.finish(), self.unreadable);
+    /// `entries` counts the journal's lines, those that could not be read too.
+    pub fn finish(mut self, entries: u64) -> AnchorReport {
+        (self.check.size()..entries).for_each(|_| self.check.push(None));
+        let mut report = self.anchor.report(self.check.finish(), self.doubt);
         if self.unchecked_signatures && report.state == AnchorState::Consistent {
             report.detail += "; no key was given, so its signatures were not checked";
         }
@@ -51,50 +56,53 @@ pub(super) enum Depth {
 }
 
 impl Anchor {
-    /// Reads all that the anchor attests about `origin`. Call it before reading a journal that is
-    /// still growing. If `keys` has any, one of them must have signed each checkpoint.
-    pub fn audit(&self, origin: &str, keys: &[PublicKey]) -> AnchorAudit {
-        let (heads, unreadable) = match self.heads(origin, keys, Depth::All) {
-            Ok(heads) => (heads, None),
-            Err(error) => (Vec::new(), Some(error)),
-        };
+    /// Reads all that the anchor attests. Call it before reading a journal that is still growing.
+    ///
+    /// One of the journal's `keys` must have signed each checkpoint. With no key, a folder is
+    /// taken on trust, and a witness cannot be asked.
+    pub fn audit(&self, keys: &[PublicKey]) -> AnchorAudit {
+        let (heads, doubt) = self.read(keys, Depth::All);
         let check = AnchorCheck::new(heads);
-        AnchorAudit {
-            anchor: self.clone(),
-            check,
-            unreadable,
-            unchecked_signatures: keys.is_empty(),
-        }
+        AnchorAudit { anchor: self.clone(), check, doubt, unchecked_signatures: keys.is_empty() }
     }
 
-    pub(super) fn heads(
-        &self,
-        origin: &str,
-        keys: &[PublicKey],
-        depth: Depth,
-    ) -> Result<Vec<TreeHead>, Error> {
-        let accept = |checkpoint: Checkpoint| {
+    /// The heads that it holds, newest first, and any reason why they cannot confirm the journal.
+    pub(super) fn read(&self, keys: &[PublicKey], depth: Depth) -> (Vec<TreeHead>, Option<Error>) {
+        let (mut heads, mut doubt) = (Vec::new(), None);
+        // One bad checkpoint must not hide what the others show.
+        let mut take = |checkpoint: Result<Checkpoint, Error>| {
+            let checkpoint = checkpoint?;
             self.require_cosignature(&checkpoint)?;
-            // A checkpoint of another origin stays in: a journal that was replaced has diverged.
-            let is_ours = checkpoint.origin() == origin;
-            if is_ours && !keys.is_empty() && !keys.iter().any(|key| checkpoint.is_signed_by(key)) {
-                let size = checkpoint.head().size;
-                return Err(Error::invalid(format!(
+            let is_signed = keys.is_empty() || keys.iter().any(|key| checkpoint.is_signed_by(key));
+            // Another origin's head stays in, so that a journal that was replaced whole diverges.
+            if is_signed || keys.iter().all(|key| key.name() != checkpoint.origin()) {
+                heads.push(checkpoint.head());
+            }
+            let size = checkpoint.head().size;
+            is_signed.then_some(()).ok_or_else(|| {
+                Error::invalid(format!(
                     "none of this journal's keys signed its checkpoint of size {size}"
+                ))
+            })
+        };
+        let mut visit = |checkpoint| doubt = doubt.take().or(take(checkpoint).err());
+        match (&self.0, keys.first()) {
+            (Place::Folder(path), _) => match folder::sizes(path) {
+                Ok(sizes) => (sizes.into_iter().rev())
+                    .take(if depth == Depth::All { usize::MAX } else { 1 })
+                    .for_each(|size| visit(folder::read(path, size))),
+                Err(error) => visit(Err(error)),
+            },
+            (Place::Witness { url, .. }, Some(key)) => {
+                client::latest(url, key.name()).transpose().into_iter().for_each(visit);
+            }
+            (Place::Witness { .. }, None) => {
+                visit(Err(Error::invalid(
+                    "a witness finds a journal by its public key, and none was given",
                 )));
             }
-            Ok(checkpoint.head())
-        };
-        match &self.0 {
-            Place::Folder(path) => {
-                let newest_first = folder::sizes(path)?.into_iter().rev();
-                let wanted = newest_first.take(if depth == Depth::All { usize::MAX } else { 1 });
-                wanted.map(|size| accept(folder::read(path, size)?)).collect()
-            }
-            Place::Witness { url, .. } => {
-                client::latest(url, origin)?.into_iter().map(accept).collect()
-            }
         }
+        (heads, doubt)
     }
 
     pub(super) fn require_cosignature(&self, checkpoint: &Checkpoint) -> Result<(), Error> {
@@ -106,10 +114,13 @@ impl Anchor {
         }
     }
 
-    pub(super) fn report(&self, comparison: Comparison, unreadable: Option<Error>) -> AnchorReport {
+    pub(super) fn report(&self, mut comparison: Comparison, doubt: Option<Error>) -> AnchorReport {
+        if doubt.is_some() && comparison.state == AnchorState::Consistent {
+            comparison = Comparison::new(comparison.attested + comparison.unattested, 0, 0, false);
+        }
         let Comparison { state, attested, unattested } = comparison;
-        let detail = match (state, unreadable) {
-            (_, Some(cause)) => format!("the anchor cannot be read: {cause}"),
+        let detail = match (state, doubt) {
+            (AnchorState::Unknown, Some(cause)) => format!("the anchor cannot be used: {cause}"),
             (AnchorState::Unknown, _) => "the anchor holds no checkpoint of this journal".into(),
             (AnchorState::Consistent, _) => {
                 format!("the anchor attests the journal up to size {attested}")

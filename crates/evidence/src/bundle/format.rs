@@ -55,7 +55,7 @@ pub enum BundleError {
 }
 
 impl Bundle {
-    pub const MAX_BYTES: usize = 64 << 20;
+    pub const MAX_BYTES: usize = 32 << 20;
     /// The most upstream bundles in one file.
     pub const MAX_ATTACHED: usize = 4096;
 

@@ -1,7 +1,8 @@
 //! Makes a bundle from a ledger.
 
 use super::format::{Content, FORMAT};
-use crate::{Bundle, BundleOptions, Error, Keyring, Proven, journal::sound_entry, tree::Tree};
+use crate::{Bundle, BundleOptions, Error, Keyring, Proven, journal::is_sound, tree::Tree};
+use outlay_audit::Entry;
 use outlay_core_types::{Digest, Json, Name};
 use outlay_ledger::{Code, Ledger, Recorded};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -136,7 +137,10 @@ fn read(ledger: &mut Ledger, id: &Name, options: &BundleOptions) -> Result<Gathe
 
 /// The entry without the openings that are withheld.
 fn disclose(line: &str, options: &BundleOptions) -> Result<(Recorded, Json), Error> {
-    let entry = sound_entry(line).ok_or_else(|| Error::damaged("an entry has been changed"))?;
+    let entry = Entry::parse(line)
+        .ok()
+        .filter(is_sound)
+        .ok_or_else(|| Error::damaged("an entry has been changed"))?;
     let mut json: Json = line.parse().map_err(Error::damaged)?;
     if let Some(Json::Object(open)) = json.as_object_mut().and_then(|entry| entry.get_mut("open")) {
         open.retain(|name, _| !options.withhold.iter().any(|withhold| withhold.covers(name)));

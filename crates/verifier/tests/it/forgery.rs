@@ -77,7 +77,11 @@ fn changed_inputs_and_impossible_steps_do_not_rederive() {
     for (path, value, cause) in [
         ("entries.0.entry.body.request.amount", r#""0.5""#, "its inputs give APPROVE"),
         ("entries.0.entry.body.ruling.snapshot.standing.frozen", "true", "REJECT by freeze"),
-        ("entries.0.entry.body.ruling.snapshot.tallies.extra", r#"[[1, "1.000000"]]"#, "other totals"),
+        (
+            "entries.0.entry.body.ruling.snapshot.tallies.extra",
+            r#"[[1, "1.000000"]]"#,
+            "other totals",
+        ),
         ("entries.0.entry.body.ruling.decision.review.quorum", "1", "other readings"),
         ("entries.0.entry.body.request.upstream", r#"["left"]"#, "does not name"),
         ("entries.0.entry.body.extra", "1", "not a well-formed"),

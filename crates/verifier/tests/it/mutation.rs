@@ -122,7 +122,7 @@ fn other_files_and_excess_are_unreadable() {
         (r#"{"bundle": 2}"#.into(), "format 2"),
         ("[".repeat(1_000_000) + &"]".repeat(1_000_000), "nested more than"),
         (format!("[{}0]", "0,".repeat(2_000_001)), "at most 2000000 values"),
-        (" ".repeat(Bundle::MAX_BYTES + 1), "at most 64 MiB"),
+        (" ".repeat(Bundle::MAX_BYTES + 1), "at most 32 MiB"),
     ] {
         let error = Verifier::default().verify(&text).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
