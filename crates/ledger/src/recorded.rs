@@ -111,7 +111,12 @@ fn each_sealed(body: &mut Body, visitor: &mut impl Visitor) {
             visitor.visit("note", &mut body.note);
             in_ruling(&mut body.ruling, visitor);
         }
-        Body::Attempt(body) => visitor.visit("detail", &mut body.detail),
+        Body::Attempt(body) => {
+            visitor.visit("detail", &mut body.detail);
+            visitor.visit("effect", &mut body.effect);
+            visitor.visit("intent_key", &mut body.intent_key);
+            visitor.visit("owner", &mut body.owner);
+        }
         Body::Observe(body) => {
             visitor.visit("detail", &mut body.detail);
             visitor.visit("receipt", &mut body.receipt);

@@ -49,11 +49,14 @@ pub struct Attempted {
     pub attempt: Name,
     #[serde(skip)]
     pub detail: Option<String>,
+    /// Sealed, like the intent key: a bare digest would confirm a guess at withheld arguments.
+    #[serde(skip)]
     pub effect: Digest,
     pub id: Name,
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(skip)]
     pub intent_key: Option<Digest>,
-    #[serde(default, skip_serializing_if = "is_default")]
+    /// Sealed, since a bundle names no other action.
+    #[serde(skip)]
     pub owner: Option<Name>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub refusal: Option<Refusal>,
