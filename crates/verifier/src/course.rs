@@ -1,9 +1,10 @@
 //! Follows an action through its entries, and checks that each step could follow the last.
 
 use crate::{ActionReport, Derivation, report::Examined};
-use outlay_core_types::{Action, Amount, Decision, Name, Timestamp, Verdict, fold};
+use outlay_core_types::{Action, Amount, Decision, Digest, Name, Timestamp, Verdict, fold};
 use outlay_ledger::{
     Recorded, State,
+    effects::{Attempt, EffectState, effect_of},
     entry::{Approval, Approved, Body},
 };
 
@@ -44,6 +45,11 @@ pub(crate) fn follow(entries: &[Recorded], out: &mut Examined) {
     });
     let impossible: Vec<String> = impossible.collect();
     report.state = Some(course.state);
+    report.effect = course.attempt.map(|attempt| attempt.state);
+    let sent = report.effect.filter(|effect| *effect != EffectState::Absent);
+    report
+        .sends
+        .extend(sent.map(|effect| format!("it was dispatched, and its effect is {effect}")));
     report.verdict = course.shown.map(|decision| decision.verdict);
     report.control = course.shown.map(|decision| decision.control.clone());
     impossible.into_iter().for_each(|why| out.fall_short(Derivation::Differs, why));
@@ -56,6 +62,9 @@ struct Course<'a> {
     latest: Option<&'a Decision>,
     deadline: Timestamp,
     claimed: bool,
+    attempt: Option<Attempt>,
+    /// The digest of the request, unless a part of that is withheld.
+    effect: Option<Digest>,
     refundable: Amount,
 }
 
@@ -79,11 +88,14 @@ impl<'a> Course<'a> {
             latest: shown,
             deadline,
             claimed: shown.is_none(),
+            attempt: None,
+            effect: first.body.request().filter(|_| first.withheld.is_empty()).map(effect_of),
             refundable: Amount::ZERO,
         }
     }
 
     fn step(&mut self, entry: &'a Recorded, report: &mut ActionReport) -> Result<(), String> {
+        let took_effect = self.attempt.as_ref().is_some_and(|attempt| attempt.state.happened());
         self.state = match (&entry.body, self.state) {
             (Body::Approve(_), State::Pending) if entry.at >= self.deadline => {
                 return Err("comes after the review's deadline".into());
@@ -95,7 +107,24 @@ impl<'a> Course<'a> {
             (Body::Claim(_), State::Held) if !std::mem::replace(&mut self.claimed, true) => {
                 State::Held
             }
-            (Body::Settle(settled), State::Held) => {
+            (Body::Attempt(attempted), State::Held) if !self.claimed && self.attempt.is_none() => {
+                let is_open = !entry.withheld.iter().any(|name| name == "effect");
+                if is_open && self.effect.is_some_and(|effect| effect != attempted.effect) {
+                    return Err("is of another operation than the one that was allowed".into());
+                }
+                self.attempt = Some(Attempt::begun(attempted, entry.at));
+                State::Held
+            }
+            (Body::Observe(observed), state) => {
+                let is_it =
+                    |one: &&mut Attempt| one.id == observed.attempt && one.refusal.is_none();
+                self.attempt.as_mut().filter(is_it).ok_or("follows no attempt")?.observe(observed);
+                state
+            }
+            // An effect that turns up after its hold was freed is spend all the same.
+            (Body::Settle(settled), state)
+                if state == State::Held || (state == State::Voided && took_effect) =>
+            {
                 (report.settled, self.refundable) =
                     (settled.amount, settled.amount.unwrap_or_default());
                 report.sends.push(format!("entry {} settles it", entry.seq));

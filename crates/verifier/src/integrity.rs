@@ -71,7 +71,8 @@ fn read_entry(proven: &Proven, head: Option<TreeHead>, out: &mut Examined) -> Op
     if let Some(head) = head {
         check_inclusion(&entry, proven.proof.as_deref(), head, out);
     }
-    out.action.withheld.extend(entry.withheld().map(|name| format!("{seq}.{name}")));
+    let withheld = entry.withheld().filter(|name| *name != Bundle::NEVER_OPENED);
+    out.action.withheld.extend(withheld.map(|name| format!("{seq}.{name}")));
     match Recorded::from_entry(&entry) {
         Ok(recorded) => return Some(recorded),
         Err(error) if error.code == Code::Invalid => unknown_entry(error, out),

@@ -3,7 +3,7 @@
 use crate::Judgement;
 use outlay_core_types::{Amount, Claim, Digest, Name, Timestamp, Verdict};
 use outlay_evidence::PublicKey;
-use outlay_ledger::State;
+use outlay_ledger::{State, effects::EffectState};
 use serde::{Serialize, Serializer};
 use std::fmt;
 
@@ -84,6 +84,8 @@ pub struct ActionReport {
     /// Whether it was ever allowed to proceed.
     pub allowed: bool,
     pub settled: Option<Amount>,
+    /// What is known of its effect, if there was an attempt.
+    pub effect: Option<EffectState>,
     /// The different people whose approvals stand.
     pub approvers: Vec<Name>,
     /// The digests of the policies that decided it.

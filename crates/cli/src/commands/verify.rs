@@ -90,6 +90,7 @@ fn facts(action: &ActionReport, upstream: u64) -> Vec<String> {
         ("action", Some(asked.into_iter().flatten().collect::<Vec<_>>().join(" "))),
         ("decision", Some(format!("{decided}{}", action.derivation))),
         ("approved", (!action.approvers.is_empty()).then(|| format!("{:?}", action.approvers))),
+        ("effect", action.effect.map(|effect| effect.to_string())),
         ("state", action.state.map(|state| format!("{state}{settled}"))),
         (
             "upstream",

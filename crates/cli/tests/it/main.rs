@@ -1,6 +1,8 @@
 //! The built binary, as its users run it.
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod anchors;
+mod bundles;
 mod docs;
 #[cfg(unix)]
 mod exec;
@@ -10,4 +12,5 @@ mod import;
 mod reconcile;
 mod red_team;
 mod report;
+mod replay;
 mod support;

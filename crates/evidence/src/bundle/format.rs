@@ -56,6 +56,8 @@ pub enum BundleError {
 
 impl Bundle {
     pub const MAX_BYTES: usize = 32 << 20;
+    /// The one sealed value that no bundle opens, because it is another action's id.
+    pub const NEVER_OPENED: &str = "owner";
     /// The most upstream bundles in one file.
     pub const MAX_ATTACHED: usize = 4096;
 

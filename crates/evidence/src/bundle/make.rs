@@ -143,6 +143,7 @@ fn disclose(line: &str, options: &BundleOptions) -> Result<(Recorded, Json), Err
         .ok_or_else(|| Error::damaged("an entry has been changed"))?;
     let mut json: Json = line.parse().map_err(Error::damaged)?;
     if let Some(Json::Object(open)) = json.as_object_mut().and_then(|entry| entry.get_mut("open")) {
+        open.remove(Bundle::NEVER_OPENED);
         open.retain(|name, _| !options.withhold.iter().any(|withhold| withhold.covers(name)));
     }
     Ok((Recorded::from_entry(&entry)?, json))

@@ -34,9 +34,9 @@ impl Withhold {
         match self {
             Self::All => true,
             Self::Args => !["claims", "note", "purpose"].contains(&sealed),
-            Self::Claims => ["advice", "claims"].contains(&sealed),
+            Self::Claims => ["advice", "claims", "effect"].contains(&sealed),
             Self::Notes => sealed == "note",
-            Self::Purpose => ["advice", "purpose"].contains(&sealed),
+            Self::Purpose => ["advice", "effect", "purpose"].contains(&sealed),
         }
     }
 }

@@ -90,7 +90,7 @@ fn changed_inputs_and_impossible_steps_do_not_rederive() {
         ("entries.2.entry.body.by", r#""default""#, "is the agent"),
         ("entries.2.entry.at", r#""2026-03-04T09:00:00.000000Z""#, "deadline"),
         ("entries.4.entry.body.id", r#""other""#, "not about this action"),
-        ("entries.5.entry.body.amount", r#""4.6""#, "cannot follow"),
+        ("entries.5.entry.body.amount", r#""4.600000""#, "cannot follow"),
         ("policies.0.entry.body.document.name", r#""other""#, "gives its digest"),
         ("entries", "[]", "does not begin"),
     ] {

@@ -2,6 +2,7 @@
 #![expect(clippy::unwrap_used, clippy::indexing_slicing, reason = "the helpers of tests")]
 
 mod custom;
+mod effects;
 mod forgery;
 mod honest;
 mod mutation;

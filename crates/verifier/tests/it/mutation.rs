@@ -1,8 +1,9 @@
-//! Seeded mutation of a bundle: meaning is protected, and layout is free.
+//! Seeded mutation of bundles, journals and trust policies: meaning is protected, and layout is free.
 
 use crate::world::{World, verify};
 use outlay_core_types::Json;
-use outlay_evidence::Bundle;
+use outlay_evidence::{AnchorState, Bundle, TreeHead, compare, leaf_of};
+use outlay_ledger::{Auditor, MemoryStore};
 use outlay_verifier::{Status, TrustPolicy, Verifier};
 use proptest::{
     prelude::*,
@@ -140,4 +141,21 @@ fn a_mutated_trust_policy_is_refused_or_has_another_hash() {
         Ok(())
     };
     runner(500).run(&mutated(text.into()), check).unwrap();
+}
+
+#[test]
+fn no_change_of_meaning_in_a_journal_is_valid_or_consistent() {
+    let journal = World::new().journal(7);
+    let attested = [TreeHead::of(journal.iter().filter_map(leaf_of))];
+    let meaning = |text: &str| text.lines().map(str::parse::<Json>).collect::<Vec<_>>();
+    let original = meaning(&journal.join("\n"));
+    let check = |text: String| {
+        let (lines, is_same): (Vec<_>, _) = (text.lines().collect(), meaning(&text) == original);
+        let mut auditor = Auditor::new(Box::new(MemoryStore::default()), Vec::new());
+        let is_valid = auditor.push(&lines, &mut |_| ()).is_ok() && auditor.finish().valid;
+        prop_assert_eq!(is_valid, is_same);
+        prop_assert_eq!(compare(&lines, &attested).state == AnchorState::Consistent, is_same);
+        Ok(())
+    };
+    runner(200).run(&mutated(journal.join("\n")), check).unwrap();
 }

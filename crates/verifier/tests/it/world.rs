@@ -54,6 +54,14 @@ impl World {
         }
     }
 
+    pub(crate) fn execute(&mut self, command: impl Into<Command>) {
+        self.ledger.execute(command.into()).unwrap();
+    }
+
+    pub(crate) fn journal(&mut self, entries: usize) -> Vec<String> {
+        self.ledger.entries(0, entries).unwrap().into_iter().map(|(_, line)| line).collect()
+    }
+
     pub(crate) fn notary(&mut self) -> Notary<'_> {
         Notary::new(&mut self.ledger, self.keys.path())
     }
