@@ -20,6 +20,7 @@
 //! ```
 
 mod api;
+mod body;
 mod charge;
 mod content;
 mod features;

@@ -2,6 +2,7 @@
 
 use crate::{
     Api, Charge, PriceList,
+    body::{self, Edit, count, invalid, rewrite, usage_option, word},
     content::Survey,
     features::{check_fields, stated, unpriced},
     members::Members,
@@ -54,10 +55,7 @@ impl Quote {
         prices: &PriceList,
         terms: &Terms,
     ) -> Result<Self, QuoteError> {
-        let text = str::from_utf8(body).map_err(|_| invalid("the body is not UTF-8 text"))?;
-        let json: Json = text
-            .parse()
-            .map_err(|error| invalid(&format!("the body is not usable JSON: {error}")))?;
+        let (text, json) = body::parse(body)?;
         let model = word(&json, "model")?.ok_or_else(|| invalid("model is required"))?;
         Request::check_name("model", &model).map_err(|error| invalid(&error.to_string()))?;
         let price = prices.get(&model, &terms.price_prefix)?;
@@ -173,9 +171,6 @@ fn input_bound(body_bytes: u64, survey: &Survey, price: &Price) -> Result<u64, S
     Ok(text.max(with_rest.min(price.max_input_tokens.unwrap_or(u64::MAX))))
 }
 
-/// A member to set in the request, with its value as JSON text.
-type Edit = (&'static str, String);
-
 /// The most output tokens, and the cap to add to the request so that this holds.
 fn output_bound(api: Api, body: &Json, price: &Price) -> Result<(u64, Option<Edit>), QuoteError> {
     let Some(&cap_field) = api.output_caps().first() else { return Ok((0, None)) };
@@ -222,44 +217,4 @@ fn worst_case(
         worst = rates.worst(input, output, survey.long_cache).max(worst);
     }
     Ok(price.multiply(worst, service)?.rounded_up())
-}
-
-/// A chat stream reports its usage only when asked to.
-fn usage_option(api: Api, body: &Json) -> Result<Option<Edit>, QuoteError> {
-    let streams = stated(body, "stream").map_or(Some(false), Json::as_bool);
-    if !streams.ok_or_else(|| invalid("stream must be true or false"))? || api != Api::Chat {
-        return Ok(None);
-    }
-    let options =
-        stated(body, "stream_options").map_or(Some(Default::default()), |o| o.as_object().cloned());
-    let mut options = options.ok_or_else(|| invalid("stream_options must be an object"))?;
-    let asked = options.insert("include_usage".into(), true.into()) == Some(true.into());
-    Ok((!asked).then(|| ("stream_options", Json::Object(options).to_string())))
-}
-
-fn rewrite(body: &str, edits: &[Edit]) -> Result<String, QuoteError> {
-    let mut members = Members::parse(body).map_err(|error| invalid(&error.to_string()))?;
-    for (field, value) in edits {
-        members.set(field, value);
-    }
-    Ok(members.to_string())
-}
-
-fn word(body: &Json, field: &str) -> Result<Option<String>, QuoteError> {
-    let read = |value: &Json| {
-        value.as_str().map(Into::into).ok_or_else(|| invalid(&format!("{field} must be a string")))
-    };
-    stated(body, field).map(read).transpose()
-}
-
-fn count(body: &Json, field: &str, least: u64) -> Result<Option<u64>, QuoteError> {
-    let read = |value: &Json| {
-        (value.as_number().and_then(|number| number.to_u64()).filter(|&count| count >= least))
-            .ok_or_else(|| invalid(&format!("{field} must be a whole number from {least} up")))
-    };
-    stated(body, field).map(read).transpose()
-}
-
-fn invalid(message: &str) -> QuoteError {
-    QuoteError::Invalid(message.into())
 }

@@ -185,3 +185,14 @@ fn a_body_that_could_be_read_in_two_ways_is_invalid() {
         assert!(matches!(try_quote(Api::Chat, body), Err(QuoteError::Invalid(_))), "{body:.40}");
     }
 }
+
+#[test]
+fn a_million_values_are_too_many_but_commas_in_text_are_not_values() {
+    let ones = "1,".repeat(1_000_001);
+    let error = try_quote(Api::Embeddings, &format!(r#"{{"model":"tiny","input":[{ones}1]}}"#))
+        .unwrap_err();
+    assert!(error.to_string().contains("more than 1000000"), "{error}");
+    assert!(
+        try_quote(Api::Embeddings, &format!(r#"{{"model":"tiny","input":"\"{ones}"}}"#)).is_ok()
+    );
+}
