@@ -1,0 +1,164 @@
+//! One payment's course: authorize, claim, sign, check, and settle or keep the hold.
+
+use crate::{Assets, Offer, Receipts, Signed, wire};
+use outlay_core_types::{Json, Name, Request};
+use outlay_ledger::{ActionOutcome, Command, Error, Outcome, State};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{error, fmt};
+
+type Execute = dyn Fn(Command) -> Result<Outcome, Error> + Send + Sync;
+
+/// Stands between a 402 and a signer. Any number of threads may share one.
+pub struct Guard {
+    execute: Box<Execute>,
+    assets: Assets,
+    receipts: Receipts,
+    /// The URL and id of each payment that left and was not settled.
+    unresolved: Mutex<Vec<(String, Name)>>,
+}
+
+/// Why there is no payment to send.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PayError {
+    /// If it is pending, pay again with its id once a person has approved.
+    #[error("the payment may not proceed: {}", .0.reason())]
+    Refused(Box<ActionOutcome>),
+    #[error("the earlier payment {0:?} for this URL may have been taken: settle or void it first")]
+    Unresolved(Name),
+    #[error("the signer failed: {0}")]
+    Signer(Box<dyn error::Error + Send + Sync>),
+    #[error(transparent)]
+    Ledger(#[from] Error),
+}
+
+/// A payment that is held, claimed, signed and checked. Dropping it keeps the hold.
+#[must_use = "send its header, and then call `finish`"]
+pub struct Payment<'a> {
+    guard: &'a Guard,
+    offer: Offer,
+    url: String,
+    id: Name,
+    payload: Json,
+    signed: Signed,
+    is_settled: bool,
+}
+
+impl Guard {
+    /// `execute` runs a command, on a local ledger or a server.
+    pub fn new(
+        execute: impl Fn(Command) -> Result<Outcome, Error> + Send + Sync + 'static,
+    ) -> Self {
+        let (assets, receipts, unresolved) = Default::default();
+        Self { execute: Box::new(execute), assets, receipts, unresolved }
+    }
+
+    #[must_use]
+    pub fn with_assets(self, assets: Assets) -> Self {
+        Self { assets, ..self }
+    }
+
+    #[must_use]
+    pub fn with_receipts(self, receipts: Receipts) -> Self {
+        Self { receipts, ..self }
+    }
+
+    /// The first of [`Offer::read_all`].
+    pub fn choose(&self, header: Option<&str>, body: &[u8]) -> Result<Offer, Error> {
+        let first = Offer::read_all(header, body, &self.assets)?.into_iter().next();
+        first.ok_or_else(|| Error::invalid("the 402 makes no offer"))
+    }
+
+    /// Calls `sign` for the payment payload only once the offer is authorized and claimed.
+    /// `base` gives the id, agent, run, intent and purpose.
+    pub fn pay<E: Into<Box<dyn error::Error + Send + Sync>>>(
+        &self,
+        offer: &Offer,
+        url: &str,
+        base: Request,
+        sign: impl FnOnce(&Offer) -> Result<Json, E>,
+    ) -> Result<Payment<'_>, PayError> {
+        self.refuse_a_second(url)?;
+        let outcome = self.run(offer.request(url, base).into())?;
+        if !outcome.proceed {
+            return Err(PayError::Refused(Box::new(outcome)));
+        }
+        let id = outcome.id;
+        self.run(Command::claim(&id))?;
+        let checked = if offer.is_payable() {
+            let payload = sign(offer).map_err(|error| PayError::Signer(error.into()));
+            payload.and_then(|payload| Ok((offer.check(&payload)?, payload)))
+        } else {
+            Err(Error::invalid("the token is not in the guard's table of assets").into())
+        };
+        // No signature has left, so nothing can have been spent. If the void fails, the hold stays.
+        let (signed, payload) = checked.inspect_err(|_| drop(self.run(Command::void(&id))))?;
+        let (offer, url) = (offer.clone(), url.into());
+        Ok(Payment { guard: self, offer, url, id, payload, signed, is_settled: false })
+    }
+
+    fn refuse_a_second(&self, url: &str) -> Result<(), PayError> {
+        let earlier: Vec<_> = self.unresolved().iter().filter(|(u, _)| u == url).cloned().collect();
+        for (_, id) in earlier {
+            if self.run(Command::show(&id))?.state == Some(State::Held) {
+                return Err(PayError::Unresolved(id));
+            }
+            self.unresolved().retain(|(_, other)| *other != id);
+        }
+        Ok(())
+    }
+
+    fn run(&self, command: Command) -> Result<ActionOutcome, Error> {
+        (self.execute)(command)?.into_action()
+    }
+
+    fn unresolved(&self) -> MutexGuard<'_, Vec<(String, Name)>> {
+        self.unresolved.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Guard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Guard").finish_non_exhaustive()
+    }
+}
+
+impl Payment<'_> {
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn signed(&self) -> &Signed {
+        &self.signed
+    }
+
+    /// The name and value of the header that pays.
+    pub fn header(&self) -> (&'static str, String) {
+        let name = if self.offer.version() == 1 { "X-PAYMENT" } else { "PAYMENT-SIGNATURE" };
+        (name, wire::encode_header(&self.payload))
+    }
+
+    /// Settles, or keeps the hold, as [`Offer::settlement`] says.
+    pub fn finish(mut self, status: u16, receipt: Option<&str>) -> Result<ActionOutcome, Error> {
+        let settle = self.offer.settlement(&self.id, status, receipt, self.guard.receipts);
+        let command = settle.map_or_else(|| Command::show(&self.id), Command::Settle);
+        let outcome = self.guard.run(command)?;
+        self.is_settled = outcome.state == Some(State::Settled);
+        Ok(outcome)
+    }
+}
+
+/// Leaves out the payload, which is as good as money.
+impl fmt::Debug for Payment<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Payment").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+impl Drop for Payment<'_> {
+    fn drop(&mut self) {
+        if !self.is_settled {
+            self.guard.unresolved().push((std::mem::take(&mut self.url), self.id.clone()));
+        }
+    }
+}

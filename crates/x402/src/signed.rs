@@ -1,0 +1,119 @@
+//! After the signature: is it what was authorized, and what does the seller's answer prove?
+
+use crate::offer::{Offer, Terms, address};
+use crate::{assets::caip2, wire};
+use outlay_core_types::Json;
+use outlay_ledger::{Error, command::Settle};
+
+/// The contracts through which Permit2 pays `witness.to` and nobody else.
+const EXACT_PROXY: &str = "0x402085c248eea27d92e8b30b2c58ed07f9e20001";
+const UPTO_PROXY: &str = "0x4020a4f3b7b90cca423b9fabcc0ce57c6c240002";
+
+/// Signatures that grant an allowance beside the payment.
+const ALLOWANCES: [&str; 2] = [
+    "extensions.eip2612GasSponsoring.info.signature",
+    "extensions.erc20ApprovalGasSponsoring.info.signedTransaction",
+];
+
+/// What identifies a signed payment on its chain, to learn later whether it was taken.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Signed {
+    pub payer: String,
+    pub nonce: String,
+    /// The Unix time after which it can no longer be taken.
+    pub expires: String,
+}
+
+/// Whether a seller is believed when its receipt says that an `upto` payment cost less.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Receipts {
+    /// The whole ceiling counts, marked as an estimate.
+    #[default]
+    Doubted,
+    Trusted,
+}
+
+impl Offer {
+    /// Checks that a payment payload states this offer's payment and no other.
+    pub fn check(&self, payload: &Json) -> Result<Signed, Error> {
+        self.compare(payload).map_err(|error| {
+            Error::invalid(format!("what was signed is not what was authorized: {error}"))
+        })
+    }
+
+    /// How to settle, given the paid request's HTTP status and its `PAYMENT-RESPONSE` or
+    /// `X-PAYMENT-RESPONSE` header. `None` keeps the hold: a seller that reports a failure still
+    /// has the signature.
+    pub fn settlement(
+        &self,
+        id: &str,
+        status: u16,
+        receipt: Option<&str>,
+        receipts: Receipts,
+    ) -> Option<Settle> {
+        let receipt = receipt.and_then(|header| wire::decode_header(header).ok());
+        let receipt = receipt.unwrap_or(Json::Null);
+        let success = receipt.get("success").and_then(Json::as_bool);
+        if status == 402 || !success.unwrap_or((200..300).contains(&status)) {
+            return None;
+        }
+        let reported = || self.asset.as_ref()?.amount(wire::units(&receipt, "amount").ok()?);
+        let known = match (success, self.terms.scheme.as_str(), receipts) {
+            (Some(true), "exact", _) => self.amount(),
+            (Some(true), _, Receipts::Trusted) => reported().min(self.amount()),
+            _ => None,
+        };
+        let mut settle = Settle::new(id, known);
+        settle.estimated = known.is_none();
+        Some(settle)
+    }
+
+    fn compare(&self, payload: &Json) -> Result<Signed, Error> {
+        let terms = &self.terms;
+        if wire::version(payload) != Some(terms.version) {
+            return Err(Error::invalid(format!("x402Version is not {}", terms.version)));
+        }
+        if terms.version == 1 {
+            same("scheme", wire::text(payload, "scheme")?, &terms.scheme)?;
+            same("network", &caip2(wire::text(payload, "network")?), &terms.network)?;
+        } else if Terms::read(2, payload.get("accepted").unwrap_or(&Json::Null))? != *terms {
+            return Err(Error::invalid("it accepts another offer"));
+        }
+        if ALLOWANCES.iter().any(|path| wire::at(payload, path).is_some()) {
+            return Err(Error::invalid("it also grants an allowance"));
+        }
+        let part = |name| payload.get("payload").and_then(|inner| inner.get(name));
+        match (part("authorization"), part("permit2Authorization")) {
+            (Some(transfer), None) => {
+                same("the recipient", &address(transfer, "to")?, &terms.pay_to)?;
+                same("the value", wire::units(transfer, "value")?, &terms.units)?;
+                Signed::read(transfer, "validBefore")
+            }
+            (None, Some(permit)) => {
+                let proxy = if terms.scheme == "upto" { UPTO_PROXY } else { EXACT_PROXY };
+                same("the spender", &address(permit, "spender")?, proxy)?;
+                same("the recipient", &address(permit, "witness.to")?, &terms.pay_to)?;
+                same("the token", &address(permit, "permitted.token")?, &terms.token)?;
+                same("the value", wire::units(permit, "permitted.amount")?, &terms.units)?;
+                Signed::read(permit, "deadline")
+            }
+            _ => Err(Error::invalid("it must hold one EIP-3009 or one Permit2 authorization")),
+        }
+    }
+}
+
+impl Signed {
+    fn read(authorization: &Json, deadline: &str) -> Result<Self, Error> {
+        let text = |path| wire::text(authorization, path).map(String::from);
+        Ok(Self { payer: text("from")?, nonce: text("nonce")?, expires: text(deadline)? })
+    }
+}
+
+fn same(what: &str, signed: &str, authorized: &str) -> Result<(), Error> {
+    if signed == authorized {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("{what} is {signed:?}, not {authorized:?}")))
+}
