@@ -51,6 +51,7 @@ def test_a_payment_from_start_to_finish(gov, tmp_path):
     assert gov.dispute("a").disputed
     assert used(gov) == "2.000000"
     assert gov.show("a").to_dict() == cli(tmp_path, "show", "a")
+    assert gov.record("a").to_dict().keys() == cli(tmp_path, "record", "a").keys()
     with pytest.raises(AttributeError):
         _ = held.procede
     with pytest.raises(AttributeError):
