@@ -1,6 +1,6 @@
 // The dashboard, for the server and the report alike.
 
-/** `activity` is missing while the journal is still being read: no partial total is ever shown. */
+/** `show` gets no `activity` while the journal is being read: no partial total is ever shown. */
 function dashboard(source, ...tools) {
   const [about, top, middle, evidence] = [h('p.faint'), h('div'), h('div'), h('.grid.halves')];
   const decisions = decisionsList(source);
@@ -16,8 +16,7 @@ function dashboard(source, ...tools) {
   );
   function show({ standing, activity, read, anchors }) {
     useTimezone(standing.timezone);
-    const period = activity && `${when(activity.steps[0], 'date')} to ${when(activity.as_of, 'date')}, ${when(activity.as_of, 'hour')}`;
-    fill(about, 'Policy ', h('bdi', standing.policy), period && ` · ${period}`, ` · ${timezone}`);
+    fill(about, 'Policy ', h('bdi', standing.policy), activity && ` · ${period(activity)}`, ` · ${timezone}`);
     fill(top, warnings(standing, activity, anchors, read), tiles(standing, activity), budgetsSection(standing));
     fill(
       middle,
@@ -31,11 +30,16 @@ function dashboard(source, ...tools) {
   return { element, show, decisions };
 }
 
+function period({ steps, as_of: end }) {
+  const [from, to] = [when(steps[0], 'date'), when(end, 'date')];
+  return from === to ? `${to}, until ${when(end, 'hour')}` : `${from} to ${to}, ${when(end, 'hour')}`;
+}
+
 function warnings(standing, activity, anchors, read) {
   const [since, reason] = activity?.freeze ?? [];
   const broken = (anchors?.states ?? []).filter(({ state }) => state === 'truncated' || state === 'diverged');
   return [
-    standing.frozen && notice('bad', 'Frozen.', 'Every action is refused', since && ` since ${when(since)}`, reason ? [': ', h('bdi', reason)] : '.'),
+    standing.frozen && notice('bad', 'Frozen.', 'Every action is refused.', since && ` Since ${when(since)}`, reason && [': ', h('bdi', reason)]),
     activity?.chain.problems > 0 && notice('bad', 'The journal fails verification.', 'The figures here may be wrong. Run ', h('code', 'outlay audit'), '.'),
     broken.map(({ detail }) => notice('bad', 'The journal does not match its anchor.', detail)),
     (standing.warnings ?? []).map((warning) => notice('wait', 'Warning:', warning)),

@@ -34,6 +34,7 @@ function decisionsList(source) {
   async function load({ onwards = false, quietly = false } = {}) {
     const [own, asked, found] = [++turn, search(), []];
     let before = onwards ? next : null;
+    paged = onwards;
     if (!quietly) fill(status, 'Searching…');
     if (!onwards && !quietly) more.hidden = true;
     try {
@@ -43,7 +44,7 @@ function decisionsList(source) {
         found.push(...page.rows);
         before = page.next;
       } while (before != null && found.length < ENOUGH_ROWS);
-      [rows, next, paged] = [onwards ? [...rows, ...found] : found, before, onwards];
+      [rows, next] = [onwards ? [...rows, ...found] : found, before];
       const total = rows.length ? counted(rows.length, 'decision') : 'No decision matches';
       fill(status, next == null ? total : `The latest ${exact(rows.length)}`, source.listed && `. ${source.listed}`);
     } catch (error) {
