@@ -50,8 +50,22 @@ impl Outcome {
 
     /// Reads what a server answered to the command with this name.
     pub fn from_json(command: &str, text: &str) -> Result<Self, Error> {
-        use serde_json::from_str as read;
-        let outcome = match command {
+        let mut input = serde_json::Deserializer::from_str(text);
+        Self::deserialize_for(command, &mut input)
+            .and_then(|outcome| input.end().map(|()| outcome))
+            .map_err(|error| Error::unavailable(format!("the answer is not an outcome: {error}")))
+    }
+
+    /// The same from any deserializer, which lets the server describe each command's outcome.
+    #[doc(hidden)]
+    pub fn deserialize_for<'de, D: Deserializer<'de>>(
+        command: &str,
+        text: D,
+    ) -> Result<Self, D::Error> {
+        fn read<'de, T: Deserialize<'de>, D: Deserializer<'de>>(text: D) -> Result<T, D::Error> {
+            T::deserialize(text)
+        }
+        match command {
             "authorize" | "claim" | "settle" | "void" | "dispute" | "refund" | "approve"
             | "deny" | "show" => read(text).map(Self::Action),
             "record" => read(text).map(Self::Record),
@@ -63,9 +77,7 @@ impl Outcome {
             "agents" => read(text).map(Self::Agents),
             "intents" => read(text).map(Self::Intents),
             _ => read(text).map(Self::Done),
-        };
-        outcome
-            .map_err(|error| Error::unavailable(format!("the answer is not an outcome: {error}")))
+        }
     }
 }
 

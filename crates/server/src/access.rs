@@ -15,16 +15,22 @@ const RELEASING: &[&str] = &["void"];
 /// How the ids of the gateway's actions start. It alone learns what they cost.
 const METERED: &str = "gateway:";
 
+impl Role {
+    pub(crate) fn may(self, command: &str, may_release: bool) -> bool {
+        let among = |names: &[&str]| names.contains(&command);
+        match self {
+            Self::Admin => true,
+            Self::Auditor => among(READING),
+            Self::Reviewer => among(READING) || among(REVIEWING),
+            Self::Agent => among(ACTING) || (may_release && among(RELEASING)),
+        }
+    }
+}
+
 impl Token {
     /// Whether its role has the command with this name. An agent has it for its own actions only.
     pub fn may(&self, command: &str) -> bool {
-        let among = |names: &[&str]| names.contains(&command);
-        match self.role() {
-            Role::Admin => true,
-            Role::Auditor => among(READING),
-            Role::Reviewer => among(READING) || among(REVIEWING),
-            Role::Agent => among(ACTING) || (self.may_release() && among(RELEASING)),
-        }
+        self.role().may(command, self.may_release())
     }
 
     pub(crate) fn require(&self, command: &str) -> Result<(), Error> {

@@ -19,6 +19,7 @@ mod committer;
 mod connections;
 mod log;
 mod metrics;
+mod openapi;
 mod pages;
 mod pool;
 mod reply;

@@ -1,7 +1,7 @@
 //! The server's own routes.
 
 use crate::reply::{Failure, Note, json, typed};
-use crate::{Service, Token, body, token::unauthenticated};
+use crate::{Service, Token, body, openapi::DOCUMENT, token::unauthenticated};
 use axum::extract::{FromRequestParts, Query, Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, Uri, header, request::Parts};
 use axum::response::{IntoResponse, Response};
@@ -13,7 +13,6 @@ use serde::Deserialize;
 use std::sync::Arc;
 use tokio::sync::OwnedSemaphorePermit;
 
-const OPENAPI: &str = include_str!("../openapi.json");
 const MAX_PAGE_ENTRIES: usize = 1000;
 const MAX_PAGE_BYTES: usize = 4 << 20;
 const ENTRIES_AT_A_TIME: usize = 16;
@@ -26,7 +25,10 @@ pub(crate) fn router(service: &Service) -> Router {
     commands
         .route("/v1/whoami", get(whoami))
         .route("/v1/journal", get(journal))
-        .route("/openapi.json", get(async |_: Holder| json(OPENAPI)))
+        .route(
+            "/openapi.json",
+            get(async |holder: Holder| holder.answer(Ok(json(DOCUMENT.as_str())))),
+        )
         .route("/metrics", get(metrics))
         .route("/healthz", get(async || healthy()))
         .route("/readyz", get(ready))

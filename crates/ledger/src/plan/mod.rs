@@ -96,7 +96,11 @@ impl Planner<'_, '_> {
     }
 }
 
-pub(crate) fn read_amount(field: &str, text: Option<&str>, atomic: Option<&Number>) -> Result<Option<Amount>> {
+pub(crate) fn read_amount(
+    field: &str,
+    text: Option<&str>,
+    atomic: Option<&Number>,
+) -> Result<Option<Amount>> {
     match (text, atomic) {
         (Some(_), Some(_)) => Err(Error::invalid("give amount or amount_atomic, not both")),
         (Some(text), None) => {
