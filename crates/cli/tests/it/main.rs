@@ -13,4 +13,6 @@ mod reconcile;
 mod red_team;
 mod report;
 mod replay;
+#[cfg(all(unix, feature = "server"))]
+mod server;
 mod support;
