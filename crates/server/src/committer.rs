@@ -7,11 +7,13 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 /// The most commands in one transaction, which bounds how long other processes wait.
 const MAX_GROUP: usize = 256;
+const MAX_GATHER: Duration = Duration::from_millis(3);
+const GATHER_STEP: Duration = Duration::from_micros(50);
 
 type Answer = Result<Outcome, Error>;
 
@@ -40,15 +42,8 @@ impl Committer {
         timeout: Duration,
         metrics: Arc<Metrics>,
     ) -> Result<Self, Error> {
-        let (queue, mut waiting) = mpsc::channel(max_queue);
-        crate::spawn("committer", move || {
-            let mut jobs = Vec::new();
-            while waiting.blocking_recv_many(&mut jobs, MAX_GROUP) > 0 {
-                let jobs = std::mem::take(&mut jobs);
-                // A panic drops the group's replies, which its callers report as uncertain.
-                let _ = catch_unwind(AssertUnwindSafe(|| commit(&outlay, jobs, &metrics)));
-            }
-        })?;
+        let (queue, waiting) = mpsc::channel(max_queue);
+        crate::spawn("committer", move || commit_groups(waiting, &outlay, &metrics))?;
         Ok(Self { queue, timeout })
     }
 
@@ -84,23 +79,43 @@ pub(crate) fn uncertain() -> Error {
     Error::new(Code::Uncertain, message)
 }
 
-fn commit(outlay: &Outlay, mut jobs: Vec<Job>, metrics: &Metrics) {
-    let answered = outlay.with_ledger(|ledger| {
-        jobs.retain(|job| !job.caller.reply.is_closed() && !job.caller.taken.swap(true, SeqCst));
-        let verdicts = check_tokens(ledger, &jobs);
-        let jobs = refuse(jobs, verdicts);
-        let verdicts = check_actions(ledger, &jobs);
-        let (commands, callers): (Vec<_>, Vec<_>) =
-            refuse(jobs, verdicts).into_iter().map(|job| (job.command, job.caller)).unzip();
-        if commands.is_empty() {
-            return None;
+fn commit_groups(mut waiting: mpsc::Receiver<Job>, outlay: &Outlay, metrics: &Metrics) {
+    let mut jobs = Vec::new();
+    while waiting.blocking_recv_many(&mut jobs, MAX_GROUP) > 0 {
+        let (jobs, began) = (std::mem::take(&mut jobs), Instant::now());
+        // A panic drops the group's replies, which its callers report as uncertain.
+        let run = || outlay.with_ledger(|ledger| commit(ledger, jobs, metrics));
+        let answers = catch_unwind(AssertUnwindSafe(run)).unwrap_or_default();
+        let (callers, took) = (answers.len() + waiting.len(), began.elapsed());
+        for (caller, answer) in answers {
+            let _ = caller.reply.send(answer);
         }
-        metrics.group(commands.len());
-        Some(callers.into_iter().zip(ledger.execute_all(&commands)))
-    });
-    for (caller, answer) in answered.into_iter().flatten() {
-        let _ = caller.reply.send(answer);
+        gather(&waiting, callers, took);
     }
+}
+
+/// Busy callers come back as soon as they are answered. Without a short wait for them, they split
+/// into two halves that take turns, and each pays for its own sync. A lone caller never waits.
+fn gather(waiting: &mpsc::Receiver<Job>, callers: usize, last_commit: Duration) {
+    let expected = callers.min(MAX_GROUP).min(waiting.max_capacity());
+    let deadline = Instant::now() + last_commit.min(MAX_GATHER);
+    while expected > 1 && waiting.len() < expected && Instant::now() < deadline {
+        std::thread::sleep(GATHER_STEP);
+    }
+}
+
+fn commit(ledger: &mut Ledger, mut jobs: Vec<Job>, metrics: &Metrics) -> Vec<(Caller, Answer)> {
+    jobs.retain(|job| !job.caller.reply.is_closed() && !job.caller.taken.swap(true, SeqCst));
+    let verdicts = check_tokens(ledger, &jobs);
+    let jobs = refuse(jobs, verdicts);
+    let verdicts = check_actions(ledger, &jobs);
+    let (commands, callers): (Vec<_>, Vec<_>) =
+        refuse(jobs, verdicts).into_iter().map(|job| (job.command, job.caller)).unzip();
+    if commands.is_empty() {
+        return Vec::new();
+    }
+    metrics.group(commands.len());
+    callers.into_iter().zip(ledger.execute_all(&commands)).collect()
 }
 
 /// Every job was queued before this read, so a revocation that came before a request stops it.

@@ -50,10 +50,10 @@ impl Courier {
     pub(crate) fn run(mut self) {
         let mut pause = Duration::ZERO;
         while self.service.pause(pause) {
-            pause = match self.collect().and_then(|behind| Ok(self.deliver()? || behind)) {
-                Ok(true) => Duration::ZERO,
-                Ok(false) => POLL,
-                Err(error) => {
+            pause = match (self.collect(), self.deliver()) {
+                (Ok(false), Ok(false)) => POLL,
+                (Ok(_), Ok(_)) => Duration::ZERO,
+                (Err(error), _) | (_, Err(error)) => {
                     self.service.warn("webhook-stalled", &error.message);
                     AFTER_A_FAULT
                 }
@@ -86,7 +86,8 @@ impl Courier {
         Ok(behind)
     }
 
-    /// Makes one attempt, if one is due. Gives whether one was.
+    /// Makes one attempt, if one is due. Gives whether to go straight on: each attempt costs two
+    /// syncs, which a dead receiver must not take from decisions at full speed.
     fn deliver(&mut self) -> Result<bool, Error> {
         let now = self.reader.now();
         if self.reader.side(Access::Read, |side| self.outbox.due(side, now))?.is_none() {
@@ -108,7 +109,7 @@ impl Courier {
         };
         self.write(|outbox, side| outbox.finish(side, &delivery, again))?;
         self.report(&delivery, result, sent.err());
-        Ok(true)
+        Ok(again.is_none())
     }
 
     /// Writes go through the shared handle, so that they wait their turn instead of racing for the lock.
