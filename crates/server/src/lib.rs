@@ -33,7 +33,6 @@ mod tls;
 mod token;
 mod webhooks;
 
-pub use reply::status_of;
 pub use server::Server;
 pub use service::Service;
 pub use settings::Settings;

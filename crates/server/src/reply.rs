@@ -7,8 +7,7 @@ use outlay::types::Name;
 use outlay::{Code, Error, Verdict};
 use std::sync::Arc;
 
-/// The HTTP status for an error.
-pub fn status_of(error: &Error) -> StatusCode {
+fn status_of(error: &Error) -> StatusCode {
     match error.code {
         Code::Invalid => StatusCode::BAD_REQUEST,
         Code::Unauthenticated => StatusCode::UNAUTHORIZED,

@@ -73,15 +73,9 @@ impl Service {
         self.0.runtime.block_on(self.authenticate(secret))
     }
 
-    /// Checks that a token from earlier, such as a session's, is still good.
-    pub async fn confirm(&self, token: &Token) -> Result<(), Error> {
+    /// Checks that a token from earlier is still good.
+    pub(crate) async fn confirm(&self, token: &Token) -> Result<(), Error> {
         self.look_up(token.digest()).await.map(drop)
-    }
-
-    /// Runs a command as the token's holder. It checks the role and that the token is still good,
-    /// and fills in an agent's `agent` and an empty `by`.
-    pub async fn execute(&self, token: &Arc<Token>, command: Command) -> Result<Outcome, Error> {
-        self.run(token, token.admit(command)?, None).await
     }
 
     /// Lends a connection that holds up no commit. It checks no token: that is the caller's to do.
@@ -98,7 +92,7 @@ impl Service {
     }
 
     /// Whether browsers reach the server over HTTPS, by its own TLS or through a proxy.
-    pub fn is_secure(&self) -> bool {
+    pub(crate) fn is_secure(&self) -> bool {
         let Settings { tls, public_url, .. } = &self.0.settings;
         tls.is_some() || public_url.as_ref().is_some_and(|url| url.starts_with("https://"))
     }
