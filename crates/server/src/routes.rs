@@ -75,7 +75,8 @@ async fn prepare(
 ) -> Result<(Command, Option<OwnedSemaphorePermit>), Failure> {
     token.require(name)?;
     let (text, memory) = body::read(&service.0, body).await?;
-    let fields = if text.trim().is_empty() { "{}" } else { &text };
+    // A body that got lost on its way must not be approved as an action that costs nothing.
+    let fields = if text.trim().is_empty() && name != "authorize" { "{}" } else { &text };
     let signed = matches!(name, "approve" | "deny").then(|| with_by(fields, token)).flatten();
     let command = Command::from_parts(name, signed.as_deref().unwrap_or(fields))?;
     Ok((token.admit(command)?, memory))

@@ -30,6 +30,7 @@ fn bodies_and_heads_are_bounded_and_bad_ones_are_named() {
         (r#"{"amount": 0.5}"#.into(), r#"write "0.5""#),
         (r#"{"amout": "1"}"#.into(), "amout"),
         ("amount=1".into(), "JSON object"),
+        (String::new(), "JSON object"),
     ] {
         let message =
             server.post(&token, "authorize", &body).fails(400, "invalid").at("error/message");
