@@ -9,10 +9,10 @@
 version: 1
 name: coding-agent
 
-envelopes:
-  external:
-    # A loop that has run away.
-    - {name: calls-a-minute, count: 600, window: 60s, per: run}
+# To be asked once a session has made many calls:
+# envelopes:
+#   external:
+#     - {name: calls, count: 500, window: 1h, per: run}
 
 rules:
   - id: outlay-files
@@ -31,6 +31,7 @@ rules:
         - args.command: outlay
         - args.command: {matches: "outlay *"}
         - args.command: {matches: "* -m outlay*"}
+        - args.command: {matches: "* run outlay *"}
         - args.command: {matches: "*OUTLAY_*"}
     then: REJECT
     reason: the agent may not run outlay, which could approve its actions or change its policy

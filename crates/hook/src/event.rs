@@ -44,7 +44,7 @@ impl Event {
         Ok(Self {
             tool: text("tool_name")?.ok_or_else(|| invalid(&"tool_name is missing"))?,
             input: input.ok_or_else(|| invalid(&"tool_input must be an object"))?.clone(),
-            cwd: text("cwd")?.map(PathBuf::from),
+            cwd: text("cwd")?.map(PathBuf::from).or_else(|| std::env::current_dir().ok()),
             session: text("session_id")?,
             call_id: text("tool_use_id")?,
         })

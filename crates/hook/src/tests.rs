@@ -143,6 +143,8 @@ fn the_starter_policy_lets_work_go_on_and_guards_outlay() {
         ("cat ~/.ssh/id_ed25519", "deny"),
         ("outlay approve a1 --by me", "deny"),
         ("ls && sudo ./bin/out'lay' thaw", "deny"),
+        ("uv run outlay thaw", "deny"),
+        ("uvx outlay thaw", "deny"),
         ("python3 -m outlay thaw", "deny"),
         ("echo 'default: x' >> policy.yaml", "deny"),
         ("sed -i s/a/b/ ../state/outlay.yaml", "deny"),

@@ -55,7 +55,7 @@ impl Mapping {
             for text in texts(arguments, argument)? {
                 // To most programs `a://../b` is a relative path.
                 targets.add_if_url(&text, places);
-                targets.add_path(&placed(places, &text)?);
+                add_argument(&mut targets, places, &text)?;
             }
         }
         for (argument, kind) in &self.targets {
@@ -110,16 +110,25 @@ impl Places {
     pub fn targets(&self, paths: &[String]) -> Described<Vec<Resource>> {
         let mut targets = Targets::default();
         for path in paths {
-            targets.add_path(&placed(self, path)?);
+            add_argument(&mut targets, self, path)?;
         }
         Ok(targets.into_vec())
     }
 }
 
-fn placed(places: &Places, path: &str) -> Described<PathBuf> {
-    let explained =
-        |problem| DescribeError(format!("{path:.200} {problem}: give an absolute path"));
-    places.absolute(path).map_err(explained)
+/// Some tools tidy a path before they open it, so it is a target with and without its wrapping.
+fn add_argument(targets: &mut Targets, places: &Places, path: &str) -> Described<()> {
+    let refused = |problem| DescribeError(format!("the path {path:.200} {problem}"));
+    if path.contains('\0') {
+        return Err(refused("has a zero byte".into()));
+    }
+    let tidied = path.trim_matches(|c: char| c.is_whitespace() || matches!(c, '"' | '\''));
+    for path in [path].into_iter().chain((tidied != path).then_some(tidied)) {
+        let absolute = places.absolute(path);
+        targets
+            .add_path(&absolute.map_err(|why| refused(format!("{why}: give an absolute path")))?);
+    }
+    Ok(())
 }
 
 fn read<T: ToString>(source: &Option<Source<T>>, arguments: &Json) -> Described<Option<String>> {

@@ -85,6 +85,12 @@ impl Targets {
         if absolute.components().any(|part| part == Component::ParentDir) {
             self.add("path", &portable(&followed(absolute)));
         }
+        // There the file system ignores letter case, and this gives the file's own.
+        if cfg!(target_os = "macos")
+            && let Ok(real) = absolute.canonicalize()
+        {
+            self.add("path", &portable(&real));
+        }
     }
 
     /// A `file:` URL is a path too.

@@ -49,12 +49,14 @@ fn a_path_that_cannot_be_placed_is_refused() {
     for (arguments, problem) in [
         (r#"{"path": "a"}"#, "relative"),
         (r#"{"path": "~root/a"}"#, "another user"),
+        (r#"{"path": "/a\u0000b"}"#, "zero byte"),
         (r#"{"path": {"a": 1}}"#, "a mapping"),
     ] {
         assert!(describe(tools, arguments).unwrap_err().contains(problem), "{arguments}");
     }
     let based = r#"[{"match": "*", "paths": "path", "base": "/nowhere"}]"#;
     assert_eq!(targets(&describe(based, r#"{"path": "a"}"#).unwrap()), ["path /nowhere/a"]);
+    assert_eq!(targets(&describe(based, r#"{"path": " /b "}"#).unwrap())[1], "path /b");
 }
 
 #[test]

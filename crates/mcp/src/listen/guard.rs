@@ -1,8 +1,16 @@
 //! Who may call the HTTP endpoint.
 
-use crate::is_loopback;
+use crate::{Error, is_loopback};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
+use std::net::IpAddr;
 use subtle::ConstantTimeEq;
+
+pub(super) fn check_address(address: IpAddr, token: Option<&str>) -> Result<(), Error> {
+    if token.is_none() && !address.is_loopback() {
+        return Err(Error::new("an address that other machines can reach needs --token-env"));
+    }
+    Ok(())
+}
 
 /// With no token the proxy listens on loopback alone, and must still keep web pages out.
 pub(super) fn admit(
@@ -26,5 +34,18 @@ pub(super) fn admit(
             Ok(())
         }
         _ => Err((StatusCode::UNAUTHORIZED, "the bearer token is missing or wrong")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::net::Ipv4Addr;
+
+    #[test]
+    fn only_loopback_goes_without_a_token() {
+        assert!(check_address(Ipv4Addr::LOCALHOST.into(), None).is_ok());
+        assert!(check_address(Ipv4Addr::UNSPECIFIED.into(), None).is_err());
+        assert!(check_address(Ipv4Addr::UNSPECIFIED.into(), Some("secret")).is_ok());
     }
 }

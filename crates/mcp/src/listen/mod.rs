@@ -49,9 +49,7 @@ pub(crate) fn serve(
     token: Option<String>,
     ready: impl FnOnce(),
 ) -> Result<(), Error> {
-    if token.is_none() && !listener.local_addr()?.ip().is_loopback() {
-        return Err(Error::new("an address that other machines can reach needs --token-env"));
-    }
+    guard::check_address(listener.local_addr()?.ip(), token.as_deref())?;
     proxy.server.check()?;
     listener.set_nonblocking(true)?;
     let clients = Clients::new(proxy);

@@ -1,6 +1,6 @@
 //! Takes a `tools/call` through the gate, and its answer back.
 
-use super::{Busy, Session, remember};
+use super::{Busy, Session, requests::remember};
 use crate::{
     gate::{Decided, Refused, Running},
     lock, log,

@@ -2,28 +2,25 @@
 
 mod call;
 mod listing;
+mod requests;
 
 use crate::{
     Error, Proxy,
     catalog::Catalog,
-    gate::{Gate, Running},
+    gate::Gate,
     lock, log,
     message::{CALL, CANCELLED, LIST, Message},
     random_id,
-    reply::{INTERNAL_ERROR, INVALID_REQUEST, PROGRESS_TOKEN, Reply, SUBSCRIPTION_KEY, Sink},
+    reply::{INTERNAL_ERROR, INVALID_REQUEST, Reply, Sink},
     upstream::{Reached, Upstream},
 };
-use call::Paused;
 use outlay::{Json, ledger::effects::Observation};
+use requests::State;
 use std::{
-    collections::{BTreeMap, VecDeque},
-    sync::{Arc, Condvar, Mutex, OnceLock, mpsc},
+    sync::{Arc, Condvar, Mutex, OnceLock},
     time::Duration,
 };
 
-const MAX_OPEN: usize = 1024;
-/// How many cancelled requests, and calls that wait for the client's input, are remembered.
-const MAX_REMEMBERED: usize = 1024;
 const TIME_FOR_CALLS: Duration = Duration::from_secs(30);
 const TIME_FOR_OTHERS: Duration = Duration::from_secs(3);
 
@@ -37,33 +34,6 @@ pub(crate) struct Session {
     changed: Condvar,
     catalog: Mutex<Catalog>,
     listing: Mutex<()>,
-}
-
-#[derive(Default)]
-struct State {
-    /// By the JSON of their ids.
-    open: BTreeMap<String, Open>,
-    /// Sent, but no longer awaited. Their ids stay taken, and a late answer still settles a call.
-    given_up: VecDeque<(String, Option<Running>)>,
-    paused: VecDeque<Paused>,
-    /// Calls that are between the ledger and the server, in either direction.
-    busy: usize,
-    is_draining: bool,
-    is_closed: bool,
-}
-
-struct Open {
-    id: Json,
-    client: Sink,
-    method: String,
-    is_stateless: bool,
-    progress_token: Option<Json>,
-    is_sent: bool,
-    /// Before it is sent, its own thread has to withdraw it.
-    is_cancelled: bool,
-    call: Option<Running>,
-    /// Dropping it stops the call's timer.
-    timer: Option<mpsc::Sender<()>>,
 }
 
 /// While there is one, the session does not finish closing.
@@ -145,6 +115,9 @@ impl Session {
             let late = state.given_up.iter_mut().find(|(given_up, _)| *given_up == key);
             let late = late.and_then(|(_, call)| call.take());
             drop(state);
+            if listing::is_ours(id) && !answer.is_error() {
+                lock(&self.catalog).learn(&answer);
+            }
             // The error may be about the cancellation, and tell nothing of the effect.
             if let Some(call) = late.filter(|_| !answer.is_error()) {
                 self.conclude(call, id, false, answer);
@@ -209,75 +182,6 @@ impl Session {
         lock(&self.state).open.is_empty()
     }
 
-    fn open(&self, id: &Json, message: &Message, client: &Sink) -> Result<(), &'static str> {
-        let (mut state, key) = (lock(&self.state), id.to_string());
-        if state.is_closed {
-            return Err("the session is over");
-        }
-        // Otherwise the answer to one request could settle or void another.
-        if state.open.contains_key(&key) || state.given_up.iter().any(|(taken, _)| *taken == key) {
-            return Err("another request has this id");
-        }
-        if state.open.len() >= MAX_OPEN {
-            return Err("1024 requests are open already");
-        }
-        let open = Open {
-            id: id.clone(),
-            client: client.clone(),
-            method: message.method().unwrap_or_default().into(),
-            is_stateless: message.version().is_some(),
-            progress_token: message.meta("progressToken").cloned(),
-            is_sent: message.method() != Some(CALL),
-            is_cancelled: false,
-            call: None,
-            timer: None,
-        };
-        state.open.insert(key, open);
-        Ok(())
-    }
-
-    /// Whether the server needs to hear of it.
-    fn cancel(&self, id: &Json) -> bool {
-        if let Some(open) = lock(&self.state).open.get_mut(&id.to_string()).filter(|o| !o.is_sent) {
-            open.is_cancelled = true;
-            return false;
-        }
-        self.give_up(id);
-        true
-    }
-
-    /// Stops waiting for an answer. A call's attempt stays unknown, and so keeps its hold.
-    fn give_up(&self, id: &Json) -> Option<Open> {
-        let (mut state, key) = (lock(&self.state), id.to_string());
-        let mut open = state.open.remove(&key)?;
-        remember(&mut state.given_up, (key, open.call.take()));
-        self.changed.notify_all();
-        Some(open)
-    }
-
-    fn take_sent(&self, id: &Json) -> Option<Open> {
-        let (mut state, key) = (lock(&self.state), id.to_string());
-        state.open.get(&key).filter(|open| open.is_sent)?;
-        state.open.remove(&key)
-    }
-
-    fn addressee(&self, reply: &Reply, origin: Option<&Json>) -> Option<Sink> {
-        let subscription = reply.get(&["params", "_meta", SUBSCRIPTION_KEY]);
-        let token = reply.get(&PROGRESS_TOKEN);
-        let state = lock(&self.state);
-        let open = match (origin.or(subscription.as_ref()), &token) {
-            (Some(id), _) => state.open.get(&id.to_string()),
-            (None, Some(_)) => state.open.values().find(|open| open.progress_token == token),
-            // A client with no stream of its own can be reached only on a request's. Among
-            // clients who share the session, only one that is alone can be meant.
-            (None, None) => {
-                let mut asking = state.open.values().filter(|open| open.is_waiting_for_answer());
-                asking.next().filter(|_| self.unasked.is_some() || asking.next().is_none())
-            }
-        };
-        open.map(|open| &open.client).or(self.unasked.as_ref()).cloned()
-    }
-
     fn lose_all(self: &Arc<Self>, why: &str) {
         let open: Vec<_> = lock(&self.state).open.values().map(|open| open.id.clone()).collect();
         open.iter().for_each(|id| self.lost(id, Reached::Perhaps, why));
@@ -299,22 +203,9 @@ impl Session {
     }
 }
 
-impl Open {
-    fn is_waiting_for_answer(&self) -> bool {
-        self.is_sent && self.method != "subscriptions/listen" && !listing::is_ours(&self.id)
-    }
-}
-
 impl Drop for Busy {
     fn drop(&mut self) {
         lock(&self.0.state).busy -= 1;
         self.0.changed.notify_all();
     }
-}
-
-fn remember<T>(recent: &mut VecDeque<T>, item: T) {
-    if recent.len() >= MAX_REMEMBERED {
-        recent.pop_front();
-    }
-    recent.push_back(item);
 }

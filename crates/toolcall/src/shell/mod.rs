@@ -5,6 +5,7 @@
 
 mod cursor;
 mod quoting;
+mod redirection;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -200,7 +201,9 @@ impl Reader<'_> {
             } else {
                 is_one_word && text.contains(['/', '.'])
             };
-            self.path(text, |path| looks_like_path || path.symlink_metadata().is_ok());
+            if looks_like_path || text.starts_with('~') || !self.folders.is_empty() {
+                self.path(text, |path| looks_like_path || path.symlink_metadata().is_ok());
+            }
         }
     }
 

@@ -60,7 +60,7 @@ pub(super) fn inner(program: &str, args: &[Word]) -> Vec<Inner> {
 /// A name, the short options without a value, those with one, and the operands before the command.
 struct Wrapper(&'static str, &'static str, &'static str, usize);
 
-const WRAPPERS: [Wrapper; 24] = [
+const WRAPPERS: [Wrapper; 25] = [
     Wrapper("builtin", "", "", 0),
     Wrapper("busybox", "", "", 0),
     Wrapper("caffeinate", "dimsu", "tw", 0),
@@ -83,6 +83,7 @@ const WRAPPERS: [Wrapper; 24] = [
     Wrapper("taskset", "ac", "", 1),
     Wrapper("time", "apqv", "fo", 0),
     Wrapper("timeout", "fpv", "ks", 1),
+    Wrapper("uvx", "nqv", "pw", 0),
     Wrapper("watch", "bcdegptx", "n", 0),
     Wrapper("xargs", "0oprtx", "adEILnPs", 0),
 ];
