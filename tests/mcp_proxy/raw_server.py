@@ -39,6 +39,9 @@ with open(sys.argv[1], "a") as received:
             case "asks":
                 send(id=id, result={"resultType": "input_required", "requestState": "s"})
             case "exact":
-                print(f'{{"id": {id}, "result": {{"z": 1.0, "a": 0.10000000000000000001}}}}', flush=True)
+                print(
+                    f'{{"id": {id}, "result": {{"z": 1.0, "a": 0.10000000000000000001}}}}',
+                    flush=True,
+                )
             case _:
                 send(id=id, result={"content": []})

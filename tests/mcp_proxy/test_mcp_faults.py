@@ -35,7 +35,11 @@ class Wire:
     def send(self, tool, arguments=None, **more):
         self.last_id += 1
         params = {"name": tool, "arguments": arguments or {}, **more}
-        self.write(json.dumps({"jsonrpc": "2.0", "id": self.last_id, "method": "tools/call", "params": params}))
+        self.write(
+            json.dumps(
+                {"jsonrpc": "2.0", "id": self.last_id, "method": "tools/call", "params": params}
+            )
+        )
         return self.last_id
 
     def call(self, tool, arguments=None, **more):
@@ -46,7 +50,9 @@ class Wire:
 
     def calls_received(self):
         messages = map(json.loads, self.log.read_text().splitlines() if self.log.exists() else [])
-        return [message["params"]["name"] for message in messages if message["method"] == "tools/call"]
+        return [
+            message["params"]["name"] for message in messages if message["method"] == "tools/call"
+        ]
 
 
 def refusal(answer):
@@ -87,7 +93,11 @@ def test_annotations_tighten_and_never_loosen(state):
     reads = {"id": "reads", "when": {"action.risk": "read"}, "then": "APPROVE"}
     state.configure([reads], [{"match": ["wipe", "plain"], "risk": "read"}], default="REJECT")
     wire = Wire(state)
-    assert [bool(refusal(wire.call(tool))) for tool in ["wipe", "harmless", "plain"]] == [True, True, False]
+    assert [bool(refusal(wire.call(tool))) for tool in ["wipe", "harmless", "plain"]] == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_a_refusal_has_the_shape_of_its_generation(state):
@@ -97,7 +107,9 @@ def test_a_refusal_has_the_shape_of_its_generation(state):
     assert wire.call("a", _meta=STATELESS)["result"]["resultType"] == "complete"
 
 
-@pytest.mark.parametrize(("tool", "used"), [("fine", 1), ("fails", 1), ("fails_free", 0), ("unknown", 0)])
+@pytest.mark.parametrize(
+    ("tool", "used"), [("fine", 1), ("fails", 1), ("fails_free", 0), ("unknown", 0)]
+)
 def test_what_an_answer_costs(state, tool, used):
     state.configure(tools=PRICED)
     Wire(state).call(tool)
@@ -167,7 +179,9 @@ def test_only_the_very_call_goes_on_after_a_question(state):
     assert len(wire.calls_received()) == 3
 
 
-@pytest.mark.parametrize("leave", [lambda p: p.stdin.close(), lambda p: p.terminate()], ids=["eof", "signal"])
+@pytest.mark.parametrize(
+    "leave", [lambda p: p.stdin.close(), lambda p: p.terminate()], ids=["eof", "signal"]
+)
 def test_a_client_that_leaves_withdraws_its_review(state, leave):
     state.configure(rules=[])
     wire = Wire(state)

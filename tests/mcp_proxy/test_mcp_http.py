@@ -18,14 +18,21 @@ VERSION = "2026-07-28"
 
 def call(tool, id=1, stateless=True):
     meta = {"io.modelcontextprotocol/protocolVersion": VERSION} if stateless else {}
-    return {"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": tool, "_meta": meta}}
+    return {
+        "jsonrpc": "2.0",
+        "id": id,
+        "method": "tools/call",
+        "params": {"name": tool, "_meta": meta},
+    }
 
 
 def send(url, message, method="POST", **headers):
     """Gives the response, and the last message in it."""
     headers = {"Content_Type": "application/json", **headers}
     connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE)
-    connection.request(method, "/mcp", json.dumps(message), {k.replace("_", "-"): v for k, v in headers.items()})
+    connection.request(
+        method, "/mcp", json.dumps(message), {k.replace("_", "-"): v for k, v in headers.items()}
+    )
     response = connection.getresponse()
     body = response.read().decode().split("data: ")[-1]
     connection.close()
@@ -39,7 +46,9 @@ def post(url, tool, **headers):
 
 def listen(state, *flags, **options):
     server = [*RAW_SERVER, str(state.folder / "received")]
-    return state.serve(state.command("mcp", "--listen", "127.0.0.1:0", *flags, "--", *server), **options)
+    return state.serve(
+        state.command("mcp", "--listen", "127.0.0.1:0", *flags, "--", *server), **options
+    )
 
 
 def test_web_pages_and_mismatched_headers_are_refused(state):
@@ -80,7 +89,11 @@ def test_clients_with_the_same_id_get_their_own_answers(state):
         [waiting] = eventually(state.pending)
         assert post(url, "a")[1] == {"jsonrpc": "2.0", "id": 1, "result": {"content": []}}
         state.run("approve", waiting["id"], "--by", "dana")
-        assert first.result()[1] == {"jsonrpc": "2.0", "id": 1, "result": {"content": [], "isError": True}}
+        assert first.result()[1] == {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "result": {"content": [], "isError": True},
+        }
 
 
 def test_a_server_that_crashed_is_started_again(state):
@@ -97,7 +110,9 @@ class Faulty(BaseHTTPRequestHandler):
         self.server.seen.append((self.path, self.headers["Authorization"]))
         match request["params"].get("name"):
             case None:
-                self.answer(200, "application/json", json.dumps({"id": request["id"], "result": {}}))
+                self.answer(
+                    200, "application/json", json.dumps({"id": request["id"], "result": {}})
+                )
             case "cut":
                 self.answer(200, "text/event-stream", 'data: {"id": 1, "res')
             case "resumed":
@@ -132,10 +147,14 @@ def call_through(state, port, tool):
     state.configure(tools=[{"match": "*", "price": 1}])
     flags = ["--url", f"http://127.0.0.1:{port}/mcp", "--header-env", "Authorization=KEY"]
     line, env = json.dumps(call(tool, stateless=False)).encode(), {**os.environ, "KEY": "Bearer k"}
-    return json.loads(subprocess.check_output(state.command("mcp", *flags), input=line, env=env, timeout=PATIENCE))
+    return json.loads(
+        subprocess.check_output(state.command("mcp", *flags), input=line, env=env, timeout=PATIENCE)
+    )
 
 
-@pytest.mark.parametrize(("tool", "holds"), [("401", 0), ("307", 0), ("502", 1), ("cut", 1), ("dropped", 1)])
+@pytest.mark.parametrize(
+    ("tool", "holds"), [("401", 0), ("307", 0), ("502", 1), ("cut", 1), ("dropped", 1)]
+)
 def test_only_a_call_that_cannot_have_run_is_freed(state, faulty, tool, holds):
     assert "error" in call_through(state, faulty.server_port, tool)
     assert (len(state.held()), state.used()) == (holds, f"{holds}.000000")

@@ -54,7 +54,9 @@ async def test_a_whole_conversation(state, mode, version, front, back):
         async with client:
             assert client.protocol_version == version
             if back == "stdio":
-                await client.list_tools()  # The proxy's own request would not wait for a slow start.
+                await (
+                    client.list_tools()
+                )  # The proxy's own request would not wait for a slow start.
             await refusal_and_rewrite(client)
             assert text(await client.call_tool("paint")) == "paint blue"
             assert state.used() == "2.000000", "a call with a question is charged once"
@@ -62,7 +64,14 @@ async def test_a_whole_conversation(state, mode, version, front, back):
             await cancellation(state, client, done)
             if version == STATELESS:
                 await subscription(client)
-    assert done.read_text().split("\n") == ["search 10", "paint blue", "pay", "stalling", "cancelled", ""]
+    assert done.read_text().split("\n") == [
+        "search 10",
+        "paint blue",
+        "pay",
+        "stalling",
+        "cancelled",
+        "",
+    ]
 
 
 async def refusal_and_rewrite(client):
@@ -117,7 +126,7 @@ async def subscription(client):
 async def test_the_published_git_server(state, mode):
     work, private = state.folder / "work", state.folder / "private"
     for repository in [work, private]:
-        subprocess.run(["git", "init", "--quiet", repository], check=True)
+        await anyio.run_process(["git", "init", "--quiet", repository])
         (repository / "notes.txt").write_text("text")
     (work / "door").symlink_to(private)
     inside = {"resource": {"matches": f"{work.resolve()}/**"}, "action.risk": {"lte": "write"}}
@@ -134,7 +143,9 @@ async def test_the_published_git_server(state, mode):
     async with Client(server, mode=mode, read_timeout_seconds=PATIENCE) as client:
         assert "git_add" in [tool.name for tool in (await client.list_tools()).tools]
         for path, refused in [(work, False), (work / "../private", True), (work / "door", True)]:
-            added = await client.call_tool("git_add", {"repo_path": str(path), "files": ["notes.txt"]})
+            added = await client.call_tool(
+                "git_add", {"repo_path": str(path), "files": ["notes.txt"]}
+            )
             assert added.is_error == refused, text(added)
         # The settings call it a read, but the server says that it is destructive.
         reset = await client.call_tool("git_reset", {"repo_path": str(work)})

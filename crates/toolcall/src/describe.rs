@@ -6,7 +6,7 @@ use crate::{
     shell::{self, Line},
 };
 use outlay_core_types::{Json, Name, Request, Resource, fold_case};
-use std::{collections::BTreeMap, path::PathBuf};
+use std::collections::BTreeMap;
 
 const COMMANDS: &str = "command";
 const LINE: &str = "command_line";
