@@ -11,8 +11,8 @@ mod hook;
 mod import;
 mod reconcile;
 mod red_team;
-mod report;
 mod replay;
+mod report;
 #[cfg(all(unix, feature = "server"))]
 mod server;
 mod support;
