@@ -55,8 +55,8 @@ pub fn tesoro(from: &Path, into: &Path) -> Result<Report> {
 }
 
 fn run(ledger: &mut Ledger, what: &str, commands: &[Command]) -> Result<()> {
-    let answers = ledger.execute_all(commands).into_iter();
-    answers.map(|answer| answer.map(drop)).collect::<Result<()>>().map_err(at(what))
+    let mut answers = ledger.execute_all(commands).into_iter();
+    answers.try_for_each(|answer| answer.map(drop)).map_err(at(what))
 }
 
 /// Puts a place in front of an error.

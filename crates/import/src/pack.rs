@@ -173,7 +173,7 @@ impl<'a> Config<'a> {
         let ceiling = self.money(channel, "per_transaction_usd", 10)?;
         let (ceiling, steps) = self.earned(channel, ceiling, report)?;
         let mut members = vec![("limit", figure(ceiling))];
-        members.extend((!steps.is_empty()).then(|| ("earned", Json::Array(steps))));
+        members.extend((!steps.is_empty()).then_some(("earned", Json::Array(steps))));
         let mut envelopes = vec![envelope("per_transaction", "action", members)];
         for (name, key, default, window, per) in MONEY {
             let mut limit = self.money(channel, key, default)?;

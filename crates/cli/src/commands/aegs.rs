@@ -75,7 +75,7 @@ impl Conformance {
                 .iter()
                 .map(|(id, unmet)| format!("\n  {}: {} did not run", plain(id), unmet.join(", ")));
             let (good, all) = (records - short, counted(records, "record"));
-            format!("{good} of {all} show what {name} requires.{}", lines.collect::<String>())
+            format!("{name} is met by {good} of {all}.{}", lines.collect::<String>())
         };
         context.say(|| json, describe)?;
         Ok(if short == 0 { Exit::DONE } else { Exit::INVALID })

@@ -70,6 +70,10 @@ fn a_bad_envelope_is_refused_at_its_place() {
         (r#""count": 1, "window": "action""#, ".window: a count needs a stretch of time"),
         (r#""limit": 1, "window": "day", "per": "intent""#, ".per: unknown value"),
         (r#""limit": 1, "window": "day", "hrad": true"#, ".hrad: unknown key"),
+        (
+            r#""limit": 1, "window": "action", "earned": [{"payments": 2, "limit": 2}, {"settled": 5, "limit": 3}]"#,
+            ".earned.1: steps go by `settled` or by `payments`",
+        ),
         (r#""limit": 1, "window": "day", "earned": []"#, ".earned: only a limit with"),
         (
             r#""limit": 2, "window": "action", "earned": [{"settled": 5, "limit": 2}]"#,
