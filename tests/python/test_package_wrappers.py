@@ -80,6 +80,21 @@ def test_an_approved_action_runs_once(gov):
     assert ran == [1]
 
 
+@pytest.mark.parametrize(("meanwhile", "state"), [("freeze", "voided"), ("claim", "held")])
+def test_a_failed_claim_frees_only_a_hold_that_nobody_has(gov, monkeypatch, meanwhile, state):
+    spend, run = gov.spend(amount="1"), gov._link.action
+
+    def interleaved(command, **fields):
+        if command == "claim":
+            gov.freeze() if meanwhile == "freeze" else run("claim", **fields)
+        return run(command, **fields)
+
+    monkeypatch.setattr(gov._link, "action", interleaved)
+    with pytest.raises(outlay.Error, match="cannot claim"), spend:
+        pytest.fail("it ran")
+    assert gov.show(spend.id).state == state
+
+
 def test_a_tool_is_described_by_its_arguments(gov):
     class Shop:
         @gov.tool(id="a", amount=lambda price: price, cost=lambda bill: bill["total"], skip=["db"])

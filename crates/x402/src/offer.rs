@@ -38,7 +38,8 @@ impl Offer {
         let bad = |why: &str| Error::invalid(format!("the 402 has no x402 offer to pay: {why}"));
         let challenge = header.map_or_else(|| wire::decode_body(body), wire::decode_header);
         let challenge = challenge.map_err(|why| bad(&why))?;
-        let version = wire::version(&challenge).ok_or_else(|| bad("it has no x402Version"))?;
+        let version =
+            wire::version(&challenge).ok_or_else(|| bad("x402Version must be a number"))?;
         let accepts = challenge.get("accepts").and_then(Json::as_array).unwrap_or_default();
         if accepts.len() > MAX_OFFERS {
             return Err(bad(&format!("it makes more than {MAX_OFFERS} offers")));

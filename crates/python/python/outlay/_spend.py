@@ -109,12 +109,18 @@ class Spend:
         if not self.outcome:
             self._withdraw()
             raise Refused(self.outcome)
-        self.outcome = self._link.action("claim", id=self.id)
+        try:
+            self.outcome = self._link.action("claim", id=self.id)
+        except Error as error:
+            if error.code == "wrong-state":
+                # If somebody else has claimed it, it is not ours to withdraw.
+                self.outcome = self._link.action("show", id=self.id)
+            raise
 
     def _withdraw(self) -> None:
         """Nobody can come back for an id that we made, so an approval would hold money for ever."""
         known = getattr(self, "outcome", None)
-        if self._has_own_id and (known is None or known.state in ("pending", "held")):
+        if self._has_own_id and (known is None or known.state == "pending" or known.proceed):
             self._has_own_id = False
             with contextlib.suppress(Error):
                 self.outcome = self._link.action("void", id=self.id)
