@@ -55,7 +55,7 @@ def test_the_provider_gets_its_own_key_and_the_callers_exact_body(gateway, provi
     assert (second.path, second.headers["x-api-key"]) == ("/v1/messages", KEY)
     assert (second.headers["anthropic-beta"], second.headers["anthropic-version"]) == (
         "a-beta",
-        "2023-06-01",
+        gateway.anthropic.default_headers["anthropic-version"],
     )
     assert gateway.key not in str(provider.seen)
 
