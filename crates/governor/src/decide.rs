@@ -62,10 +62,23 @@ impl Governor {
         }
         let mut case = Case::new(action, &snapshot.standing, now);
         (case.asset, case.advice) = (asset, snapshot.advice.as_ref());
-        // A handful of names: comparing lengths first beats a search of the tree.
-        let tallies = |name: &str| {
-            let found = snapshot.tallies.iter().find(|(engine, _)| *engine == name);
-            found.map_or([].as_slice(), |(_, tallies)| tallies)
+        // The usual three are found in one pass, and their names are known when this is compiled.
+        let [mut treasury, mut trust, mut risk] = [[].as_slice(); 3];
+        let mut has_others = false;
+        for (engine, tallies) in &snapshot.tallies {
+            match engine.as_str() {
+                control::TREASURY => treasury = tallies,
+                control::TRUST => trust = tallies,
+                control::RISK => risk = tallies,
+                _ => has_others = true,
+            }
+        }
+        let tallies = |engine: &str| match engine {
+            control::TREASURY => treasury,
+            control::TRUST => trust,
+            control::RISK => risk,
+            _ if has_others => snapshot.tallies.get(engine).map_or([].as_slice(), Vec::as_slice),
+            _ => &[],
         };
 
         each_engine!(self, |engine, first_fact| {
