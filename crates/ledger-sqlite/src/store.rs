@@ -3,7 +3,7 @@
 use crate::{SqliteStore, fault::fault};
 use outlay_ledger::Error;
 use outlay_ledger::store::{Access, Change, Row, Store, Table};
-use rusqlite::{CachedStatement, OptionalExtension, Params, params};
+use rusqlite::{CachedStatement, Connection, MAIN_DB, OptionalExtension, Params, params};
 
 /// One statement for each table, so that no SQL is put together at run time.
 macro_rules! sql {
@@ -17,6 +17,11 @@ macro_rules! sql {
 
 impl Store for SqliteStore {
     fn begin(&mut self, access: Access) -> Result<(), Error> {
+        // A connection that was made while the file was read-only would stay so for ever.
+        let read_only = |connection: &Connection| connection.is_readonly(MAIN_DB).unwrap_or(true);
+        if access == Access::Write && self.connection.as_ref().is_some_and(read_only) {
+            self.rollback();
+        }
         self.connect()?;
         self.run(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, [])
     }
