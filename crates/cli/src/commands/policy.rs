@@ -41,7 +41,7 @@ impl Check {
         let is_whole_directory = self.file.file.is_none() && self.file.policy.is_none();
         let (governor, _) = load_policy(&self.file.path(context)?, &[])?;
         if is_whole_directory {
-            check_model_settings(&context.dir()?)?;
+            check_settings(&context.dir()?)?;
         }
         let (name, digest) = (governor.name(), governor.digest().to_string());
         let rules =
@@ -69,12 +69,20 @@ impl Check {
     }
 }
 
-/// Keys are not looked for: they may be set only where the server runs.
-fn check_model_settings(dir: &Path) -> Result<(), Failure> {
+/// Keys and secrets are not looked for: they may be set only where the server runs, which checks
+/// its own section and the webhooks when it starts.
+fn check_settings(dir: &Path) -> Result<(), Failure> {
     let settings = read_settings(&dir.join("outlay.yaml"))?;
     #[cfg(feature = "server")]
     outlay_gateway::Settings::read(&settings, dir)?;
     outlay_advisor::ModelAdvisor::read(&settings, dir)?;
+    let (root, explain) = (settings.root(), |error| settings.explain(&error));
+    outlay_hook::Hook::read(&root.section("hook")).map_err(explain)?;
+    outlay_mcp::Settings::read(&root.section("mcp")).map_err(explain)?;
+    if let Ok(home) = outlay::Home::at(dir) {
+        home.database_url()?;
+        home.anchors()?;
+    }
     Ok(())
 }
 

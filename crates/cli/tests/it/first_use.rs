@@ -160,3 +160,18 @@ fn a_failed_expectation_is_named_and_exits_1() {
     sandbox.run(&["simulate", "s.yaml"]).exits(1).says("step 2: proceed: expected true, got false");
     assert_eq!(sandbox.run(&["simulate", "--json", "s.yaml"]).exits(1).json_lines().len(), 3);
 }
+
+#[test]
+fn check_reads_the_settings_too() {
+    let sandbox = Sandbox::with_policy(OPEN);
+    for settings in [
+        "hook: {toolz: []}",
+        "mcp: {toolz: []}",
+        "store: mysql://db",
+        "anchors: 5",
+        "advisor: {modle: x}",
+    ] {
+        sandbox.write("outlay.yaml", settings);
+        sandbox.run(&["check"]).exits(1).says("outlay.yaml:1:");
+    }
+}
