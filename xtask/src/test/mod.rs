@@ -1,5 +1,6 @@
 //! `cargo xtask test`: every check and test, as far as this machine's programs allow.
 
+mod install;
 mod programs;
 mod python;
 mod rust;
@@ -22,8 +23,8 @@ const STEPS: &[Step] = &[
     ("rust", rust::tests),
     ("aegs", conformance),
     ("examples", rust::examples),
-    ("package", rust::package),
     ("python", python::check),
+    ("install", install::check),
 ];
 
 /// One run of the steps.

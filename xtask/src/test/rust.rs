@@ -93,7 +93,7 @@ pub(super) fn examples(run: &mut Run) -> Result {
     }))
 }
 
-pub(super) fn package(run: &mut Run) -> Result {
+pub(super) fn package(run: &Run) -> Result {
     shell::run(&mut published(run, "package --locked --no-verify --allow-dirty --quiet"))
 }
 
