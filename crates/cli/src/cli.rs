@@ -161,6 +161,8 @@ pub(crate) enum Command {
     Rebuild(journal::Rebuild),
     /// Copy the state directory consistently, while it is in use
     Backup(journal::Backup),
+    /// Move the ledger from SQLite to PostgreSQL
+    Migrate(crate::commands::migrate::Migrate),
     /// Serve every command over HTTP
     #[cfg(feature = "server")]
     Serve(crate::commands::serve::Serve),
@@ -234,6 +236,7 @@ impl Command {
             Self::Report(report) => report.run(context),
             Self::Rebuild(rebuild) => rebuild.run(context),
             Self::Backup(backup) => backup.run(context),
+            Self::Migrate(migrate) => migrate.run(context),
             #[cfg(feature = "server")]
             Self::Serve(serve) => serve.run(context),
             #[cfg(feature = "server")]

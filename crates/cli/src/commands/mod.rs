@@ -16,6 +16,7 @@ pub(crate) mod journal;
 pub(crate) mod key;
 pub(crate) mod listing;
 pub(crate) mod mcp;
+pub(crate) mod migrate;
 pub(crate) mod policy;
 pub(crate) mod replay;
 pub(crate) mod report;

@@ -137,7 +137,7 @@ pub(super) fn headroom(
     taken: impl Fn(Quantity) -> u128,
 ) -> String {
     let mut rooms: Vec<_> = (envelopes.iter())
-        .filter(|(name, envelope)| envelope.used.is_some() || Some(*name) == binding)
+        .filter(|(_, envelope)| envelope.used.is_some())
         .map(|(name, envelope)| {
             (name, envelope.limit, envelope.headroom.units().saturating_sub(taken(envelope.limit)))
         })

@@ -3,12 +3,16 @@
 
 mod anchors;
 mod bundles;
+mod damage;
 mod docs;
 #[cfg(unix)]
 mod exec;
 mod first_use;
 mod hook;
 mod import;
+#[cfg(all(feature = "postgres", feature = "server"))]
+mod postgres;
+mod races;
 mod reconcile;
 mod red_team;
 mod replay;
