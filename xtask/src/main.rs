@@ -1,6 +1,7 @@
 //! `cargo xtask TASK`: one module and one row of [`TASKS`] for each task.
 
 mod api;
+mod bench;
 mod conformance;
 mod files;
 mod graph;
@@ -25,6 +26,7 @@ const TASKS: &[Task] = &[
     ("test", "[STEP...]  run every check and test, or only these steps", test::run),
     ("lint", "[--no-build]  check the rules of the architecture", lint::run),
     ("sim", "[--steps N] [--seed N] [--sqlite]  run the simulation long", sim::run),
+    ("bench", "[--alone] [SECTION...]  time outlay beside its peers", bench::run),
     ("graph", "rewrite the crate graph in ARCHITECTURE.md and deny.toml", graph::run),
     ("api", "[--bless [--force]]  compare the public API with its listing", api::run),
     ("conformance", "DIR [--publish]  run the AEGS vectors and cases", conformance::run),

@@ -1,0 +1,78 @@
+//! The least HTTP that loads a server, since the load shares the machine with it.
+
+use crate::peer::Peer;
+use crate::workload::Scratch;
+use outlay::Json;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::Stdio;
+
+/// `outlay serve` on a directory, with an agent's token.
+pub(crate) struct Served {
+    pub(crate) server: Peer,
+    pub(crate) address: String,
+    pub(crate) token: String,
+}
+
+impl Served {
+    pub(crate) fn start(scratch: &Scratch) -> Self {
+        let text = |json: Json, key: &str| json.get(key).unwrap().as_str().unwrap().to_owned();
+        let created = scratch
+            .outlay("token create --role agent --name bench --json")
+            .output()
+            .unwrap()
+            .stdout;
+        let token = text(String::from_utf8(created).unwrap().parse().unwrap(), "token");
+        let mut server =
+            Peer::start(scratch.outlay("serve --listen 127.0.0.1:0 --json").stderr(Stdio::null()));
+        Self { address: text(server.hear(), "url").replace("http://", ""), server, token }
+    }
+}
+
+pub(crate) struct Connection(BufReader<TcpStream>);
+
+impl Connection {
+    pub(crate) fn new(stream: TcpStream) -> Self {
+        stream.set_nodelay(true).unwrap();
+        Self(BufReader::new(stream))
+    }
+
+    pub(crate) fn to(address: &str) -> Self {
+        Self::new(TcpStream::connect(address).unwrap())
+    }
+
+    pub(crate) fn post(&mut self, path: &str, token: &str, body: &str) -> String {
+        self.send(
+            &format!("POST {path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}"),
+            body,
+        );
+        self.receive().unwrap()
+    }
+
+    pub(crate) fn send(&mut self, head: &str, body: &str) {
+        let message = format!(
+            "{head}\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        self.0.get_mut().write_all(message.as_bytes()).unwrap();
+    }
+
+    /// The next message's body, which must state its length. `None` once the peer has gone.
+    pub(crate) fn receive(&mut self) -> Option<String> {
+        let mut length = 0;
+        for line in (&mut self.0).lines().map_while(Result::ok).take_while(|line| !line.is_empty())
+        {
+            length = line
+                .to_ascii_lowercase()
+                .strip_prefix("content-length: ")
+                .map_or(length, |stated| stated.parse().unwrap());
+        }
+        let mut body = String::new();
+        (&mut self.0)
+            .take(length)
+            .read_to_string(&mut body)
+            .ok()
+            .filter(|&read| read > 0)
+            .map(|_| body)
+    }
+}

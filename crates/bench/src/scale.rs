@@ -1,0 +1,136 @@
+//! A ledger of a million entries and 100,000 counterparties, beside one of a thousand.
+
+use crate::durable::batch_lines;
+use crate::measure::{each, in_turns, row, time, watched};
+use crate::workload::{Scratch, payment};
+use outlay::Command;
+use outlay::ledger::{Clock, Ledger, ScriptedClock, SystemClock};
+use outlay::types::Duration;
+use sha2::{Digest, Sha256};
+use std::hint::black_box;
+
+const VENDORS: usize = 100_000;
+/// Two milliseconds a decision, so that the hot window's edge lies deep in a long history.
+const PACE_MICROS: i64 = 2000;
+
+struct Books {
+    ledger: Ledger,
+    clock: ScriptedClock,
+    decided: usize,
+    scratch: Scratch,
+}
+
+impl Books {
+    fn with_entries(entries: usize) -> Self {
+        let (scratch, clock) = (
+            Scratch::on_disk(),
+            ScriptedClock::new(SystemClock.now().minus(Duration::from_seconds(7200))),
+        );
+        let ledger = scratch.home.clone().with_clock(clock.clone()).connect().unwrap();
+        let mut books = Self { ledger, clock, decided: 0, scratch };
+        books.grow_to(entries);
+        books
+    }
+
+    fn grow_to(&mut self, entries: usize) {
+        self.decide((entries - self.decided) / 250, 250, VENDORS);
+    }
+
+    /// Seconds for each decision.
+    fn decide(&mut self, commits: usize, group: usize, vendors: usize) -> f64 {
+        each(commits * group, || {
+            for _ in 0..commits {
+                let commands: Vec<Command> = (self.decided..)
+                    .take(group)
+                    .map(|number| payment(number, vendors).into())
+                    .collect();
+                assert!(
+                    self.ledger.execute_all(&commands).into_iter().all(|answer| answer
+                        .unwrap()
+                        .into_action()
+                        .unwrap()
+                        .proceed)
+                );
+                self.clock.advance(Duration::from_micros(PACE_MICROS * group as i64));
+                self.decided += group;
+            }
+        })
+    }
+
+    fn report_size(&mut self) {
+        let (entries, bytes) = (
+            self.ledger.head().unwrap().entries,
+            self.scratch.home.ledger_path().metadata().unwrap().len(),
+        );
+        let entry = self.ledger.entries(entries - 1, 1).unwrap().remove(0).1.len();
+        row(
+            &format!("at {entries} entries: bytes for each"),
+            format!("{entry} in the journal, {} on disk", bytes / entries),
+        );
+    }
+
+    fn verify_beside_sha2(&mut self) {
+        let export = self.scratch.outlay("export").output().unwrap().stdout;
+        let mut ours =
+            || each(export.len(), || assert!(self.ledger.verify_chain(&mut |_| ()).unwrap().valid));
+        let mut bare = || {
+            each(export.len(), || {
+                assert_ne!(black_box(Sha256::digest(&export)), Sha256::digest([]))
+            })
+        };
+        let [us, them] = in_turns(7, [&mut ours, &mut bare]);
+        row(
+            "  verifying the chain",
+            format!(
+                "{:.0} MB/s; sha2 {:.0} MB/s: {:.0} %",
+                1e-6 / us,
+                1e-6 / them,
+                100.0 * them / us
+            ),
+        );
+    }
+
+    fn report_memory(&self) {
+        row("  outlay audit", watched(&mut self.scratch.outlay("audit")));
+        row("  outlay status", watched(&mut self.scratch.outlay("status")));
+    }
+}
+
+pub(crate) fn run() {
+    let mut large = Books::with_entries(100_000);
+    large.report_size();
+    large.report_memory();
+    large.verify_beside_sha2();
+    large.grow_to(1_000_000);
+    large.report_size();
+
+    for (what, commits, group, vendors) in [
+        ("one at a time, one hot counterparty", 250, 1, 1),
+        ("one at a time, 100,000 counterparties", 250, 1, VENDORS),
+        ("250 to a commit, one hot counterparty", 20, 250, 1),
+        ("250 to a commit, 100,000 counterparties", 20, 250, VENDORS),
+    ] {
+        // The small ledger is new each round, so that it stays small.
+        let mut small = || Books::with_entries(1000).decide(commits, group, vendors);
+        let [at_million, at_thousand] =
+            in_turns(9, [&mut || large.decide(commits, group, vendors), &mut small]);
+        let ratio = at_million / at_thousand;
+        row(
+            &format!("  {what}"),
+            format!(
+                "{}; from 1,000 entries {}: {ratio:.2} times the cost",
+                time(at_million),
+                time(at_thousand)
+            ),
+        );
+    }
+    let mut open = || {
+        each(1, || {
+            assert!(large.scratch.home.open().unwrap().authorize(payment(0, 1).dry_run()).is_ok())
+        })
+    };
+    row("  opening it and deciding", time(in_turns(15, [&mut open])[0]));
+    large.report_memory();
+    std::fs::write(large.scratch.path().join("in"), batch_lines(20_000, VENDORS)).unwrap();
+    row("  outlay batch, 20,000 more", watched(&mut large.scratch.outlay("batch in")));
+}
