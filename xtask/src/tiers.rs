@@ -8,7 +8,7 @@ pub(crate) const PAGE: &str = "docs/stability.md";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Tier {
     Stable,
-    Provisional,
+    Supporting,
     Internal,
 }
 
@@ -20,7 +20,7 @@ pub(crate) fn read(workspace: &Workspace) -> Result<BTreeMap<String, Tier>> {
         let [tier, .., crates] = cells.as_slice() else { continue };
         let tier = match tier.to_lowercase().as_str() {
             "stable" => Tier::Stable,
-            "provisional" => Tier::Provisional,
+            "supporting" => Tier::Supporting,
             "internal" => Tier::Internal,
             _ => continue,
         };
