@@ -4,9 +4,8 @@ use super::Run;
 use std::{env, process::Command};
 
 /// Each program, the variable that may name it or its folder instead, and what needs it.
-const FOR_TESTS: [(&str, Option<&str>, &str); 4] = [
+const FOR_TESTS: [(&str, Option<&str>, &str); 3] = [
     ("initdb", Some("OUTLAY_TEST_POSTGRES_BIN"), "PostgreSQL"),
-    ("go", None, "Go"),
     ("chromium", None, "Chromium"),
     ("llama-server", None, "llama.cpp"),
 ];
