@@ -42,7 +42,7 @@ pub(crate) const LAYERS: &[Layer] = &[
     layer("engines", Kind::Pure, ENGINES),
     layer("governor", Kind::Pure, &["governor"]),
     layer("config", Kind::Runtime, &["config"]),
-    layer("fixtures", Kind::Runtime, &["test-postgres"]),
+    layer("plumbing", Kind::Runtime, &["http", "test-postgres"]),
     layer("ledger", Kind::Runtime, &["ledger"]),
     layer("stores", Kind::Runtime, &["ledger-postgres", "ledger-sqlite"]),
     layer("protocols", Kind::Runtime, &["client", "pricing", "toolcall"]),

@@ -1,7 +1,7 @@
 //! How outlay speaks HTTP to others. The server's webhooks share it; it is not a stable interface.
 
 use outlay_ledger::Error;
-use std::{io::ErrorKind, net::IpAddr, path::Path, sync::Arc, time::Duration};
+use std::{io::ErrorKind, path::Path, time::Duration};
 use ureq::http::Uri;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
@@ -24,23 +24,15 @@ pub fn address(url: &str) -> Result<Uri, Error> {
 /// It follows no redirect, so a token goes only where it was meant to.
 pub fn agent(address: &Uri, ca_file: Option<&Path>) -> Result<ureq::Agent, Error> {
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(cryptography())
+        .unversioned_rustls_crypto_provider(outlay_http::cryptography())
         .root_certs(ca_file.map_or(Ok(RootCerts::WebPki), authorities)?);
-    let config = ureq::Agent::config_builder()
-        .http_status_as_error(false)
-        .max_redirects(0)
-        .user_agent(concat!("outlay/", env!("CARGO_PKG_VERSION")))
+    let config = outlay_http::config(address)
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .max_idle_age(MAX_IDLE_AGE)
         .max_idle_connections(MAX_IDLE_CONNECTIONS)
         .max_idle_connections_per_host(MAX_IDLE_CONNECTIONS)
         .tls_config(tls.build());
-    Ok(if is_loopback(address) { config.proxy(None) } else { config }.build().new_agent())
-}
-
-#[expect(deprecated, reason = "ring is light to build, and lacks only ML-KEM")]
-pub fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    Ok(config.build().new_agent())
 }
 
 /// Whether it failed before any of the request can have left.
@@ -56,11 +48,6 @@ pub(crate) fn was_never_sent(error: &ureq::Error) -> bool {
         }
         _ => false,
     }
-}
-
-fn is_loopback(address: &Uri) -> bool {
-    let host = address.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 fn authorities(path: &Path) -> Result<RootCerts, Error> {

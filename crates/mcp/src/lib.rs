@@ -23,7 +23,7 @@ use outlay::Outlay;
 use std::{
     fmt::Display,
     io::{self, Write},
-    net::{IpAddr, TcpListener},
+    net::TcpListener,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -87,11 +87,6 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn log(text: &str) {
     let line = text.trim_end().replace(char::is_control, "\u{fffd}");
     drop(writeln!(io::stderr(), "outlay mcp: {line}"));
-}
-
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
-    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 fn random_id() -> Result<String, Error> {

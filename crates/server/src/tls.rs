@@ -1,7 +1,8 @@
 //! The server's certificate.
 
 use outlay::Error;
-use outlay_client::transport::{cryptography, read_pem};
+use outlay_client::transport::read_pem;
+use outlay_http::cryptography;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use std::{path::Path, sync::Arc};
 use tokio_rustls::TlsAcceptor;

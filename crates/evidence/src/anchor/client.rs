@@ -54,13 +54,8 @@ fn unexpected(url: &str, status: u16) -> Error {
 fn exchange(url: &str, body: Option<&str>) -> Result<(u16, String), Error> {
     const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(20);
     let call = || {
-        let mut config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_global(Some(TIME_LIMIT));
-        if url.parse::<ureq::http::Uri>().is_ok_and(|uri| uri.host().is_some_and(is_loopback)) {
-            config = config.proxy(None);
-        }
+        let uri = url.parse().map_err(ureq::http::Error::from)?;
+        let config = outlay_http::config(&uri).timeout_global(Some(TIME_LIMIT));
         let agent = config.build().new_agent();
         let mut response = match body {
             Some(body) => agent.post(url).send(body)?,
@@ -74,12 +69,6 @@ fn exchange(url: &str, body: Option<&str>) -> Result<(u16, String), Error> {
         Ok((response.status().as_u16(), text))
     };
     call().map_err(|cause: ureq::Error| Error::unavailable(format!("{url}: {cause}")))
-}
-
-#[cfg(feature = "witness-client")]
-fn is_loopback(host: &str) -> bool {
-    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
-    host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
 
 #[cfg(not(feature = "witness-client"))]

@@ -1,7 +1,8 @@
 //! Who may call the HTTP endpoint.
 
-use crate::{Error, is_loopback};
+use crate::Error;
 use axum::http::{HeaderMap, StatusCode, Uri, header};
+use outlay_http::is_loopback;
 use std::net::IpAddr;
 use subtle::ConstantTimeEq;
 

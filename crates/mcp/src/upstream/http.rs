@@ -72,14 +72,7 @@ pub(super) fn connect(
         pair.ok_or_else(|| Error::new(format!("the header {name:?} cannot be sent")))
     };
     let headers = headers.iter().map(header).collect::<Result<_, _>>()?;
-    // A redirect would take the call, and the credentials, to a server that nobody chose.
-    let mut config = Agent::config_builder()
-        .http_status_as_error(false)
-        .max_redirects(0)
-        .timeout_connect(Some(CONNECT_TIMEOUT));
-    if url.host().is_some_and(crate::is_loopback) {
-        config = config.proxy(None);
-    }
+    let config = outlay_http::config(&url).timeout_connect(Some(CONNECT_TIMEOUT));
     let (config, state) = (config.build(), Mutex::default());
     Ok(Endpoint(Arc::new(Shared { url, headers, config, session, state })))
 }

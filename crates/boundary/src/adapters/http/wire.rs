@@ -2,9 +2,9 @@
 
 use outlay_core_types::{Digest, Json, agent::Failure};
 use outlay_ledger::effects::Observation;
-use std::{io, net::IpAddr, time::Duration};
+use std::{io, time::Duration};
 use ureq::{
-    Agent, Body, Error, Timeout,
+    Body, Error, Timeout,
     http::{HeaderMap, Method, Request, Response, header::CONTENT_TYPE, request::Builder},
 };
 
@@ -58,14 +58,7 @@ impl Exchange<'_> {
     fn run(&self, request: Builder, body: impl ureq::AsSendBody) -> Result<Response<Body>, Error> {
         let mut request = request.body(body)?;
         request.headers_mut().extend(self.headers.clone());
-        let mut config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_global(Some(self.timeout))
-            .user_agent(concat!("outlay/", env!("CARGO_PKG_VERSION")));
-        if request.uri().host().is_some_and(is_loopback) {
-            config = config.proxy(None);
-        }
+        let config = outlay_http::config(request.uri()).timeout_global(Some(self.timeout));
         config.build().new_agent().run(request)
     }
 
@@ -89,9 +82,4 @@ fn is_before_sending(error: &Error) -> bool {
         Error::Timeout(timeout) => matches!(timeout, Timeout::Resolve | Timeout::Connect),
         _ => matches!(error, Error::HostNotFound | Error::ConnectionFailed | Error::Http(_)),
     }
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost"
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
