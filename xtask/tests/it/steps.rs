@@ -6,6 +6,7 @@ use std::process::Command;
 #[test]
 fn a_failed_step_fails_the_run_and_stops_no_other() {
     let scratch = Scratch::new();
+    scratch.append("crates/trust/src/lib.rs", "pub fn kept() {}");
     scratch.xtask("api --bless").passes();
     scratch.append("crates/trust/src/lib.rs", "pub const HALF: f64 = 0.5;");
     (scratch.xtask("test lint api").fails())
