@@ -25,8 +25,14 @@ pub(crate) fn run() {
             command
         };
         once(&mut tesoro("init"));
-        // Its default policy allows ten a minute.
-        let [us, them] = in_turns(9, [&mut ours, &mut || once(&mut tesoro(PAYMENT))]);
+        // Its default policy allows ten a minute, and may ask for a review before that.
+        let mut decide = || {
+            each(1, || {
+                let output = tesoro(PAYMENT).output().unwrap().stdout;
+                assert!(String::from_utf8_lossy(&output).contains("rule "));
+            })
+        };
+        let [us, them] = in_turns(9, [&mut ours, &mut decide]);
         faster("  in turns", us, "tesoro decide", them);
     }
 

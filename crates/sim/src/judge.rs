@@ -3,7 +3,6 @@
 use crate::model::{Model, Modelled};
 use crate::op::Ask;
 use crate::plan::{Envelope, SANCTIONED, Window};
-use jiff::tz::TimeZoneDatabase;
 use outlay::{State, Verdict};
 use std::collections::BTreeMap;
 
@@ -133,7 +132,7 @@ impl Model {
     }
 
     fn used(&self, envelope: &Envelope, bucket: &str) -> u128 {
-        let zone = TimeZoneDatabase::bundled().get(self.plan.zone).unwrap();
+        let zone = &self.plan.rules_of_zone;
         let date =
             |micros| zone.to_datetime(jiff::Timestamp::from_microsecond(micros).unwrap()).date();
         let today = date(self.now);

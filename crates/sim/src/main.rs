@@ -8,6 +8,9 @@ use std::process::ExitCode;
 
 const USAGE: &str = "usage: cargo xtask sim [--steps N] [--seed N] [--sqlite]";
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     simulate().map(|()| ExitCode::SUCCESS).unwrap_or_else(|error| {
         eprintln!("{error}");
@@ -34,7 +37,7 @@ fn simulate() -> Result<(), Box<dyn Error>> {
     let (mut coverage, mut done, mut seed) = (Coverage::new(), 0, first_seed);
     while done < steps {
         // An episode's length follows from its seed, so that the seed alone reproduces it.
-        let length = Dice(!seed).pick(&[100, 300, 300, 300, 600, 600, 1000, 2500]);
+        let length = Dice(!seed).pick(&[100, 100, 100, 200, 200, 200, 400, 1000]);
         let store: Box<dyn Store> = if sqlite {
             Box::new(SqliteStore::scratch()?)
         } else {

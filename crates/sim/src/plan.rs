@@ -1,6 +1,7 @@
 //! A random policy, as the model reads it and as JSON for the ledger.
 
 use crate::Dice;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 use outlay::{Amount, Json};
 
 pub(crate) const SECOND: i64 = 1_000_000;
@@ -20,7 +21,8 @@ const ZONES: [&str; 6] = [
 
 #[derive(Clone, Debug)]
 pub(crate) struct Plan {
-    pub(crate) zone: &'static str,
+    zone: &'static str,
+    pub(crate) rules_of_zone: TimeZone,
     pub(crate) envelopes: Vec<Envelope>,
     pub(crate) approve_below: u128,
     pub(crate) escalate_above: u128,
@@ -54,8 +56,10 @@ pub(crate) enum Window {
 
 impl Plan {
     pub(crate) fn draw(dice: &mut Dice) -> Self {
+        let zone = dice.pick(&ZONES);
         Self {
-            zone: dice.pick(&ZONES),
+            zone,
+            rules_of_zone: TimeZoneDatabase::bundled().get(zone).unwrap(),
             envelopes: (0..1 + dice.below(7)).map(|index| Envelope::draw(index, dice)).collect(),
             approve_below: dice.pick(&[2, 6, 20, 20]) * UNIT,
             escalate_above: dice.pick(&[7, 50]) * UNIT,
