@@ -11,6 +11,10 @@ use clap::Parser;
 use context::Context;
 use std::process::ExitCode;
 
+/// A fifth of `batch` went to the system allocator, since answers are freed on another thread.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     survive_file_size_limits();
     let cli = match cli::Cli::try_parse() {

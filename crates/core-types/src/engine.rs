@@ -90,6 +90,8 @@ pub struct Measures<'a> {
     engine: &'static str,
     declared: &'a [FactSpec],
     first_position: usize,
+    /// Most engines publish in the order that they declare, so this one is tried first.
+    next: usize,
     decision: &'a mut Decision,
 }
 
@@ -101,7 +103,7 @@ impl<'a> Measures<'a> {
         first_position: usize,
         decision: &'a mut Decision,
     ) -> Self {
-        Self { engine: engine.name(), declared: engine.facts(), first_position, decision }
+        Self { engine: engine.name(), declared: engine.facts(), first_position, next: 0, decision }
     }
 
     /// Publishes a measured value.
@@ -111,14 +113,23 @@ impl<'a> Measures<'a> {
     }
 
     /// Publishes a reading. An undeclared fact, or one of the wrong type, refuses the action.
-    #[inline]
+    #[inline(always)]
     pub fn publish(&mut self, fact: FactSpec, reading: Reading<impl Into<Value>>) {
         let reading = reading.map(Into::into);
         let fits = reading.measured().is_none_or(|value| value.kind() == fact.kind());
-        match self.declared.iter().position(|declared| *declared == fact).filter(|_| fits) {
-            Some(own) => self.decision.facts.set(self.first_position.saturating_add(own), reading),
+        let in_order = Some(self.next).filter(|&next| self.declared.get(next) == Some(&fact));
+        match in_order.or_else(|| self.position_of(fact)).filter(|_| fits) {
+            Some(own) => {
+                self.next = own.saturating_add(1);
+                self.decision.facts.set(self.first_position.saturating_add(own), reading);
+            }
             None => self.undeclared(fact),
         }
+    }
+
+    #[inline(never)]
+    fn position_of(&self, fact: FactSpec) -> Option<usize> {
+        self.declared.iter().position(|declared| *declared == fact)
     }
 
     #[cold]

@@ -50,7 +50,7 @@ impl Facts {
     }
 
     /// The reading of a fact. One that nobody declared is absent.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: &str) -> &Reading<Value> {
         let position = self.layout.names.iter().position(|known| known == name);
         position.map_or(&ABSENT, |position| self.at(position))
@@ -63,7 +63,7 @@ impl Facts {
     }
 
     /// A measured decimal's value.
-    #[inline]
+    #[inline(always)]
     pub fn decimal(&self, name: &str) -> Option<Fixed> {
         self.get(name).measured()?.as_decimal()
     }

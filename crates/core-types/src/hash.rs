@@ -71,17 +71,15 @@ impl FromStr for Digest {
     type Err = DigestError;
 
     fn from_str(text: &str) -> Result<Self, DigestError> {
-        let nibble = |digit: u8| match digit {
-            b'0'..=b'9' => Ok(digit & 0x0f),
-            b'a'..=b'f' => Ok(digit.wrapping_sub(b'W')),
-            _ => Err(DigestError),
-        };
-        if text.len() != 64 {
+        // Checked at once and decoded without a branch: on random digits, branches are mispredicted.
+        let is_digit = |digit: u8| digit.is_ascii_digit() | (digit.wrapping_sub(b'a') < 6);
+        if text.len() != 64 || !text.bytes().fold(true, |all, digit| all & is_digit(digit)) {
             return Err(DigestError);
         }
+        let nibble = |digit: u8| (digit & 0x0f).wrapping_add((digit >> 6).wrapping_mul(9));
         let mut bytes = [0; 32];
         for (byte, [high, low]) in bytes.iter_mut().zip(text.as_bytes().as_chunks::<2>().0) {
-            *byte = nibble(*high)? << 4 | nibble(*low)?;
+            *byte = nibble(*high) << 4 | nibble(*low);
         }
         Ok(Self(bytes))
     }

@@ -48,6 +48,11 @@ impl Thresholds {
     /// not be measured crosses all.
     #[inline]
     pub fn finding(&self, fact: FactSpec, facts: &Facts, code: &'static str) -> Option<Finding> {
+        // Most policies set none, and should pay for no call.
+        self.levels.iter().any(Option::is_some).then(|| self.crossed(fact, facts, code)).flatten()
+    }
+
+    fn crossed(&self, fact: FactSpec, facts: &Facts, code: &'static str) -> Option<Finding> {
         let mut set = (VERDICTS.into_iter().zip(self.levels).rev())
             .filter_map(|(verdict, level)| Some((verdict, level?)));
         let (severest, _) = set.clone().next()?;
