@@ -4,6 +4,9 @@ With `"durable": N` in the set-up it first records N decisions, and then times `
 Otherwise it times the pure decision on a snapshot that is already loaded.
 """
 
+# tesoro states no types.
+# mypy: disable-error-code=import-untyped
+
 import json
 import sys
 import tempfile
