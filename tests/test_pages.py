@@ -320,8 +320,8 @@ def test_no_total_is_shown_while_the_journal_is_being_read(page, served):
 
 def test_the_anchor_is_shown_with_its_state(page, home, tmp_path):
     anchor = tmp_path / "anchor"
-    (home.folder / "outlay.yaml").write_text(json.dumps({"anchors": [str(anchor)]}))
     home.do("authorize", amount="1")
+    (home.folder / "outlay.yaml").write_text(json.dumps({"anchors": [str(anchor)]}))
     open_dashboard(page, home, "report")
     expect(card(page, "Anchors").locator(".reading")).to_have_text("unknown")
     with home.serving():
