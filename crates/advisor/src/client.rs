@@ -2,11 +2,7 @@
 
 use crate::settings::Settings;
 use outlay_pricing::{Api, Key};
-use std::{path::Path, sync::Arc};
-use ureq::{
-    Agent, SendBody,
-    tls::{PemItem, RootCerts, TlsConfig, parse_pem},
-};
+use ureq::{Agent, SendBody};
 
 const MAX_ANSWER_BYTES: u64 = 4 << 20;
 const ANTHROPIC_VERSION: &str = "2023-06-01";
@@ -31,15 +27,10 @@ pub(crate) struct Failure {
 
 impl Client {
     pub(crate) fn new(settings: &Settings) -> Result<Self, String> {
-        let roots =
-            settings.upstream.ca_file.as_deref().map_or(Ok(RootCerts::WebPki), read_roots)?;
-        #[expect(deprecated, reason = "ring lacks only ML-KEM, and is light to build")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls =
-            TlsConfig::builder().unversioned_rustls_crypto_provider(provider).root_certs(roots);
+        let tls = outlay_http::blocking_tls(settings.upstream.ca_file.as_deref())?;
         let config = Agent::config_builder()
             .timeout_global(Some(settings.timeout))
-            .tls_config(tls.build())
+            .tls_config(tls)
             .http_status_as_error(false)
             .max_redirects(0)
             .proxy(None)
@@ -74,17 +65,4 @@ impl Client {
             Failure { cause, was_sent: unsent.is_empty() }
         })
     }
-}
-
-fn read_roots(path: &Path) -> Result<RootCerts, String> {
-    let pem = std::fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
-    let certificates: Vec<_> = parse_pem(&pem)
-        .filter_map(|item| {
-            if let Ok(PemItem::Certificate(certificate)) = item { Some(certificate) } else { None }
-        })
-        .collect();
-    if certificates.is_empty() {
-        return Err(format!("{}: it has no certificate in PEM form", path.display()));
-    }
-    Ok(RootCerts::new_with_certs(&certificates))
 }

@@ -3,7 +3,6 @@
 use outlay_ledger::Error;
 use std::{io::ErrorKind, path::Path, time::Duration};
 use ureq::http::Uri;
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Well under a server's idle time-out, so that it never closes a connection as we reuse it.
@@ -23,15 +22,12 @@ pub fn address(url: &str) -> Result<Uri, Error> {
 
 /// It follows no redirect, so a token goes only where it was meant to.
 pub fn agent(address: &Uri, ca_file: Option<&Path>) -> Result<ureq::Agent, Error> {
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(outlay_http::cryptography())
-        .root_certs(ca_file.map_or(Ok(RootCerts::WebPki), authorities)?);
     let config = outlay_http::config(address)
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .max_idle_age(MAX_IDLE_AGE)
         .max_idle_connections(MAX_IDLE_CONNECTIONS)
         .max_idle_connections_per_host(MAX_IDLE_CONNECTIONS)
-        .tls_config(tls.build());
+        .tls_config(outlay_http::blocking_tls(ca_file).map_err(Error::invalid)?);
     Ok(config.build().new_agent())
 }
 
@@ -50,24 +46,7 @@ pub(crate) fn was_never_sent(error: &ureq::Error) -> bool {
     }
 }
 
-fn authorities(path: &Path) -> Result<RootCerts, Error> {
-    let bad = |why: &dyn std::fmt::Display| Error::invalid(format!("{}: {why}", path.display()));
-    let pem = read_pem(path)?;
-    let mut certificates = Vec::new();
-    for item in parse_pem(&pem) {
-        if let PemItem::Certificate(certificate) = item.map_err(|error| bad(&error))? {
-            certificates.push(certificate);
-        }
-    }
-    if certificates.is_empty() {
-        return Err(bad(&"there is no PEM certificate in it"));
-    }
-    Ok(RootCerts::new_with_certs(&certificates))
-}
-
-/// A PEM file's bytes, without the byte order mark that would hide its first line.
+/// [`outlay_http::read_pem`], with the ledger's error.
 pub fn read_pem(path: &Path) -> Result<Vec<u8>, Error> {
-    let pem = std::fs::read(path)
-        .map_err(|error| Error::invalid(format!("{}: {error}", path.display())))?;
-    Ok(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem).into())
+    outlay_http::read_pem(path).map_err(Error::invalid)
 }

@@ -14,11 +14,7 @@ use hyper_util::{
     rt::{TokioExecutor, TokioTimer},
 };
 use outlay_pricing::{Key, Upstream};
-use rustls::{
-    ClientConfig, RootCertStore,
-    pki_types::{CertificateDer, pem::PemObject},
-};
-use std::{error::Error, path::Path, sync::Arc, time::Duration};
+use std::{error::Error, time::Duration};
 
 /// The largest whole answer, and the largest event of a stream. A full batch of embeddings fits.
 pub(crate) const MAX_ANSWER_BYTES: usize = 256 << 20;
@@ -62,11 +58,12 @@ impl Client {
         tcp.set_nodelay(true);
         tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
         tcp.set_keepalive(Some(IDLE_TIMEOUT));
-        let connector = (HttpsConnectorBuilder::new()
-            .with_tls_config(tls(upstream.ca_file.as_deref())?))
-        .https_or_http()
-        .enable_http1()
-        .wrap_connector(tcp);
+        let tls = outlay_http::client_tls(upstream.ca_file.as_deref())
+            .map_err(|problem| format!("ca_file: {problem}"))?;
+        let connector = (HttpsConnectorBuilder::new().with_tls_config(tls))
+            .https_or_http()
+            .enable_http1()
+            .wrap_connector(tcp);
         let pool = (legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()))
             .pool_idle_timeout(IDLE_TIMEOUT)
             .build(connector);
@@ -156,25 +153,4 @@ pub(crate) fn broke_off(error: &(dyn Error + 'static)) -> Refusal {
 
 fn cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
-}
-
-fn tls(ca_file: Option<&Path>) -> Result<ClientConfig, String> {
-    let mut roots = RootCertStore::empty();
-    if let Some(path) = ca_file {
-        let certificates =
-            CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-        let named = |problem: String| format!("ca_file: {}: {problem}", path.display());
-        roots.add_parsable_certificates(certificates.map_err(|error| named(error.to_string()))?);
-        if roots.is_empty() {
-            return Err(named("it has no certificate in PEM form".into()));
-        }
-    } else {
-        roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
-    }
-    #[expect(deprecated, reason = "ring lacks only ML-KEM, and is light to build")]
-    let provider = rustls::crypto::ring::default_provider();
-    let builder = ClientConfig::builder_with_provider(Arc::new(provider));
-    let builder =
-        builder.with_safe_default_protocol_versions().map_err(|error| error.to_string())?;
-    Ok(builder.with_root_certificates(roots).with_no_client_auth())
 }

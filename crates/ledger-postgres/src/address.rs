@@ -1,9 +1,8 @@
 //! Where the database is, and how it is trusted. No message here repeats the URL, which may hold a password.
 
 use outlay_ledger::Error;
-use rustls::pki_types::{CertificateDer, pem::PemObject};
-use rustls::{ClientConfig, RootCertStore};
-use std::{net::IpAddr, sync::Arc, time::Duration};
+use rustls::ClientConfig;
+use std::{net::IpAddr, path::Path, time::Duration};
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 
@@ -16,7 +15,7 @@ pub(crate) struct Address {
     pub(crate) tls: ClientConfig,
 }
 
-fn after_scheme(url: &str) -> Option<&str> {
+pub(crate) fn after_scheme(url: &str) -> Option<&str> {
     let (scheme, rest) = url.trim().split_once("://")?;
     ["postgres", "postgresql"]
         .iter()
@@ -62,43 +61,18 @@ impl Address {
         if config.get_application_name().is_none() {
             config.application_name("outlay");
         }
-        Ok(Self { config, tls: tls(roots.as_deref().filter(|path| *path != "system"))? })
+        let roots = roots.as_deref().filter(|path| *path != "system").map(Path::new);
+        let tls = outlay_http::client_tls(roots);
+        Ok(Self { config, tls: tls.map_err(|why| refused(&format!("sslrootcert {why}")))? })
     }
 }
 
 fn is_local(host: &Host) -> bool {
     match host {
-        Host::Tcp(name) => {
-            name == "localhost" || name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-        }
+        Host::Tcp(name) => outlay_http::is_loopback(name),
         #[cfg(unix)]
         Host::Unix(_) => true,
     }
-}
-
-fn tls(roots_file: Option<&str>) -> Result<ClientConfig, Error> {
-    let mut roots = RootCertStore::empty();
-    match roots_file {
-        None => roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned()),
-        Some(path) => {
-            let certificates = CertificateDer::pem_file_iter(path)
-                .and_then(Iterator::collect::<Result<Vec<_>, _>>);
-            roots.add_parsable_certificates(
-                certificates.map_err(|error| refused(&format!("sslrootcert {path}: {error}")))?,
-            );
-            if roots.is_empty() {
-                return Err(refused(&format!("sslrootcert {path} holds no certificate")));
-            }
-        }
-    }
-    #[expect(
-        deprecated,
-        reason = "the post-quantum provider needs a second C library, and PostgreSQL seldom offers it"
-    )]
-    let builder =
-        ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
-    let builder = builder.with_safe_default_protocol_versions().map_err(Error::invalid)?;
-    Ok(builder.with_root_certificates(roots).with_no_client_auth())
 }
 
 fn refused(why: &str) -> Error {
@@ -113,6 +87,7 @@ mod tests {
     fn only_this_machine_or_an_explicit_word_goes_without_tls() {
         let mode = |url| Address::parse(url).map(|address| address.config.get_ssl_mode());
         assert_eq!(mode("postgres://u@localhost/db"), Ok(SslMode::Disable));
+        assert_eq!(mode("postgres://u@LocalHost/db"), Ok(SslMode::Disable));
         assert_eq!(mode("PostgreSQL://u@%2Frun%2Fpostgresql/db"), Ok(SslMode::Disable));
         assert_eq!(mode("postgres://u@db.example/db"), Ok(SslMode::Require));
         assert_eq!(mode("postgres://u@localhost/db?hostaddr=192.0.2.1"), Ok(SslMode::Require));
