@@ -39,6 +39,12 @@ impl PostgresStore {
         Ok(Self { address: Address::parse(url)?, link: None, open: None })
     }
 
+    /// Whether this text has PostgreSQL's scheme.
+    #[doc(hidden)]
+    pub fn is_url(text: &str) -> bool {
+        address::after_scheme(text).is_some()
+    }
+
     /// Makes the ledger's tables. It gives `false`, and changes nothing, if they exist.
     pub fn create(&mut self) -> Result<bool, Error> {
         schema::create(&Link::connect(&self.address)?)

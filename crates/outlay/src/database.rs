@@ -1,9 +1,15 @@
 //! A state directory whose ledger is in PostgreSQL.
 
 use crate::Home;
-use outlay_core_types::Setting;
 use outlay_ledger::{Command, Error, Ledger, Store};
+#[cfg(feature = "postgres")]
+use outlay_ledger_postgres::PostgresStore;
 use outlay_ledger_sqlite::SqliteStore;
+
+const KNOWN_STORES: &str = match cfg!(feature = "postgres") {
+    true => "the store is `sqlite`, or a URL that begins with postgres://",
+    false => "this outlay was built without the feature `postgres`, so the store is `sqlite`",
+};
 
 impl Home {
     /// The variable that names the store, ahead of `outlay.yaml`.
@@ -12,20 +18,13 @@ impl Home {
     /// The database that holds the ledger, or `None` for SQLite in this directory.
     pub fn database_url(&self) -> Result<Option<String>, Error> {
         let (settings, variable) = (self.settings()?, std::env::var(Self::STORE_VARIABLE));
-        let read = |store: String| match store.trim().to_ascii_lowercase().as_str() {
-            "sqlite" => Ok(None),
-            url if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                Ok(Some(store))
-            }
-            _ => Err("the store is `sqlite`, or a URL that begins with postgres://"),
-        };
         if let Some(store) = variable.ok().filter(|store| !store.is_empty()) {
-            return read(store)
+            return url_of(store)
                 .map_err(|why| Error::invalid(format!("{}: {why}", Self::STORE_VARIABLE)));
         }
         let store = settings
             .root()
-            .optional("store", |store| read(Setting::text(store)?).map_err(|why| store.error(why)));
+            .optional("store", |store| url_of(store.text()?).map_err(|why| store.error(why)));
         store.map(Option::flatten).map_err(|error| Error::invalid(settings.explain(&error)))
     }
 
@@ -55,24 +54,47 @@ impl Home {
     }
 }
 
+/// The URL that a `store` setting holds, or `None` for SQLite.
+fn url_of(store: String) -> Result<Option<String>, &'static str> {
+    match store.trim() {
+        word if word.eq_ignore_ascii_case("sqlite") => Ok(None),
+        #[cfg(feature = "postgres")]
+        url if PostgresStore::is_url(url) => Ok(Some(store)),
+        _ => Err(KNOWN_STORES),
+    }
+}
+
 #[cfg(feature = "postgres")]
 pub(crate) fn open(url: &str) -> Result<Box<dyn Store>, Error> {
-    Ok(Box::new(outlay_ledger_postgres::PostgresStore::open(url)?))
+    Ok(Box::new(PostgresStore::open(url)?))
 }
 
 #[cfg(feature = "postgres")]
 fn create(url: &str) -> Result<Box<dyn Store>, Error> {
-    let mut store = outlay_ledger_postgres::PostgresStore::open(url)?;
+    let mut store = PostgresStore::open(url)?;
     store.create()?;
     Ok(Box::new(store))
 }
 
 #[cfg(not(feature = "postgres"))]
 pub(crate) fn open(_: &str) -> Result<Box<dyn Store>, Error> {
-    Err(Error::invalid(
-        "the store is PostgreSQL, and this outlay was built without the feature `postgres`",
-    ))
+    Err(Error::invalid(KNOWN_STORES))
 }
 
 #[cfg(not(feature = "postgres"))]
 use open as create;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_is_sqlite_or_a_url_that_this_build_can_open() {
+        assert_eq!(url_of(" SQLite ".into()), Ok(None));
+        assert_eq!(url_of("mysql://db".into()), Err(KNOWN_STORES));
+        for url in ["postgres://db", " PostgreSQL://db"] {
+            let expected = cfg!(feature = "postgres").then(|| Some(url.into())).ok_or(KNOWN_STORES);
+            assert_eq!(url_of(url.into()), expected);
+        }
+    }
+}
