@@ -5,10 +5,8 @@ use outlay_core_types::{Setting, SettingError};
 use std::{io::ErrorKind, path::Path};
 
 const VERSION: u64 = 1;
-const KEYS: [&str; 10] = [
-    "version", "store", "server", "gateway", "advisor", "anchors", "mcp", "hook", "x402",
-    "webhooks",
-];
+const KEYS: [&str; 9] =
+    ["version", "store", "server", "gateway", "advisor", "anchors", "mcp", "hook", "webhooks"];
 
 /// Reads a settings file, and checks its version and its top-level keys. Each section is left to
 /// the crate that uses it. A missing or empty file is an empty mapping.

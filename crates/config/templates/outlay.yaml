@@ -11,5 +11,4 @@ version: 1
 #   anchors    where checkpoints of the journal are published (outlay anchor)
 #   mcp        prices, targets and risk of MCP tools (outlay mcp)
 #   hook       how a coding agent's tool calls become actions (outlay hook)
-#   x402       payments over HTTP 402
 #   webhooks   who is told of reviews and alerts

@@ -37,6 +37,7 @@ fn settings_may_be_missing_or_empty_but_not_wrong() {
     assert_eq!(read(STARTER_SETTINGS), r#"{"version":1}"#);
     assert_eq!(read("mcp: {anything: 1}"), r#"{"mcp":{"anything":1}}"#);
     assert!(read("gatway: {}").ends_with(":1:1: unknown key \"gatway\" (did you mean `gateway`?)"));
+    assert!(read("x402: {trust_receipts: true}").contains("unknown key \"x402\""));
     assert!(read("version: 2\nnew: 1").ends_with("settings, and this outlay reads version 1"));
     assert!(read("- store").ends_with("expected a mapping, found a list"));
 }
