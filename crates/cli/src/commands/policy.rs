@@ -69,8 +69,7 @@ impl Check {
     }
 }
 
-/// Keys and secrets are not looked for: they may be set only where the server runs, which checks
-/// its own section and the webhooks when it starts.
+/// Keys and secrets need not be there: they may be set only where the server runs.
 fn check_settings(dir: &Path) -> Result<(), Failure> {
     let settings = read_settings(&dir.join("outlay.yaml"))?;
     #[cfg(feature = "server")]
@@ -82,8 +81,25 @@ fn check_settings(dir: &Path) -> Result<(), Failure> {
     if let Ok(home) = outlay::Home::at(dir) {
         home.database_url()?;
         home.anchors()?;
+        #[cfg(feature = "server")]
+        check_server(&home)?;
     }
     Ok(())
+}
+
+/// The server reads its own section first, and then each webhook with the variables that it names.
+#[cfg(feature = "server")]
+fn check_server(home: &outlay::Home) -> Result<(), Failure> {
+    match outlay_server::Settings::read(home) {
+        Err(error) if error.message.ends_with(" is not set") => {
+            let unset = plain(&error.message);
+            crate::output::note(&format!(
+                "warning: {unset}, so the rest of `webhooks` is not checked"
+            ));
+            Ok(())
+        }
+        read => Ok(read.map(drop)?),
+    }
 }
 
 #[derive(Args)]

@@ -170,8 +170,21 @@ fn check_reads_the_settings_too() {
         "store: mysql://db",
         "anchors: 5",
         "advisor: {modle: x}",
+        "server: {lisen: x}",
+        "webhooks: [{url: 'ftp://localhost', format: slack}]",
     ] {
         sandbox.write("outlay.yaml", settings);
         sandbox.run(&["check"]).exits(1).says("outlay.yaml:1:");
     }
+}
+
+#[test]
+fn check_needs_no_secret_and_says_where_it_stopped() {
+    let sandbox = Sandbox::with_policy(OPEN);
+    let webhooks = "webhooks: [{url_env: OUTLAY_TEST_URL, format: slack}]";
+    sandbox.write("outlay.yaml", webhooks);
+    sandbox.run(&["check"]).exits(0).says("OUTLAY_TEST_URL").says("not checked");
+    Ran::of(sandbox.command(&["check"]).env("OUTLAY_TEST_URL", "ftp://localhost"), b"").exits(1);
+    sandbox.write("outlay.yaml", format!("{webhooks}\nserver: {{max_queue: 0}}"));
+    sandbox.run(&["check"]).exits(1).says("outlay.yaml:2:");
 }
