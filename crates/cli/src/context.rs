@@ -51,6 +51,12 @@ impl Context {
         Ok(Home::locate(self.global.dir.as_deref())?)
     }
 
+    /// The directory that `--dir` or `OUTLAY_DIR` names, with no search.
+    pub(crate) fn named_dir(&self) -> Option<PathBuf> {
+        let variable = std::env::var_os(Home::DIR_VARIABLE).filter(|dir| !dir.is_empty());
+        self.global.dir.clone().or(variable.map(PathBuf::from))
+    }
+
     /// Fails when a server is named, so that no command acts on a local ledger by mistake.
     pub(crate) fn home(&self) -> Result<Home, Failure> {
         if self.server().is_some() {

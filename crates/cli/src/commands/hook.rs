@@ -51,8 +51,7 @@ impl Hook {
         let event = Event::parse(&input)?;
 
         // The agent chooses the working directory, and could put a policy of its own there.
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        if context.global.dir.is_none() && variable(Home::DIR_VARIABLE).is_none() {
+        if context.named_dir().is_none() {
             return Err(Failure::invalid("give the state directory with --dir or OUTLAY_DIR"));
         }
         if context.global.init {
@@ -64,7 +63,8 @@ impl Hook {
         hook.grant = self.grant;
         hook.agent = self.agent.map(Name::from).or(hook.agent);
         hook.home = env::home_dir();
-        hook.project = variable("CLAUDE_PROJECT_DIR").map(Into::into);
+        hook.project =
+            env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(Into::into);
         let answer = hook.answer(context.outlay()?, &event)?;
         answer.to_json().map_or(Ok(()), |answer| output::print(&answer.to_string()))
     }

@@ -7,7 +7,6 @@ use crate::output::{self, plain};
 use clap::{Args, CommandFactory, ValueEnum};
 use outlay::config::{STARTER_POLICY, STRICT_POLICY};
 use outlay::{Home, Json};
-use std::path::PathBuf;
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  outlay init\n  outlay init --dir team --policy strict")]
@@ -31,9 +30,7 @@ enum Template {
 impl Init {
     pub(crate) fn run(self, context: &Context) -> Ended {
         // Unlike other commands, it means here, and not a state directory further up.
-        let variable =
-            std::env::var_os(Home::DIR_VARIABLE).filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        let dir = context.global.dir.clone().or(variable).unwrap_or_else(|| ".".into());
+        let dir = context.named_dir().unwrap_or_else(|| ".".into());
         let existed = Home::at(&dir).is_ok();
         let policy = match self.policy {
             Template::Starter => STARTER_POLICY,
