@@ -1,11 +1,10 @@
 //! The commands and the flags that they share.
 
-use crate::commands::aegs;
-use crate::commands::{action, agents, audit, batch, journal, listing, policy, setup, simulate};
-use crate::commands::{anchor, bundle, key, replay, verify, witness};
-use crate::commands::{effects, exec};
-use crate::commands::{hook, mcp};
-use crate::commands::{import, tesoro};
+use crate::commands::{
+    action, aegs, agents, anchor, audit, backup, batch, bundle, effects, exec, hook, import,
+    journal, key, listing, mcp, migrate, policy, replay, report, setup, simulate, tesoro, verify,
+    witness,
+};
 use crate::context::Context;
 use crate::exit::Ended;
 use clap::{Args, Parser, Subcommand};
@@ -156,13 +155,13 @@ pub(crate) enum Command {
     /// Write the journal as JSON lines
     Export(journal::Export),
     /// Write the dashboard as one HTML file, or the decisions as CSV
-    Report(crate::commands::report::Report),
+    Report(report::Report),
     /// Repair totals, holds and queues from the journal
     Rebuild(journal::Rebuild),
     /// Copy the state directory consistently, while it is in use
-    Backup(journal::Backup),
+    Backup(backup::Backup),
     /// Move the ledger from SQLite to PostgreSQL
-    Migrate(crate::commands::migrate::Migrate),
+    Migrate(migrate::Migrate),
     /// Serve every command over HTTP
     #[cfg(feature = "server")]
     Serve(crate::commands::serve::Serve),

@@ -128,10 +128,7 @@ fn describe(audit: &outlay::Audit, anchor: Option<&AnchorReport>) -> String {
             counted(audit.rederived, "decision")
         ));
     }
-    if audit.not_rederived > 0 {
-        let entries = counted(audit.not_rederived, "entry");
-        lines.push(format!("{entries} could not be derived again: arguments are withheld, or a custom engine is missing."));
-    }
+    lines.extend(not_rederived(audit));
     lines.extend(anchor.map(describe_anchor));
     if audit.valid {
         lines.extend(anchor.is_none().then(|| NO_ANCHOR.into()));
@@ -139,4 +136,11 @@ fn describe(audit: &outlay::Audit, anchor: Option<&AnchorReport>) -> String {
         lines.push("The entries that are there are sound. `outlay rebuild` repairs what is derived from them.".into());
     }
     lines.join("\n")
+}
+
+/// The line about entries that could not be derived again, if there are any.
+pub(super) fn not_rederived(audit: &outlay::Audit) -> Option<String> {
+    let why = "arguments are withheld, or a custom engine is missing";
+    let entries = counted(audit.not_rederived, "entry");
+    (audit.not_rederived > 0).then(|| format!("{entries} could not be derived again: {why}."))
 }

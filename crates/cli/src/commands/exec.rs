@@ -168,7 +168,7 @@ fn report(context: &Context, delivery: &Delivery) -> Result<(), Failure> {
         return output::print(&with_members(outcome, more)?.to_string());
     }
     let (id, detail) = (shell_word(&outcome.id), plain(detail.unwrap_or_default()));
-    let is_open = outcome.attempt.as_ref().is_some_and(|attempt| attempt.open);
+    let is_open = show::has_open_attempt(outcome);
     let state = outcome.state.map(|state| format!("; {id} is {state}")).unwrap_or_default();
     let line = match &delivery.status {
         Status::Dispatched(_) if outcome.warnings.is_empty() && delivery.is_applied() => {

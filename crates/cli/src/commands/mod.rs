@@ -5,6 +5,7 @@ pub(crate) mod aegs;
 pub(crate) mod agents;
 pub(crate) mod anchor;
 pub(crate) mod audit;
+pub(crate) mod backup;
 pub(crate) mod batch;
 pub(crate) mod bundle;
 pub(crate) mod effects;

@@ -1,6 +1,7 @@
 //! `outlay replay`.
 
-use super::{audit::PROBLEMS_SHOWN, journal::journal_progress};
+use super::audit::{PROBLEMS_SHOWN, not_rederived};
+use super::journal::journal_progress;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output::{Tone, plain};
@@ -129,10 +130,7 @@ fn describe(
     if let Some(more @ 1..) = differing.len().checked_sub(PROBLEMS_SHOWN) {
         lines.push(format!("  and {more} more; --json lists them"));
     }
-    if audit.not_rederived > 0 {
-        let entries = counted(audit.not_rederived, "entry");
-        lines.push(format!("{entries} could not be derived again: arguments are withheld, or a custom engine is missing."));
-    }
+    lines.extend(not_rederived(audit));
     if other_problems > 0 {
         lines.push(format!(
             "The journal has {}: `outlay audit` lists them.",

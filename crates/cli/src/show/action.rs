@@ -73,6 +73,11 @@ pub(crate) fn effect(action: &ActionOutcome) -> String {
     format!("{}: {}", state(action), subject(action))
 }
 
+/// Whether its effect is still to be reconciled.
+pub(crate) fn has_open_attempt(action: &ActionOutcome) -> bool {
+    action.attempt.as_ref().is_some_and(|attempt| attempt.open)
+}
+
 pub(super) fn headline(action: &ActionOutcome) -> String {
     let tone = match action.verdict {
         Verdict::Approve => Tone::Good,
@@ -164,7 +169,7 @@ pub(crate) fn how_to_answer(action: &ActionOutcome) -> String {
 fn next(action: &ActionOutcome) -> String {
     let id = shell_word(&action.id);
     match (action.state, action.control.as_str()) {
-        _ if action.attempt.as_ref().is_some_and(|attempt| attempt.open) => {
+        _ if has_open_attempt(action) => {
             format!("do not run it again; `outlay reconcile {id}` finds out what became of it")
         }
         (Some(State::Held), _) if action.proceed => format!(

@@ -5,8 +5,7 @@ mod replay;
 pub(crate) mod table;
 mod views;
 
-pub(crate) use action::{effect, how_to_answer};
-
+pub(crate) use action::{effect, has_open_attempt, how_to_answer};
 pub(crate) use replay::what_if;
 
 use crate::output::{Tone, plain};
