@@ -1,6 +1,7 @@
 //! Reconciling effects whose outcome is unknown, and exporting the record of them all.
 
 use super::exec::{boundary, with_members};
+use super::secrets;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output::{self, plain};
@@ -80,9 +81,8 @@ impl Reconcile {
             .wrap_iter(actions.into_iter())
             .map(|(operation, outcome)| self.ask(&boundary, &operation, outcome));
         let rows = rows.collect::<Result<Vec<_>, _>>()?;
-        let is_open =
-            |(outcome, _): &&Row| outcome.attempt.as_ref().is_some_and(|attempt| attempt.open);
-        let open = rows.iter().filter(is_open).count() as u64;
+        let open =
+            rows.iter().filter(|(outcome, _)| show::has_open_attempt(outcome)).count() as u64;
         let json = rows.iter().map(|(outcome, seen)| {
             with_members(outcome, [("observation", Json::encode(seen).map_err(Failure::invalid)?)])
         });
@@ -108,7 +108,7 @@ impl Reconcile {
                 "the {} adapter has no destination that outlay can ask",
                 operation.adapter()
             );
-            let is_open = outcome.attempt.as_ref().is_some_and(|attempt| attempt.open);
+            let is_open = show::has_open_attempt(&outcome);
             return Ok((outcome, is_open.then(|| Observation::unknown(why))));
         };
         let reconciled = boundary.reconcile(operation.id(), &*adapter)?;
@@ -122,13 +122,8 @@ impl Reconcile {
         };
         if self.url.as_ref().is_some_and(|url| url.trim_end_matches('/') == http.base()) {
             for header in &self.header_env {
-                let (name, variable) = (header.split_once('=')).ok_or_else(|| {
-                    Failure::invalid("--header-env: write it as in Authorization=PAY_TOKEN")
-                })?;
-                let value = std::env::var(variable).map_err(|_| {
-                    Failure::invalid(format!("--header-env: the variable for {name} is not set"))
-                })?;
-                http = http.header(name, &value).map_err(Failure::invalid)?;
+                let (name, value) = secrets::header(header)?;
+                http = http.header(&name, &value).map_err(Failure::invalid)?;
             }
         }
         Ok(Some(Box::new(http)))

@@ -1,5 +1,6 @@
 //! The proxy for an MCP server.
 
+use super::secrets;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output;
@@ -49,7 +50,9 @@ impl Mcp {
         let served = match &self.listen {
             None => proxy.serve_stdio(),
             Some(address) => {
-                let token = self.token_env.as_deref().map(secret).transpose()?;
+                let token =
+                    self.token_env.as_deref().map(|name| secrets::read("--token-env", name));
+                let token = token.transpose()?;
                 let cannot =
                     |error| Failure::invalid(format!("cannot listen on {address}: {error}"));
                 let listener = TcpListener::bind(address).map_err(cannot)?;
@@ -77,18 +80,7 @@ impl Mcp {
             let hidden = self.token_env.iter().map(Into::into).collect();
             return Ok(Server::Process { command: self.command.clone(), hidden });
         };
-        let header = |pair: &String| match pair.split_once('=') {
-            Some((header, variable)) => Ok((header.into(), secret(variable)?)),
-            None => Err(Failure::invalid("write --header-env as HEADER=VARIABLE")),
-        };
-        let headers = self.header_env.iter().map(header).collect::<Result<_, _>>()?;
-        Ok(Server::Http { url, headers })
+        let headers = self.header_env.iter().map(|pair| secrets::header(pair));
+        Ok(Server::Http { url, headers: headers.collect::<Result<_, _>>()? })
     }
-}
-
-/// Secrets come from the environment, since anyone can read a command line.
-fn secret(variable: &str) -> Result<String, Failure> {
-    let value = env::var(variable).ok().map(|value| value.trim().to_owned());
-    (value.filter(|value| !value.is_empty()))
-        .ok_or_else(|| Failure::invalid(format!("the variable {variable} is not set, or is empty")))
 }

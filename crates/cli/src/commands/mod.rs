@@ -22,6 +22,7 @@ pub(crate) mod policy;
 pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod request;
+mod secrets;
 #[cfg(feature = "server")]
 pub(crate) mod serve;
 pub(crate) mod setup;

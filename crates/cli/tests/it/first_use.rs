@@ -188,3 +188,16 @@ fn check_needs_no_secret_and_says_where_it_stopped() {
     sandbox.write("outlay.yaml", format!("{webhooks}\nserver: {{max_queue: 0}}"));
     sandbox.run(&["check"]).exits(1).says("outlay.yaml:2:");
 }
+
+#[test]
+fn a_secret_given_in_place_of_its_variable_is_not_repeated() {
+    let sandbox = Sandbox::with_policy(OPEN);
+    for flags in [
+        ["--header-env", "Authorization=Bearer s3cret"].as_slice(),
+        &["--header-env", "Authorization: Basic s3cret=="],
+        &["--listen", "127.0.0.1:0", "--token-env", "s3cret"],
+    ] {
+        let ran = sandbox.run(&[&["mcp", "--url", "http://127.0.0.1:0/mcp"], flags].concat());
+        assert!(!ran.exits(1).says("-env").stderr.contains("s3cret"));
+    }
+}

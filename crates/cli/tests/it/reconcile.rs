@@ -75,8 +75,10 @@ fn a_credential_goes_only_to_the_url_that_the_operator_names() {
     let reconcile = |url: &str| {
         let mut command =
             sandbox.command(&["reconcile", "--url", url, "--header-env", "Authorization=TOKEN"]);
-        Ran::of(command.env("TOKEN", "Bearer t0ken"), b"").exits(0)
+        Ran::of(command.env("TOKEN", "Bearer t0ken\r\n"), b"").exits(0)
     };
+    let mut blank = sandbox.command(&["reconcile", "--url", &base, "--header-env", "X-Key=TOKEN"]);
+    Ran::of(blank.env("TOKEN", " "), b"").exits(1).says("X-Key: its variable is not set, or is");
     reconcile(&format!("{base}/other")).says("401").says("1 attempt still open");
     reconcile(&base).says("p: settled, effect applied");
 }
