@@ -2,12 +2,10 @@
 
 use crate::condition::{ALWAYS, Bounds, Condition, NEVER, UNTOLD};
 use crate::spend::DEFAULT_AGENT;
-use crate::{Kind, Report};
+use crate::{Kind, Read, Report};
 use outlay::Json;
-use outlay::types::{Action, Setting, SettingError};
+use outlay::types::{Action, Setting};
 use std::collections::BTreeMap;
-
-type Read<T> = std::result::Result<T, SettingError>;
 
 /// Derived facts are written out in full, so each could double the size of the last.
 const MAX_SIZE: usize = 1000;

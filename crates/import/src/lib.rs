@@ -3,6 +3,7 @@
 //! Everything is read and built in memory first, so a failure leaves nothing behind.
 
 mod condition;
+mod config;
 mod facts;
 mod history;
 mod journal;
@@ -23,6 +24,7 @@ use outlay::{Command, Error};
 use std::{path::Path, sync::Arc};
 
 type Result<T> = std::result::Result<T, Error>;
+type Read<T> = std::result::Result<T, outlay::types::SettingError>;
 
 /// Reads the tesoro directory `from`, which it never changes, and makes the state directory `into`.
 pub fn tesoro(from: &Path, into: &Path) -> Result<Report> {

@@ -2,13 +2,11 @@
 
 use crate::source::{Source, given, instant};
 use crate::spend::{Book, DEFAULT_AGENT, asset_of};
-use crate::{Kind, Report, Result};
+use crate::{Kind, Read, Report, Result};
 use outlay::ledger::command::{ByAgent, ByIntent, DeclareIntent, Reason, RegisterAgent};
-use outlay::types::{Action, Glob, Name, Setting, SettingError, Timestamp};
+use outlay::types::{Action, Glob, Name, Setting, Timestamp};
 use outlay::{Amount, Channel, Command, Json};
 use std::collections::{BTreeMap, BTreeSet};
-
-type Read<T> = std::result::Result<T, SettingError>;
 
 /// The members of an identity for which a registration has no place.
 const UNCARRIED: [&str; 7] = [

@@ -3,12 +3,10 @@
 use crate::condition::{ALWAYS, Bounds, Condition, NEVER};
 use crate::facts::{Translator, binding_names, passes};
 use crate::source::given;
-use crate::{Kind, Report};
-use outlay::types::{Keyword, Setting, SettingError};
+use crate::{Kind, Read, Report};
+use outlay::types::{Keyword, Setting};
 use outlay::{Json, Verdict};
 use std::collections::{BTreeMap, BTreeSet};
-
-type Read<T> = std::result::Result<T, SettingError>;
 
 pub(crate) struct Rules {
     pub(crate) list: Vec<Json>,

@@ -1,8 +1,8 @@
 //! Where a tesoro directory keeps things, by its `tesoro.yaml`.
 
-use crate::{Kind, Report, Result, at};
+use crate::{Kind, Read, Report, Result, at};
 use outlay::config::{Document, read_text};
-use outlay::types::{Setting, SettingError, Timestamp};
+use outlay::types::{Setting, Timestamp};
 use outlay::{Error, Json};
 use std::path::{Path, PathBuf};
 
@@ -55,7 +55,7 @@ impl Source {
     pub(crate) fn side_file<T>(
         &self,
         name: &str,
-        read: impl FnOnce(&Setting<'_>) -> std::result::Result<T, SettingError>,
+        read: impl FnOnce(&Setting<'_>) -> Read<T>,
     ) -> Result<T> {
         let file = self.beside(name);
         let json = match file.try_exists().map_err(at(file.display()))? {
@@ -72,12 +72,12 @@ impl Source {
 pub(crate) fn given<'a, T>(
     object: &Setting<'a>,
     key: &str,
-    read: impl FnOnce(&Setting<'a>) -> std::result::Result<T, SettingError>,
-) -> std::result::Result<Option<T>, SettingError> {
+    read: impl FnOnce(&Setting<'a>) -> Read<T>,
+) -> Read<Option<T>> {
     object.get(key).filter(|value| !value.json().is_null()).as_ref().map(read).transpose()
 }
 
-pub(crate) fn instant(value: &Setting<'_>) -> std::result::Result<Timestamp, SettingError> {
+pub(crate) fn instant(value: &Setting<'_>) -> Read<Timestamp> {
     value.text()?.parse().map_err(|error| value.error(error))
 }
 
@@ -85,7 +85,7 @@ pub(crate) fn instant(value: &Setting<'_>) -> std::result::Result<Timestamp, Set
 fn read_settings(
     root: &Setting<'_>,
     report: &mut Report,
-) -> std::result::Result<(Option<String>, Option<String>), SettingError> {
+) -> Read<(Option<String>, Option<String>)> {
     root.only_keys(&["profile", "policy", "channels", "evidence", "advisor"])?;
     root.section("evidence").only_keys(&["journal"])?;
     if let Some(profile) = given(root, "profile", Setting::text)?.filter(|name| name != "aegs-1") {

@@ -4,16 +4,14 @@ use crate::history::{History, Row};
 use crate::journal::Line;
 use crate::pack::Pack;
 use crate::source::{given, instant};
-use crate::{Kind, Report, Result, at};
+use crate::{Kind, Read, Report, Result, at};
 use outlay::ledger::command::{ById, Import};
-use outlay::types::{Name, Setting, SettingError, Timestamp};
+use outlay::types::{Name, Setting, Timestamp};
 use outlay::{Amount, Channel, Command, Request};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// tesoro's name for an agent that was given none.
 pub(crate) const DEFAULT_AGENT: &str = "agent-1";
-
-type Read<T> = std::result::Result<T, SettingError>;
 
 /// What is to be imported, in order of time.
 pub(crate) struct Book {
