@@ -94,6 +94,12 @@ impl Price {
         }
     }
 
+    /// Whether so many input and output tokens cost nothing at every standard step.
+    pub(crate) fn is_free(&self, input: u64, output: u64) -> bool {
+        let mut steps = self.standard.up_to(u64::MAX);
+        steps.all(|rates| rates.worst(input, output, true) == Cost::default())
+    }
+
     /// Applies the multipliers for speed and region, or names the one that is missing.
     pub(crate) fn multiply(&self, cost: Cost, service: &Service) -> Result<Cost, String> {
         let stated = [&service.speed, &service.region].into_iter().flatten();

@@ -157,11 +157,9 @@ impl Quote {
 /// No token is shorter than a byte, so a request's size bounds the text in it.
 fn input_bound(body_bytes: u64, survey: &Survey, price: &Price) -> Result<u64, String> {
     let text = body_bytes.saturating_sub(survey.image_bytes).saturating_add(survey.added_tokens);
-    let is_free =
-        price.standard.up_to(u64::MAX).all(|rates| rates.worst(1, 0, true) == Default::default());
     let with_rest = match (&survey.unseen, price.max_image_tokens) {
         (_, None) if survey.images > 0 => return Err("images".into()),
-        (Some(what), _) if !is_free => price.max_input_tokens.ok_or_else(|| {
+        (Some(what), _) if !price.is_free(1, 0) => price.max_input_tokens.ok_or_else(|| {
             format!(
                 "how long its context is (`max_input_tokens`), which is all that bounds {what:?}"
             )
@@ -180,12 +178,10 @@ fn output_bound(api: Api, body: &Json, price: &Price) -> Result<(u64, Option<Edi
     for field in api.output_caps() {
         asked = asked.max(count(body, field, least)?);
     }
-    let is_free =
-        price.standard.up_to(u64::MAX).all(|rates| rates.worst(0, 1, true) == Default::default());
     let (each, edit) = match (asked, price.max_output_tokens) {
         (Some(cap), _) => (cap, None),
         (None, Some(cap)) => (cap, price.imposes_output_cap.then(|| (cap_field, cap.to_string()))),
-        (None, None) if is_free => (0, None),
+        (None, None) if price.is_free(0, 1) => (0, None),
         (None, None) => {
             return Err(unpriced(&format!(
                 "a call with no {cap_field}, to a model whose price has no `max_output_tokens`,"
