@@ -1,14 +1,19 @@
-//! What macros promise. They are not expanded: each argument of a call is a line, and so is each
-//! `impl`, derive and public function that the macro writes.
+//! What macros promise. They are not expanded: each argument of a call is an item or a line, and
+//! each `impl`, derive and public function that the macro writes is a line.
 
 use super::spelling::{has_attribute, spelt};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::quote;
 use std::collections::BTreeSet;
-use syn::{Item, ItemMacro, Macro};
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, FieldsNamed, Ident, Item, ItemMacro, Macro, Visibility};
 
-/// The items in a call such as `keywords! { pub enum .. }`.
-pub(super) fn wrapped_items(call: &Macro) -> Vec<Item> {
-    syn::parse2::<syn::File>(call.tokens.clone()).map(|file| file.items).unwrap_or_default()
+/// The items that a macro's call or definition stands for, as far as they can be told.
+pub(super) fn items_inside(item: &ItemMacro) -> Vec<Item> {
+    match item.ident {
+        None => wrapped_items(&item.mac),
+        Some(_) => named_types(item.mac.tokens.clone()),
+    }
 }
 
 pub(super) fn of_call(prefix: &str, call: &Macro, called: &mut BTreeSet<String>) -> Vec<String> {
@@ -35,6 +40,42 @@ pub(super) fn of_definition(definition: &ItemMacro, called: &BTreeSet<String>) -
         headers(definition.mac.tokens.clone(), &mut written);
     }
     written.into_iter().map(|what| format!("{name}!: {what}")).collect()
+}
+
+/// The items in a call such as `keywords! { pub enum .. }` or `fields! { ById { id: Name } }`.
+fn wrapped_items(call: &Macro) -> Vec<Item> {
+    let whole = syn::parse2::<syn::File>(call.tokens.clone()).map(|file| file.items);
+    whole.or_else(|_| bare_structs.parse2(call.tokens.clone())).unwrap_or_default()
+}
+
+fn bare_structs(input: ParseStream<'_>) -> syn::Result<Vec<Item>> {
+    let mut structs = Vec::new();
+    while !input.is_empty() {
+        let attributes = input.call(Attribute::parse_outer)?;
+        let (name, mut fields): (Ident, FieldsNamed) = (input.parse()?, input.parse()?);
+        fields
+            .named
+            .iter_mut()
+            .for_each(|field| field.vis = Visibility::Public(Default::default()));
+        structs
+            .push(syn::parse2(quote!(#(#attributes)* #[non_exhaustive] pub struct #name #fields))?);
+    }
+    Ok(structs)
+}
+
+/// The public types that a macro's body names itself. Their members are its call's arguments.
+fn named_types(stream: TokenStream) -> Vec<Item> {
+    let trees: Vec<TokenTree> = stream.into_iter().collect();
+    let found = (0..trees.len()).flat_map(|at| match trees.split_at(at).1 {
+        [TokenTree::Group(group), ..] => named_types(group.stream()),
+        [public, kind, TokenTree::Ident(name), ..]
+            if is(public, "pub") && (is(kind, "enum") || is(kind, "struct")) =>
+        {
+            Vec::from_iter(syn::parse2(quote!(#[non_exhaustive] pub #kind #name {})).ok())
+        }
+        _ => Vec::new(),
+    });
+    found.collect()
 }
 
 fn headers(stream: TokenStream, out: &mut Vec<String>) {

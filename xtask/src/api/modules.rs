@@ -113,10 +113,10 @@ fn header(item: &Item) -> Option<(&syn::Ident, &syn::Visibility, &[syn::Attribut
     })
 }
 
-/// The item, and the items that it is given if it is a macro that wraps some.
+/// The item, and if it is a macro, the items that it stands for.
 fn with_items_inside(item: Item) -> Vec<Item> {
     let mut items = match &item {
-        Item::Macro(call) if call.ident.is_none() => super::macros::wrapped_items(&call.mac),
+        Item::Macro(own) => super::macros::items_inside(own),
         _ => Vec::new(),
     };
     items.push(item);

@@ -8,7 +8,7 @@ const LISTING: &str = "api/outlay-treasury.txt";
 
 const ROOT_SOURCE: &str = "
 mod inner;
-pub use inner::{Budget, Limits, Store, Verdict as Answer, Window};
+pub use inner::{Budget, ById, Command, Limits, Page, Store, Verdict as Answer, Window};
 pub use outlay_core_types::Amount;
 pub mod names { pub use crate::inner::words::*; }
 ";
@@ -32,6 +32,20 @@ pub enum Window { Day, Rolling(u64) }
 pub trait Store { fn load(&self); fn flush(&self) {} }
 pub struct Secret;
 pub mod words { pub const DAY: &str = "day"; }
+fields! {
+    /// Names an action.
+    ById { id: Name, }
+    Page {
+        /// Where to go on.
+        #[serde(default)]
+        after: Option<String>,
+    }
+    Unexported { key: u8, }
+}
+impl ById { pub fn new(id: &str) -> Self {} }
+macro_rules! commands { ($($name:literal => $v:ident($f:ty),)+) => { pub enum Command { $($v($f),)+ } } }
+commands! { "show" => Show(ById), "holds" => Holds(Page), }
+impl Command { pub fn show(id: &str) -> Self {} }
 macro_rules! setters { ($($f:ident),+) => { $(pub fn $f(self, text: &str) -> Self {})+ } }
 "#;
 
@@ -65,6 +79,12 @@ fn each_breaking_change_fails_and_names_what_is_lost() {
         (INNER, "Rolling(u64)", "Rolling(u32)", "Window::Rolling.0: u64"),
         (INNER, "flush(&self) {}", "flush(&self);", "Store: requires exactly {load}"),
         (INNER, "pub const DAY", "const DAY", "names::DAY: const &str"),
+        (INNER, "id: Name,", "", "ById.id: Name"),
+        (INNER, "Option<String>", "String", "Page.after: Option<String>"),
+        (INNER, "ById { id: Name, }", "", "ById: struct"),
+        (INNER, "pub fn new(id", "fn new(id", "ById::new: fn(&str) -> Self"),
+        (INNER, "\"show\" => Show(ById),", "", "commands!(\"show\" => Show(ById))"),
+        (INNER, "pub fn show", "fn show", "Command::show: fn(&str) -> Self"),
         (ROOT, "Limits, ", "", "Limits: struct"),
         (ROOT, " as Answer", "", "Answer: enum"),
         (ROOT, "pub use outlay", "use outlay", "Amount: use outlay_core_types::Amount"),
@@ -90,6 +110,10 @@ fn additions_and_private_changes_pass() {
         ("Clone, Debug", "Debug, Default"),
         ("impl From<Secret> for Budget {}", ""),
         ("pub struct Secret;", ""),
+        ("id: Name,", "id: Name, note: Option<String>,"),
+        ("Unexported { key: u8, }", "Nothing {}"),
+        ("Where to go on.", "The `next` of the page before."),
+        ("Holds(Page),", "Holds(Page), \"void\" => Void(ById),"),
     ] {
         scratch.replace(INNER, from, to);
     }
