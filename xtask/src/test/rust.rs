@@ -15,10 +15,10 @@ pub(super) fn format(run: &mut Run) -> Result {
     if !run.has(works(&mut cargo("fmt --version")), "rustfmt", "rustup component add rustfmt") {
         return Ok(());
     }
-    let examples = example_manifests(run)?
-        .into_iter()
+    let outside = (example_manifests(run)?.into_iter())
+        .chain([run.workspace.root.join(crate::bench::CEDAR_MANIFEST)])
         .map(|manifest| shell::run(cargo("fmt --check --manifest-path").arg(manifest)));
-    all([shell::run(&mut cargo("fmt --all --check"))].into_iter().chain(examples))
+    all([shell::run(&mut cargo("fmt --all --check"))].into_iter().chain(outside))
 }
 
 pub(super) fn deny(run: &mut Run) -> Result {
