@@ -30,6 +30,7 @@ pub fn open(home: &Home) -> Result<Outlay, Error> {
 }
 
 /// The same, for a ledger that is open already.
+#[doc(hidden)]
 pub fn attach(outlay: Outlay, home: &Home) -> Result<Outlay, Error> {
     Ok(match ModelAdvisor::read(&home.settings()?, home.dir())? {
         Some(advisor) => outlay.with_advisor(Arc::new(advisor)),
@@ -39,6 +40,7 @@ pub fn attach(outlay: Outlay, home: &Home) -> Result<Outlay, Error> {
 
 /// Asks a model behind an OpenAI-compatible or an Anthropic API.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct ModelAdvisor {
     settings: Settings,
     client: Client,

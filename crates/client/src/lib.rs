@@ -22,6 +22,8 @@ use serde::Deserialize;
 use std::{fmt, path::Path, time::Duration};
 use ureq::http::{HeaderValue, Response, header::AUTHORIZATION};
 
+const TOKEN_VARIABLE: &str = "OUTLAY_TOKEN";
+const CA_FILE_VARIABLE: &str = "OUTLAY_CA_FILE";
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_ANSWER_BYTES: u64 = 256 << 20;
 
@@ -38,15 +40,11 @@ pub struct Client {
 }
 
 impl Client {
-    /// The variable that holds the token.
-    pub const TOKEN_VARIABLE: &'static str = "OUTLAY_TOKEN";
-    /// The variable that names a PEM file of authorities to trust in place of the public ones.
-    pub const CA_FILE_VARIABLE: &'static str = "OUTLAY_CA_FILE";
-
     /// Connects at the first command. Without `token`, it reads `OUTLAY_TOKEN`.
+    /// `OUTLAY_CA_FILE` names a PEM file of authorities to trust in place of the public ones.
     pub fn new(url: &str, token: Option<&str>) -> Result<Self, Error> {
         let url = url.trim().trim_end_matches('/');
-        let ca_file = std::env::var_os(Self::CA_FILE_VARIABLE).filter(|path| !path.is_empty());
+        let ca_file = std::env::var_os(CA_FILE_VARIABLE).filter(|path| !path.is_empty());
         let address = transport::address(url)?;
         if address.query().is_some()
             || address.authority().is_some_and(|a| a.as_str().contains('@'))
@@ -172,7 +170,7 @@ pub struct Identity {
 }
 
 fn bearer(token: Option<&str>) -> Result<HeaderValue, Error> {
-    let token = token.map(String::from).or_else(|| std::env::var(Client::TOKEN_VARIABLE).ok());
+    let token = token.map(String::from).or_else(|| std::env::var(TOKEN_VARIABLE).ok());
     let token = token.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').trim();
     let refused = |why: &str| Error::new(Code::Unauthenticated, why);
     if token.is_empty() {

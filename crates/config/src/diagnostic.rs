@@ -1,5 +1,6 @@
 //! An error in a file, with its place, and how it is shown.
 
+use crate::nearest::nearest;
 use std::fmt;
 use unicode_width::UnicodeWidthStr;
 
@@ -107,7 +108,7 @@ impl Diagnostic {
     }
 
     pub(crate) fn suggesting(mut self, found: &str, valid: &[String]) -> Self {
-        let nearest = crate::nearest(found, valid.iter().map(String::as_str));
+        let nearest = nearest(found, valid.iter().map(String::as_str));
         self.0.nearest = nearest.map(|word| printable(word.chars()));
         self.0.valid = valid.iter().map(|word| printable(word.chars())).collect();
         self

@@ -3,11 +3,11 @@
 //! ```
 //! use outlay_config::Document;
 //!
-//! let document = Document::parse("policy.yaml", "version: 1\nname: demo\nenvelops: {}\n")?;
-//! let error = document.governor_at(&[], ".".as_ref(), &[]).unwrap_err();
+//! let document = Document::parse("shop.yaml", "name: demo\nlimt: 5\n")?;
+//! let error = document.root().only_keys(&["name", "limit"]).unwrap_err();
 //! assert_eq!(
-//!     error.to_string(),
-//!     "policy.yaml:3:1: unknown key \"envelops\" (did you mean `envelopes`?)"
+//!     document.explain(&error).to_string(),
+//!     "shop.yaml:2:1: unknown key \"limt\" (did you mean `limit`?)"
 //! );
 //! # Ok::<(), outlay_config::Diagnostic>(())
 //! ```
@@ -23,9 +23,10 @@ mod yaml;
 
 pub use diagnostic::Diagnostic;
 pub use document::Document;
+#[doc(hidden)]
 pub use file::read_text;
-pub use nearest::nearest;
 pub use policy::load_policy;
+#[doc(hidden)]
 pub use settings::read_settings;
 
 /// The commented policy that a new directory starts with.
@@ -33,4 +34,5 @@ pub const STARTER_POLICY: &str = include_str!("../templates/starter.yaml");
 /// A commented policy under which little passes without a person.
 pub const STRICT_POLICY: &str = include_str!("../templates/strict.yaml");
 /// The `outlay.yaml` that a new directory starts with. It sets nothing.
+#[doc(hidden)]
 pub const STARTER_SETTINGS: &str = include_str!("../templates/outlay.yaml");

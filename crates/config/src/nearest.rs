@@ -4,13 +4,10 @@
 const MAX_WORD_BYTES: usize = 256;
 
 /// The candidate nearest to `word`, if one is near enough to be what was meant.
-///
-/// ```
-/// use outlay_config::nearest;
-/// assert_eq!(nearest("limt", ["count", "limit"]), Some("limit"));
-/// assert_eq!(nearest("colour", ["count", "limit"]), None);
-/// ```
-pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     if word.len() > MAX_WORD_BYTES {
         return None;
     }
@@ -35,5 +32,19 @@ fn remoteness(word: &str, candidate: &str) -> Option<(u8, usize)> {
         Some((2, distance))
     } else {
         None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_far_word_has_no_nearest() {
+        assert_eq!(nearest("limt", ["count", "limit"]), Some("limit"));
+        assert_eq!(nearest("colour", ["count", "limit"]), None);
+        assert_eq!(nearest("le", ["eq", "lte", "in"]), Some("lte"));
+        assert_eq!(nearest("time", ["name", "timezone"]), Some("timezone"));
+        assert_eq!(nearest("budget", ["name", "timezone"]), None);
     }
 }

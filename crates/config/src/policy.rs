@@ -20,6 +20,7 @@ pub fn load_policy(
 
 impl Document {
     /// Loads the policy at `path` in this document. Its list files lie relative to `base`.
+    #[doc(hidden)]
     pub fn governor_at(
         &self,
         path: &[&str],
@@ -33,11 +34,7 @@ impl Document {
 
     /// The policy at `path` (keys and list indexes), not yet checked, with the names from its
     /// `sanctions.files` moved into `sanctions.counterparties`; and those files.
-    pub fn policy_at(
-        &self,
-        path: &[&str],
-        base: &Path,
-    ) -> Result<(Json, Vec<PathBuf>), Diagnostic> {
+    fn policy_at(&self, path: &[&str], base: &Path) -> Result<(Json, Vec<PathBuf>), Diagnostic> {
         let found = path.iter().try_fold(self.json(), |value, step| value.step(step));
         let mut policy = found.cloned().unwrap_or_default();
         let root = Setting::root(&policy);

@@ -29,7 +29,7 @@ struct SignatureLine {
 
 impl Checkpoint {
     /// The longest checkpoint, in bytes. It leaves room for 16 post-quantum signatures.
-    pub const MAX_BYTES: usize = 128 << 10;
+    pub(crate) const MAX_BYTES: usize = 128 << 10;
 
     /// Names the journal.
     pub fn origin(&self) -> &str {

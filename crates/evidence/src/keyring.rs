@@ -38,12 +38,14 @@ struct Stored {
 
 impl Keyring {
     /// Opens the keys in a folder. If it has none, makes one with a random name.
+    #[doc(hidden)]
     pub fn open_or_create(folder: &Path) -> Result<Self, Error> {
         let name = format!("outlay/{:032x}", u128::from_be_bytes(random()?));
         Self::open_as(folder, &name, Role::Log)
     }
 
     /// Every public key that a folder's keyring has held, newest first. None if it has no keyring.
+    #[doc(hidden)]
     pub fn public_keys(folder: &Path) -> Result<Vec<PublicKey>, Error> {
         let Some(ring) = Self::read(&folder.join(FILE))? else { return Ok(Vec::new()) };
         Ok([ring.current()]
@@ -92,7 +94,7 @@ impl Keyring {
     }
 
     /// Signs a tree head with the current key and the previous ones.
-    pub fn checkpoint(&self, head: TreeHead) -> Checkpoint {
+    pub(crate) fn checkpoint(&self, head: TreeHead) -> Checkpoint {
         let mut checkpoint = Checkpoint::unsigned(self.current().name(), head);
         [&self.current].into_iter().chain(&self.previous).for_each(|key| checkpoint.sign(key));
         checkpoint

@@ -12,6 +12,7 @@ pub struct TreeHead {
 
 impl TreeHead {
     /// The tree over these entry hashes.
+    #[doc(hidden)]
     pub fn of(entry_hashes: impl IntoIterator<Item = Digest>) -> Self {
         let mut frontier = Frontier::default();
         entry_hashes.into_iter().for_each(|hash| frontier.push(hash));
@@ -19,6 +20,7 @@ impl TreeHead {
     }
 
     /// Whether `proof` shows that the entry with this hash is leaf `index`.
+    #[doc(hidden)]
     pub fn includes(&self, index: u64, entry_hash: Digest, proof: &[Digest]) -> bool {
         let path = inclusion_path(index, self.size);
         let climb = |hash, (range, sibling): (&Range<u64>, &Digest)| match range.start > index {
@@ -31,7 +33,7 @@ impl TreeHead {
     }
 
     /// Whether `proof` shows that this tree is `old` with leaves appended.
-    pub fn extends(&self, old: &Self, proof: &[Digest]) -> bool {
+    pub(crate) fn extends(&self, old: &Self, proof: &[Digest]) -> bool {
         if old.size == 0 {
             let is_sound = |head: &Self| head.size > 0 || *head == Self::of([]);
             return proof.is_empty() && is_sound(old) && is_sound(self);

@@ -108,7 +108,7 @@ pub struct ActionReport {
 }
 
 /// What a verification found.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Report {
     /// `None` when the bundle is too malformed to say.
@@ -122,7 +122,13 @@ pub struct Report {
 
 impl Report {
     /// What no bundle can show.
+    #[doc(hidden)]
     pub const SCOPE: &'static str = "A bundle's snapshot is the signer's claim, and so is its list of entries. `outlay audit --from FILE` on the whole exported journal is what checks them.";
+
+    /// It passes, so it is no public `Default`: `unwrap_or_default` would accept any file.
+    pub(crate) fn empty() -> Self {
+        Self { action: None, upstream: Vec::new(), problems: Vec::new(), policy: None }
+    }
 
     pub fn status(&self) -> Status {
         let violated = self.policy.as_ref().filter(|policy| !policy.is_met());

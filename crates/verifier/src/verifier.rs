@@ -33,13 +33,13 @@ impl Verifier {
             Err(malformed) => {
                 let problem =
                     Problem { status: Status::Tampered, id: None, detail: malformed.to_string() };
-                return Ok(Report { problems: vec![problem], ..Report::default() });
+                return Ok(Report { problems: vec![problem], ..Report::empty() });
             }
         };
         let mut deriver = Deriver::new(&self.engines);
         let mut top = examine(&bundle, &mut deriver);
         let depths = upstream::link(&bundle, &mut top);
-        let mut report = Report::default();
+        let mut report = Report::empty();
         let mut finish = |Examined { action, problems }| {
             report.problems.extend(problems);
             ActionReport {

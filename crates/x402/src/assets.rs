@@ -84,6 +84,7 @@ impl Assets {
         Err(Error::invalid(format!("cannot list the asset {symbol:?}: {problem}")))
     }
 
+    #[doc(hidden)]
     pub fn list(&self) -> &[Asset] {
         &self.0
     }

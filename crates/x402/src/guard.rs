@@ -138,7 +138,8 @@ impl Payment<'_> {
         (name, wire::encode_header(&self.payload))
     }
 
-    /// Settles, or keeps the hold, as [`Offer::settlement`] says.
+    /// Settles, given the paid request's HTTP status and its `PAYMENT-RESPONSE` or
+    /// `X-PAYMENT-RESPONSE` header. A failure keeps the hold, since the seller has the signature.
     pub fn finish(mut self, status: u16, receipt: Option<&str>) -> Result<ActionOutcome, Error> {
         let settle = self.offer.settlement(&self.id, status, receipt, self.guard.receipts);
         let command = settle.map_or_else(|| Command::show(&self.id), Command::Settle);

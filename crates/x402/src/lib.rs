@@ -30,7 +30,9 @@ mod offer;
 mod signed;
 mod wire;
 
-pub use assets::{Asset, Assets};
+#[doc(hidden)]
+pub use assets::Asset;
+pub use assets::Assets;
 pub use guard::{Guard, PayError, Payment};
 pub use offer::Offer;
 pub use signed::{Receipts, Signed};

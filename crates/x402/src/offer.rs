@@ -61,6 +61,7 @@ impl Offer {
     }
 
     /// One member of `accepts`.
+    #[doc(hidden)]
     pub fn read(version: u64, json: &Json, assets: &Assets) -> Result<Self, Error> {
         let terms = Terms::read(version, json)?;
         if !["exact", "upto"].contains(&terms.scheme.as_str()) {
@@ -95,6 +96,7 @@ impl Offer {
 
     /// `base`, with everything that says what is paid and to whom replaced by this offer's.
     /// `url` is the one that was asked for: the seller's own name for the resource is not used.
+    #[doc(hidden)]
     pub fn request(&self, url: &str, base: Request) -> Request {
         let Terms { version, scheme, network, token, pay_to, units } = &self.terms;
         let (asset, amount) = match (&self.asset, self.amount()) {

@@ -37,15 +37,15 @@ pub enum Receipts {
 
 impl Offer {
     /// Checks that a payment payload states this offer's payment and no other.
+    #[doc(hidden)]
     pub fn check(&self, payload: &Json) -> Result<Signed, Error> {
         self.compare(payload).map_err(|error| {
             Error::invalid(format!("what was signed is not what was authorized: {error}"))
         })
     }
 
-    /// How to settle, given the paid request's HTTP status and its `PAYMENT-RESPONSE` or
-    /// `X-PAYMENT-RESPONSE` header. `None` keeps the hold: a seller that reports a failure still
-    /// has the signature.
+    /// How [`crate::Payment::finish`] settles. `None` keeps the hold.
+    #[doc(hidden)]
     pub fn settlement(
         &self,
         id: &str,

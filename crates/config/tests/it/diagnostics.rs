@@ -1,7 +1,7 @@
 //! Messages, positions and suggestions.
 
 use crate::load;
-use outlay_config::{Diagnostic, Document, nearest};
+use outlay_config::{Diagnostic, Document};
 
 fn fault(body: &str) -> Diagnostic {
     load(&format!("version: 1\nname: demo\n{body}\n")).unwrap_err()
@@ -112,11 +112,4 @@ fn an_empty_file_is_no_policy() {
         load("").unwrap_err().to_string(),
         "p.yaml:1:1: expected a policy, with a version and a name, found nothing"
     );
-}
-
-#[test]
-fn a_far_word_has_no_nearest() {
-    assert_eq!(nearest("le", ["eq", "lte", "in"]), Some("lte"));
-    assert_eq!(nearest("time", ["name", "timezone"]), Some("timezone"));
-    assert_eq!(nearest("budget", ["name", "timezone"]), None);
 }

@@ -56,11 +56,13 @@ impl Anchor {
         }
     }
 
+    #[doc(hidden)]
     pub fn is_witness(&self) -> bool {
         matches!(self.0, Place::Witness { .. })
     }
 
     /// Refuses a folder inside the ledger's own directory, wherever its links lead.
+    #[doc(hidden)]
     pub fn outside(self, state_directory: &Path) -> Result<Self, Error> {
         if let Place::Folder(folder) = &self.0
             && resolve(folder)?.starts_with(resolve(state_directory)?)

@@ -45,6 +45,7 @@ pub struct Proven {
 
 /// Text that is not a bundle.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum BundleError {
     /// It is some other file, a newer bundle, or beyond a limit.
     #[error("{0}")]
@@ -55,11 +56,13 @@ pub enum BundleError {
 }
 
 impl Bundle {
+    #[doc(hidden)]
     pub const MAX_BYTES: usize = 32 << 20;
     /// The one sealed value that no bundle opens, because it is another action's id.
+    #[doc(hidden)]
     pub const NEVER_OPENED: &str = "owner";
     /// The most upstream bundles in one file.
-    pub const MAX_ATTACHED: usize = 4096;
+    pub(crate) const MAX_ATTACHED: usize = 4096;
 
     /// The action's id.
     pub fn id(&self) -> &Name {
@@ -72,16 +75,19 @@ impl Bundle {
     }
 
     /// The action's entries, in order.
+    #[doc(hidden)]
     pub fn entries(&self) -> &[Proven] {
         &self.content.entries
     }
 
     /// The entries that hold the policies under which it was decided.
+    #[doc(hidden)]
     pub fn policies(&self) -> &[Proven] {
         &self.content.policies
     }
 
     /// The text of the checkpoint to which the proofs lead.
+    #[doc(hidden)]
     pub fn checkpoint(&self) -> Option<&str> {
         self.content.checkpoint.as_deref()
     }
@@ -92,6 +98,7 @@ impl Bundle {
     }
 
     /// Whether it carries a signature, good or bad.
+    #[doc(hidden)]
     pub fn has_signature(&self) -> bool {
         self.signature.is_some()
     }

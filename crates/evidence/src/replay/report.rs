@@ -16,7 +16,7 @@ pub struct WhatIfReport {
     pub changed: u64,
     /// Every change, grouped; the largest group first.
     pub shifts: Vec<Shift>,
-    /// The first [`WhatIfReport::MAX_LISTED`] changes.
+    /// The first 10,000 changes.
     pub changes: Vec<Change>,
     /// What these actions really hold and have settled, less refunds.
     pub spent: Money,
@@ -68,6 +68,7 @@ pub struct Money {
 }
 
 impl WhatIfReport {
+    #[doc(hidden)]
     pub const MAX_LISTED: usize = 10_000;
 
     pub(super) fn compare(&mut self, entry: &Recorded, then: &Authorized, now: &ActionOutcome) {

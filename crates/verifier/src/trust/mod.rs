@@ -8,6 +8,8 @@ use outlay_core_types::{Digest, Glob, Json, Name};
 use outlay_evidence::PublicKey;
 use serde::Serialize;
 
+const MEANING: &str = "Compliant means this policy and this file: it is not correctness, legal compliance or certification.";
+
 /// An auditor's demands of a bundle.
 #[derive(Clone, Debug)]
 pub struct TrustPolicy {
@@ -57,13 +59,14 @@ pub struct Judgement {
     pub violations: Vec<Violation>,
     /// Why the policy is unusable.
     pub error: Option<String>,
-    /// Always [`Judgement::MEANING`].
+    /// A sentence on what compliance does not mean.
     pub meaning: &'static str,
 }
 
 /// Whether a bundle meets a trust policy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Compliance {
     Compliant,
     Violated,
@@ -82,8 +85,6 @@ pub struct Violation {
 }
 
 impl Judgement {
-    pub const MEANING: &'static str = "Compliant means this policy and this file: it is not correctness, legal compliance or certification.";
-
     pub(crate) fn is_met(&self) -> bool {
         self.state == Compliance::Compliant
     }
@@ -109,7 +110,7 @@ impl Report {
             sha256: usable.map(|policy| policy.sha256),
             violations,
             error: error.map(ToString::to_string),
-            meaning: Judgement::MEANING,
+            meaning: MEANING,
         };
         Self { policy: Some(judgement), ..self }
     }

@@ -3,7 +3,7 @@
 use crate::world::{World, at, edited, forged, verify};
 use outlay_core_types::{Digest, Json};
 use outlay_evidence::Withhold;
-use outlay_verifier::{Compliance, Judgement, Report, Status, TrustPolicy};
+use outlay_verifier::{Compliance, Report, Status, TrustPolicy};
 
 fn policy(rules: &str) -> String {
     format!(r#"{{"name": "p", "version": 1, "rules": {rules}}}"#)
@@ -158,7 +158,6 @@ fn the_judgement_names_the_policy_and_its_own_limits() {
         (judgement.name, judgement.sha256),
         (Some("p".into()), Some(Digest::untagged(&[canonical])))
     );
-    assert_eq!(judgement.meaning, Judgement::MEANING);
     assert_eq!(
         judgement.meaning,
         "Compliant means this policy and this file: it is not correctness, legal compliance or certification."
