@@ -1,7 +1,8 @@
 //! The server under 64 connections. The load runs on the same cores.
 
 use crate::durable::BareSqlite;
-use crate::http::{Connection, Served};
+use crate::http::Served;
+use crate::load::Load;
 use crate::measure::{each, in_turns, peak_megabytes, percentile, row, share, time};
 use crate::workload::{Scratch, payment};
 use outlay::Command;
@@ -62,34 +63,10 @@ pub(crate) fn on_postgres() {
 fn beside(scratch: &Scratch, floor: &str, bare: &mut dyn FnMut() -> f64) {
     const EACH: usize = 250;
     let served = Served::start(scratch);
-    let mut connections: Vec<_> =
-        (0..CONNECTIONS).map(|_| Connection::to(&served.address)).collect();
     let bodies: Vec<_> =
         (0..EACH).map(|number| Command::from(payment(number, 100)).fields().unwrap()).collect();
-    let mut latencies = Vec::new();
-    let ask_all = |connection: &mut Connection| {
-        let ask = |body: &String| {
-            each(1, || {
-                assert!(
-                    connection
-                        .post("/v1/authorize", &served.token, body)
-                        .contains(r#""proceed":true"#)
-                )
-            })
-        };
-        bodies.iter().map(ask).collect::<Vec<f64>>()
-    };
-    let mut ours = || {
-        each(CONNECTIONS * EACH, || {
-            std::thread::scope(|scope| {
-                let clients: Vec<_> = connections
-                    .iter_mut()
-                    .map(|connection| scope.spawn(|| ask_all(connection)))
-                    .collect();
-                latencies.extend(clients.into_iter().flat_map(|client| client.join().unwrap()));
-            });
-        })
-    };
+    let (mut load, mut latencies) = (Load::new(&served, CONNECTIONS, &bodies), Vec::new());
+    let mut ours = || each(CONNECTIONS * EACH, || latencies.extend(load.run()));
     let [us, them] = in_turns(5, [&mut ours, bare]);
     share("durable decisions, 64 connections", us, floor, them);
     let memory = peak_megabytes(served.server.process()).unwrap_or_default();

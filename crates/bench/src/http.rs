@@ -42,19 +42,12 @@ impl Connection {
     }
 
     pub(crate) fn post(&mut self, path: &str, token: &str, body: &str) -> String {
-        self.send(
-            &format!("POST {path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}"),
-            body,
-        );
+        self.send(&post_head(path, token), body);
         self.receive().unwrap()
     }
 
     pub(crate) fn send(&mut self, head: &str, body: &str) {
-        let message = format!(
-            "{head}\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        );
-        self.0.get_mut().write_all(message.as_bytes()).unwrap();
+        self.0.get_mut().write_all(message(head, body).as_bytes()).unwrap();
     }
 
     /// The next message's body, which must state its length. `None` once the peer has gone.
@@ -62,10 +55,7 @@ impl Connection {
         let mut length = 0;
         for line in (&mut self.0).lines().map_while(Result::ok).take_while(|line| !line.is_empty())
         {
-            length = line
-                .to_ascii_lowercase()
-                .strip_prefix("content-length: ")
-                .map_or(length, |stated| stated.parse().unwrap());
+            length = stated_length(&line).unwrap_or(length);
         }
         let mut body = String::new();
         (&mut self.0)
@@ -75,4 +65,18 @@ impl Connection {
             .filter(|&read| read > 0)
             .map(|_| body)
     }
+}
+
+pub(crate) fn post_head(path: &str, token: &str) -> String {
+    format!("POST {path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}")
+}
+
+pub(crate) fn message(head: &str, body: &str) -> String {
+    let length = body.len();
+    format!("{head}\r\ncontent-type: application/json\r\ncontent-length: {length}\r\n\r\n{body}")
+}
+
+pub(crate) fn stated_length(header: &str) -> Option<u64> {
+    let (name, value) = header.split_once(": ")?;
+    name.eq_ignore_ascii_case("content-length").then(|| value.parse().unwrap())
 }

@@ -7,6 +7,7 @@ mod decide;
 mod durable;
 mod fleet;
 mod http;
+mod load;
 mod measure;
 mod peer;
 mod processes;

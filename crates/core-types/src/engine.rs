@@ -97,6 +97,7 @@ pub struct Measures<'a> {
 
 impl<'a> Measures<'a> {
     /// For governors: the engine's facts stand from `first_position` on in `decision.facts`.
+    #[doc(hidden)]
     #[inline]
     pub fn new(
         engine: &'a (impl Engine + ?Sized),
@@ -107,7 +108,7 @@ impl<'a> Measures<'a> {
     }
 
     /// Publishes a measured value.
-    #[inline]
+    #[inline(always)]
     pub fn measured(&mut self, fact: FactSpec, value: impl Into<Value>) {
         self.publish(fact, Reading::Measured(value));
     }
@@ -115,15 +116,23 @@ impl<'a> Measures<'a> {
     /// Publishes a reading. An undeclared fact, or one of the wrong type, refuses the action.
     #[inline(always)]
     pub fn publish(&mut self, fact: FactSpec, reading: Reading<impl Into<Value>>) {
-        let reading = reading.map(Into::into);
-        let fits = reading.measured().is_none_or(|value| value.kind() == fact.kind());
         let in_order = Some(self.next).filter(|&next| self.declared.get(next) == Some(&fact));
-        match in_order.or_else(|| self.position_of(fact)).filter(|_| fits) {
-            Some(own) => {
-                self.next = own.saturating_add(1);
-                self.decision.facts.set(self.first_position.saturating_add(own), reading);
-            }
-            None => self.undeclared(fact),
+        let Some(own) = in_order.or_else(|| self.position_of(fact)) else {
+            return self.undeclared(fact);
+        };
+        self.next = own.saturating_add(1);
+        let Some(slot) = self.decision.facts.clear(self.first_position.saturating_add(own)) else {
+            return;
+        };
+        // One store for each case, so that no reading is built elsewhere and then copied.
+        match reading {
+            Reading::Absent => *slot = Reading::Absent,
+            Reading::NotRun => {}
+            Reading::Unknown => *slot = Reading::Unknown,
+            Reading::Measured(value) => match value.into() {
+                value if value.kind() == fact.kind() => *slot = Reading::Measured(value),
+                _ => self.undeclared(fact),
+            },
         }
     }
 
@@ -158,17 +167,18 @@ impl<'a> Measures<'a> {
 
 /// Where engines put what they find. Nothing that is added can be changed or taken away.
 #[derive(Debug)]
-pub struct Findings {
+pub struct Findings<'a> {
     engine: &'static str,
-    findings: Vec<Finding>,
-    constraints: Constraints,
-    intents: Vec<Name>,
-    rule: Option<Name>,
-    rewrite: Vec<Edit>,
+    findings: &'a mut Vec<Finding>,
+    constraints: &'a mut Constraints,
+    intents: &'a mut Vec<Name>,
+    rule: &'a mut Option<Name>,
+    rewrite: &'a mut Vec<Edit>,
 }
 
-impl Findings {
+impl Findings<'_> {
     /// For governors: lets an engine judge, under its own name.
+    #[doc(hidden)]
     #[inline]
     pub fn hear(
         decision: &mut Decision,
@@ -176,32 +186,14 @@ impl Findings {
         case: &Case<'_>,
         tallies: &[Tally],
     ) {
-        let mut out = Self {
-            engine: engine.name(),
-            findings: Vec::new(),
-            constraints: Constraints::default(),
-            intents: Vec::new(),
-            rule: None,
-            rewrite: Vec::new(),
-        };
-        engine.judge(case, tallies, &decision.facts, &mut out);
-        if decision.findings.is_empty() {
-            decision.findings = out.findings;
-        } else {
-            decision.findings.append(&mut out.findings);
-        }
-        if !out.constraints.is_empty() {
-            decision.constraints.intersect(&out.constraints);
-        }
-        match engine.name() {
-            control::INTENT => decision.intents = out.intents,
-            control::POLICY => (decision.rule, decision.rewrite) = (out.rule, out.rewrite),
-            _ => {}
-        }
+        let Decision { facts, findings, constraints, intents, rule, rewrite, .. } = decision;
+        let mut out =
+            Findings { engine: engine.name(), findings, constraints, intents, rule, rewrite };
+        engine.judge(case, tallies, facts, &mut out);
     }
 
     /// Adds a finding. Only `policy` may say APPROVE; from another engine it is a remark.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, finding: Finding) {
         self.findings.push(attributed(self.engine, finding));
     }
@@ -214,17 +206,21 @@ impl Findings {
 
     /// Counts the action in an intent's total. Only `intent` is heard.
     pub fn charge(&mut self, intent: &Name) {
-        self.intents.push(intent.clone());
+        if self.engine == control::INTENT {
+            self.intents.push(intent.clone());
+        }
     }
 
     /// Names the rule that matched, and the edits that it proposes. Only `policy` is heard.
     #[inline]
     pub fn rule(&mut self, rule: &Name, rewrite: Vec<Edit>) {
-        (self.rule, self.rewrite) = (Some(rule.clone()), rewrite);
+        if self.engine == control::POLICY {
+            (*self.rule, *self.rewrite) = (Some(rule.clone()), rewrite);
+        }
     }
 }
 
-#[inline]
+#[inline(always)]
 fn attributed(engine: &'static str, mut finding: Finding) -> Finding {
     let is_policy = engine == control::POLICY;
     if !(is_policy && finding.control == control::SANCTIONS) {
@@ -239,6 +235,7 @@ pub struct Conclusion<'a>(Measures<'a>);
 
 impl<'a> Conclusion<'a> {
     /// For governors.
+    #[doc(hidden)]
     #[inline]
     pub fn new(measures: Measures<'a>) -> Self {
         Self(measures)
@@ -255,7 +252,7 @@ impl<'a> Conclusion<'a> {
     }
 
     /// Publishes a fact for the record. Rules have already run, and saw it as not-run.
-    #[inline]
+    #[inline(always)]
     pub fn publish(&mut self, fact: FactSpec, reading: Reading<impl Into<Value>>) {
         self.0.publish(fact, reading);
     }

@@ -38,21 +38,32 @@ pub struct Facts {
 #[derive(Default)]
 struct Layout {
     names: Vec<Name>,
+    /// Of the names, which a search looks at first.
+    lengths: Vec<usize>,
     positions_by_name: Vec<usize>,
 }
 
 static ABSENT: Reading<Value> = Reading::Absent;
 
 impl Facts {
-    /// These facts, in this order, none of them run yet. Clone it for each decision.
+    /// These facts, in this order, none of them run yet.
     pub fn declared(specs: &[FactSpec]) -> Self {
         specs.iter().map(|spec| (spec.name.into(), Reading::NotRun)).collect()
+    }
+
+    /// The same facts, none of them run.
+    #[doc(hidden)]
+    #[inline]
+    pub fn blank(&self) -> Self {
+        let readings = self.readings.iter().map(|_| Reading::NotRun).collect();
+        Self { layout: self.layout.clone(), readings }
     }
 
     /// The reading of a fact. One that nobody declared is absent.
     #[inline(always)]
     pub fn get(&self, name: &str) -> &Reading<Value> {
-        let position = self.layout.names.iter().position(|known| known == name);
+        let mut known = self.layout.lengths.iter().zip(&self.layout.names);
+        let position = known.position(|(&length, known)| length == name.len() && known == name);
         position.map_or(&ABSENT, |position| self.at(position))
     }
 
@@ -74,20 +85,22 @@ impl Facts {
             .filter_map(|&at| Some((self.layout.names.get(at)?, self.readings.get(at)?)))
     }
 
-    #[inline]
-    pub(crate) fn set(&mut self, position: usize, reading: Reading<Value>) {
-        if let Some(slot) = self.readings.get_mut(position) {
-            *slot = reading;
-        }
+    /// The place of a reading, emptied.
+    #[inline(always)]
+    pub(crate) fn clear(&mut self, position: usize) -> Option<&mut Reading<Value>> {
+        let slot = self.readings.get_mut(position)?;
+        *slot = Reading::NotRun;
+        Some(slot)
     }
 }
 
 impl FromIterator<(Name, Reading<Value>)> for Facts {
     fn from_iter<I: IntoIterator<Item = (Name, Reading<Value>)>>(facts: I) -> Self {
-        let (names, readings): (Vec<_>, _) = facts.into_iter().unzip();
+        let (names, readings): (Vec<Name>, _) = facts.into_iter().unzip();
         let mut positions_by_name: Vec<usize> = (0..names.len()).collect();
         positions_by_name.sort_by_key(|&position| names.get(position));
-        Self { layout: Arc::new(Layout { names, positions_by_name }), readings }
+        let lengths = names.iter().map(|name| name.len()).collect();
+        Self { layout: Arc::new(Layout { names, lengths, positions_by_name }), readings }
     }
 }
 

@@ -86,9 +86,10 @@ impl Finding {
         Self { subject: Some(subject.clone()), ..self }
     }
 
+    #[inline]
     #[must_use]
     pub fn liftable_by(self, approvers: &[Name]) -> Self {
-        Self { approvers: approvers.into(), ..self }
+        Self { approvers: if approvers.is_empty() { Vec::new() } else { approvers.into() }, ..self }
     }
 
     /// Whether both are the same objection, though the figures in their details may have moved.

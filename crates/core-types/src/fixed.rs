@@ -29,7 +29,7 @@ impl Fixed {
     /// `numerator / denominator`, or `None` when the denominator is zero.
     #[inline]
     pub fn ratio(numerator: u128, denominator: u128) -> Option<Self> {
-        divide(numerator.saturating_mul(MILLION.into()), denominator).map(Self)
+        divide(multiply(numerator, MILLION.into()), denominator).map(Self)
     }
 
     /// `part / whole`, at most one. Any part, even none, is all of nothing.
@@ -45,9 +45,8 @@ impl Fixed {
     /// The sum of each value times its weight, rounded down once, and at most one.
     #[inline]
     pub fn weighted(terms: impl IntoIterator<Item = (Self, Self)>) -> Self {
-        let sum = (terms.into_iter()).fold(0u128, |sum, (value, weight)| {
-            sum.saturating_add(value.0.saturating_mul(weight.0))
-        });
+        let sum = (terms.into_iter())
+            .fold(0u128, |sum, (value, weight)| sum.saturating_add(multiply(value.0, weight.0)));
         divide(sum, MILLION.into()).map_or(Self::ONE, Self).min(Self::ONE)
     }
 
@@ -63,33 +62,56 @@ impl Fixed {
 
     #[inline]
     pub fn saturating_mul(self, other: Self) -> Self {
-        let product = self.0.checked_mul(other.0);
-        Self(product.and_then(|product| divide(product, MILLION.into())).unwrap_or(u128::MAX))
+        match multiply(self.0, other.0) {
+            u128::MAX => Self(u128::MAX),
+            product => Self(divide(product, MILLION.into()).unwrap_or(u128::MAX)),
+        }
     }
 
     /// The text, written backwards into `buffer`: several times quicker than `write!`.
     fn render(self, buffer: &mut [u8; 41]) -> &str {
-        let mut rest = self.0;
-        let mut start = buffer.len();
-        for (place, byte) in buffer.iter_mut().rev().enumerate() {
-            if place == 6 {
-                *byte = b'.';
-            } else if rest == 0 && place > 7 {
+        let [whole @ .., point, a, b, c, d, e, f] = buffer;
+        let mut rest = divide(self.0, MILLION.into()).unwrap_or(0);
+        let mut fraction = self.0.wrapping_sub(rest.wrapping_mul(MILLION.into()));
+        for place in [f, e, d, c, b, a] {
+            *place = take_digit(&mut fraction);
+        }
+        *point = b'.';
+        let mut start = 0;
+        for (index, place) in whole.iter_mut().enumerate().rev() {
+            (*place, start) = (take_digit(&mut rest), index);
+            if rest == 0 {
                 break;
-            } else {
-                let higher = divide(rest, 10).unwrap_or(0);
-                let [digit, ..] = rest.wrapping_sub(higher.wrapping_mul(10)).to_le_bytes();
-                *byte = b'0' | digit;
-                rest = higher;
             }
-            start = start.saturating_sub(1);
         }
         buffer.get(start..).and_then(|text| core::str::from_utf8(text).ok()).unwrap_or_default()
     }
 }
 
+#[inline(always)]
+fn take_digit(number: &mut u128) -> u8 {
+    let higher = divide(*number, 10).unwrap_or(0);
+    let [digit, ..] = number.wrapping_sub(higher.wrapping_mul(10)).to_le_bytes();
+    *number = higher;
+    b'0' | digit
+}
+
+/// Saturates. Two factors of 64 bits cannot overflow, and take one instruction.
+#[inline(always)]
+fn multiply(left: u128, right: u128) -> u128 {
+    match (u64::try_from(left), u64::try_from(right)) {
+        (Ok(left), Ok(right)) => u128::from(left).wrapping_mul(right.into()),
+        _ => multiply_wide(left, right),
+    }
+}
+
+#[cold]
+fn multiply_wide(left: u128, right: u128) -> u128 {
+    left.saturating_mul(right)
+}
+
 /// Nearly every value fits 64 bits, where division is far cheaper.
-#[inline]
+#[inline(always)]
 fn divide(numerator: u128, denominator: u128) -> Option<u128> {
     match (u64::try_from(numerator), u64::try_from(denominator)) {
         (Ok(numerator), Ok(denominator)) => numerator.checked_div(denominator).map(u128::from),
@@ -108,13 +130,14 @@ impl FromStr for Fixed {
 
     /// Reads exactly what `Display` writes.
     fn from_str(text: &str) -> Result<Self, FixedError> {
-        let (whole, fraction) = text.split_once('.').ok_or(FixedError)?;
-        if fraction.len() != 6 || whole.is_empty() || (whole.len() > 1 && whole.starts_with('0')) {
+        let (whole, fraction) = text.as_bytes().split_last_chunk::<6>().ok_or(FixedError)?;
+        let whole = whole.strip_suffix(b".").ok_or(FixedError)?;
+        if matches!(whole, [] | [b'0', _, ..]) {
             return Err(FixedError);
         }
-        (whole.chars().chain(fraction.chars()))
-            .try_fold(0u128, |sum, digit| {
-                sum.checked_mul(10)?.checked_add(digit.to_digit(10)?.into())
+        (whole.iter().chain(fraction))
+            .try_fold(0u128, |sum, &digit| {
+                sum.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into())
             })
             .map(Self)
             .ok_or(FixedError)

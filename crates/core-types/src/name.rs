@@ -1,39 +1,34 @@
 //! Short text that is cheap to clone.
 
-use alloc::{string::String, sync::Arc};
+use alloc::string::String;
 use core::{borrow::Borrow, cmp::Ordering, fmt, ops::Deref};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smol_str::SmolStr;
 
-/// Immutable text whose clones share one allocation, so that a decision copies no names.
+/// Immutable text. A short one needs no allocation, and the clones of a long one share theirs.
 #[derive(Clone)]
-pub struct Name(Repr);
-
-#[derive(Clone)]
-enum Repr {
-    Fixed(&'static str),
-    Shared(Arc<str>),
-}
+pub struct Name(SmolStr);
 
 impl Name {
     /// A name known at compile time. Allocates nothing.
+    #[inline]
     pub const fn fixed(text: &'static str) -> Self {
-        Self(Repr::Fixed(text))
+        Self(SmolStr::new_static(text))
     }
 
+    #[inline]
     pub fn new(text: &str) -> Self {
-        Self(Repr::Shared(text.into()))
+        Self(SmolStr::new(text))
     }
 
     #[inline]
     pub fn as_str(&self) -> &str {
-        match &self.0 {
-            Repr::Fixed(text) => text,
-            Repr::Shared(text) => text,
-        }
+        self.0.as_str()
     }
 }
 
 impl Default for Name {
+    #[inline]
     fn default() -> Self {
         Self::fixed("")
     }
@@ -61,6 +56,7 @@ impl Deref for Name {
 }
 
 impl Borrow<str> for Name {
+    #[inline]
     fn borrow(&self) -> &str {
         self
     }
@@ -96,6 +92,7 @@ impl PartialOrd for Name {
 }
 
 impl Ord for Name {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         self.as_str().cmp(other.as_str())
     }

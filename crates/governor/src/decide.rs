@@ -54,7 +54,7 @@ impl Governor {
     /// Decides. The same arguments always give the same ruling.
     pub fn decide(&self, snapshot: &Snapshot, action: &Action, now: Timestamp) -> Ruling {
         let asset = self.asset(action);
-        let mut decision = Decision::new(asset.clone(), self.blank_facts.clone());
+        let mut decision = Decision::new(asset.clone(), self.blank_facts.blank());
         if let Some(error) = action.bad_amount {
             refuse(&mut decision, control::ARITHMETIC, error.code(), format!("{error}").into());
             settle_verdict(&mut decision);

@@ -7,7 +7,8 @@ use crate::{
 };
 
 /// All that a pure crate may use from outside. `sha2` has a rule of its own as well.
-const PURE_LIBRARIES: &[&str] = &["jiff", "serde", "serde_json", "sha2", "thiserror"];
+const PURE_LIBRARIES: &[&str] =
+    &["jiff", "serde", "serde_json", "sha2", "smol_str", "thiserror", "unicode-normalization"];
 
 /// What its tests may use besides.
 const PURE_TEST_LIBRARIES: &[&str] = &["proptest", "static_assertions"];

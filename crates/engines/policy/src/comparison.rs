@@ -117,8 +117,16 @@ impl Subject<'_> {
 }
 
 impl Comparison {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn truth(&self, view: &View<'_>) -> Truth {
+        // Most comparisons are of a measured number with a bound, and need no call.
+        match (&self.test, self.fact.decimal(view)) {
+            (Test::Ordered(order, bound), Some(value)) => order.admits(value.cmp(bound)).into(),
+            _ => self.truth_of_reading(view),
+        }
+    }
+
+    fn truth_of_reading(&self, view: &View<'_>) -> Truth {
         let operand = match (&self.test, self.fact.reading(view)) {
             (Test::State(state), reading) => return (reading.state() == *state).into(),
             (_, Reading::Measured(operand)) => operand,
@@ -174,11 +182,12 @@ impl Comparison {
         }
     }
 
-    /// A rough rank of what it costs to tell.
+    /// The order in which conditions are tried: an exact name rules out the most, and costs little.
     pub(crate) fn cost(&self) -> u8 {
         match self.test {
-            Test::State(_) | Test::Ordered(..) | Test::Among(_) => 0,
-            Test::Text(TextTest::Among(_)) => 1,
+            Test::Text(TextTest::Among(_)) => 0,
+            Test::Party(ref tests) if matches!(**tests, [TextTest::Among(_), _]) => 0,
+            Test::State(_) | Test::Ordered(..) | Test::Among(_) => 1,
             Test::Text(_) | Test::Party(_) => 2,
             Test::Argument(_) => 3,
         }

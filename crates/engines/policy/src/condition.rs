@@ -38,8 +38,15 @@ impl Condition {
         Ok(condition)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn truth(&self, view: &View<'_>) -> Truth {
+        match self {
+            Self::Is(comparison) => comparison.truth(view),
+            compound => compound.compound_truth(view),
+        }
+    }
+
+    fn compound_truth(&self, view: &View<'_>) -> Truth {
         match self {
             Self::Is(comparison) => comparison.truth(view),
             Self::Not(inner) => !inner.truth(view),

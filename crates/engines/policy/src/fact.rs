@@ -89,11 +89,11 @@ impl Fact {
         Err(error)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reading<'a>(&self, view: &View<'a>) -> Reading<Operand<'a>> {
         let action = view.case.action;
         Reading::or_absent(match self {
-            Self::Amount => action.amount.map(|amount| Operand::Ordinal(decimal(amount.into()))),
+            Self::Amount => self.decimal(view).map(Operand::Ordinal),
             Self::Channel => Some(Operand::Ordinal(place::<Channel>(action.channel))),
             Self::Asset => Some(Operand::Text(view.case.asset)),
             Self::Agent => Some(Operand::Text(&action.agent)),
@@ -112,6 +112,17 @@ impl Fact {
                 .map(Operand::Json),
             Self::Published(position, _) => return published(view.facts.at(*position)),
         })
+    }
+
+    /// Its value, if it is a measured decimal.
+    #[inline(always)]
+    pub(crate) fn decimal(&self, view: &View<'_>) -> Option<i128> {
+        match self {
+            Self::Amount => view.case.action.amount.map(Fixed::from),
+            Self::Published(position, _) => view.facts.at(*position).measured()?.as_decimal(),
+            _ => None,
+        }
+        .map(decimal)
     }
 }
 

@@ -73,6 +73,7 @@ impl Index {
     }
 
     /// Offers the ranks of every rule that is not plainly false, some perhaps more than once.
+    /// Each offer is in ascending order.
     #[inline]
     pub(crate) fn candidates(&self, case: &Case<'_>, mut offer: impl FnMut(&[usize])) {
         let action = case.action;

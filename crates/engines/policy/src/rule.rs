@@ -65,12 +65,19 @@ impl Rule {
     #[inline]
     pub(crate) fn truth(&self, case: &Case<'_>, facts: &Facts) -> Truth {
         let tightening = self.then != Verdict::Approve;
-        let view = View { case, facts, target: None, command: Reading::Absent, tightening };
-        if !self.reads_targets && !self.reads_commands {
-            return self.when.truth(&view);
+        let targets = case.action.targets.as_slice();
+        let target = targets.first().map(|target| target.value.as_str());
+        let view = View { case, facts, target, command: Reading::Absent, tightening };
+        if self.reads_commands || (self.reads_targets && targets.len() > 1) {
+            return self.truth_of_each(view);
         }
+        self.when.truth(&view)
+    }
+
+    #[inline(never)]
+    fn truth_of_each(&self, view: View<'_>) -> Truth {
         let truths = self.views(view).map(|view| self.when.truth(&view));
-        if tightening { Truth::any(truths) } else { Truth::all(truths) }
+        if view.tightening { Truth::any(truths) } else { Truth::all(truths) }
     }
 
     #[inline]

@@ -16,6 +16,8 @@ pub(crate) struct Rules {
     ranked: Vec<Rule>,
     /// Where each of `ranked` stands in the file.
     written_at: Vec<usize>,
+    /// No rule from this rank on has constraints.
+    constraining: usize,
     pub(crate) index: Index,
 }
 
@@ -43,7 +45,9 @@ impl Rules {
         let mut rules: Vec<_> = rules.into_iter().enumerate().collect();
         rules.sort_by_key(|(_, rule)| (rule.then != Verdict::Reject, Reverse(rule.priority)));
         let (written_at, ranked): (_, Vec<Rule>) = rules.into_iter().unzip();
-        Ok(Self { index: Index::new(&ranked), ranked, written_at })
+        let last = ranked.iter().rposition(|rule| rule.constraints.is_some());
+        let constraining = last.map_or(0, |rank| rank.saturating_add(1));
+        Ok(Self { index: Index::new(&ranked), ranked, written_at, constraining })
     }
 
     #[inline]
@@ -57,6 +61,9 @@ impl Rules {
                 let rejects = rule.then == Verdict::Reject;
                 let hope = (if rejects { Standing::Final } else { Standing::Other }, rank);
                 if hope > best && rule.constraints.is_none() {
+                    if rank >= self.constraining {
+                        break;
+                    }
                     continue;
                 }
                 let truth = rule.truth(case, facts);

@@ -30,8 +30,18 @@ impl TextTest {
         Self::Matches(Glob::new(&String::from_iter(single).replace('*', "**")))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn passes(&self, text: &str) -> bool {
+        // Names that share a length mostly share a beginning too, so the end is tried first.
+        match self {
+            Self::Among(words) if let [word] = &**words => {
+                word.as_bytes().last() == text.as_bytes().last() && word == text
+            }
+            _ => self.search(text),
+        }
+    }
+
+    fn search(&self, text: &str) -> bool {
         match self {
             Self::Among(words) if words.len() <= 8 => words.iter().any(|word| word == text),
             Self::Among(words) => words.binary_search_by(|word| word.as_str().cmp(text)).is_ok(),

@@ -137,28 +137,37 @@ impl Envelope {
             known &= tally.is_some();
             tally.copied().unwrap_or_default()
         };
-        let mut push = |bucket: &Name, limit, used| {
-            readings.push(EnvelopeReading::new(self.name.clone(), bucket.clone(), limit, used));
-        };
         match &self.kind {
-            Kind::Ceiling(filter) if filter.passes(case) => {
-                push(&Name::default(), self.limit, None)
-            }
+            Kind::Ceiling(filter) if filter.passes(case) => readings.push(self.blank.clone()),
             Kind::Ceiling(_) => {}
             Kind::Earned { steps, settled, .. } => settled.each_bucket(case, |agent| {
                 let (settled, disputed) = (next_tally(), next_tally());
                 let earned = steps.limit_at(settled, disputed).filter(|_| !agent.is_empty());
-                push(agent, earned.map_or(self.limit, Quantity::Money), None);
+                self.push(readings, agent).limit = earned.map_or(self.limit, Quantity::Money);
             }),
             Kind::Cumulative(meter) => meter.each_bucket(case, |bucket| {
-                let used = match self.limit {
-                    Quantity::Money(_) => Quantity::Money(next_tally().amount),
-                    Quantity::Count(_) => Quantity::Count(next_tally().count),
-                };
-                push(bucket, self.limit, Some(used));
+                let used = &mut self.push(readings, bucket).used;
+                match self.limit {
+                    Quantity::Money(_) => *used = Some(Quantity::Money(next_tally().amount)),
+                    Quantity::Count(_) => *used = Some(Quantity::Count(next_tally().count)),
+                }
             }),
         }
         known.then_some(())
+    }
+
+    /// Fills in a copy where it lies: a reading that is built and then moved stalls the processor.
+    #[inline(always)]
+    fn push<'a>(
+        &self,
+        readings: &'a mut Vec<EnvelopeReading>,
+        bucket: &Name,
+    ) -> &'a mut EnvelopeReading {
+        let reading = readings.push_mut(self.blank.clone());
+        if !bucket.is_empty() {
+            reading.bucket = bucket.clone();
+        }
+        reading
     }
 
     fn finding(&self, breach: &EnvelopeReading, amount: Amount) -> Finding {

@@ -36,24 +36,33 @@ pub fn evaluate(
     amount: Amount,
     is_hard: impl Fn(&EnvelopeReading) -> bool,
 ) -> Evaluation<'_> {
-    let breached: Vec<_> = envelopes.iter().filter(|envelope| !admits(envelope, amount)).collect();
+    let (mut breached, mut tightest) = (Vec::new(), None);
+    for envelope in envelopes {
+        let headroom = envelope.headroom();
+        if !admits(headroom, amount) {
+            breached.push(envelope);
+        }
+        if tightest.is_none_or(|(_, least)| room(headroom) < least) {
+            tightest = Some((envelope, room(headroom)));
+        }
+    }
+    let severity = |breach: &&EnvelopeReading| (!is_hard(breach), room(breach.headroom()));
     Evaluation {
-        binding: breached.iter().copied().min_by_key(|breach| (!is_hard(breach), room(breach))),
-        tightest: envelopes.iter().min_by_key(|envelope| room(envelope)),
+        binding: breached.iter().copied().min_by_key(severity),
+        tightest: tightest.map(|(envelope, _)| envelope),
         breached,
     }
 }
 
 #[inline]
-fn admits(envelope: &EnvelopeReading, amount: Amount) -> bool {
-    match envelope.headroom() {
+fn admits(headroom: Quantity, amount: Amount) -> bool {
+    match headroom {
         Quantity::Money(headroom) => amount <= headroom,
         Quantity::Count(headroom) => headroom > 0,
     }
 }
 
 #[inline]
-fn room(envelope: &EnvelopeReading) -> (bool, u128) {
-    let headroom = envelope.headroom();
+fn room(headroom: Quantity) -> (bool, u128) {
     (matches!(headroom, Quantity::Count(1..)), headroom.units())
 }
