@@ -2,7 +2,7 @@
 
 use crate::entry::{Body, Ruled};
 use crate::error::{Error, Result};
-use crate::{Command, random};
+use crate::{Command, random::Random};
 use outlay_audit::{Draft, Entry, EntryError, Head, MAX_ENTRY_BYTES};
 use outlay_core_types::{Digest, Name, Request, Timestamp, is_default};
 use serde::{Serialize, de::DeserializeOwned};
@@ -56,7 +56,12 @@ impl From<EntryError> for Error {
 
 /// Writes the next entry. The body is borrowed mutably only to take its sealed values out while
 /// the rest is written.
-pub(crate) fn write(head: &mut Head, at: Timestamp, body: &mut Body) -> Result<String> {
+pub(crate) fn write(
+    head: &mut Head,
+    at: Timestamp,
+    body: &mut Body,
+    random: &mut Random,
+) -> Result<String> {
     let mut taker = Taker { sealed: Vec::new(), taken: Vec::new() };
     each_sealed(body, &mut taker);
     let mut text = Vec::with_capacity(2048);
@@ -74,8 +79,8 @@ pub(crate) fn write(head: &mut Head, at: Timestamp, body: &mut Body) -> Result<S
         )));
     }
     let mut draft = Draft::new(body.kind(), &text);
-    for ((name, value), salt) in taker.sealed.iter().zip(random::salts(taker.sealed.len())?) {
-        draft.seal(name, value, salt);
+    for (name, value) in &taker.sealed {
+        draft.seal(name, value, random.salt()?);
     }
     Ok(head.append(at, &draft))
 }

@@ -26,6 +26,16 @@ pub(crate) enum Writing<'a> {
     Failed(&'a Error),
 }
 
+impl Writing<'_> {
+    fn append(self, books: &mut Books<'_>, body: Body, at: Timestamp) -> Result<Option<Tracked>> {
+        match self {
+            Self::Allowed => books.append(body, at),
+            Self::NotYet => Err(Error::unavailable("the write lock is needed")),
+            Self::Failed(cause) => Err(cause.clone()),
+        }
+    }
+}
+
 pub(crate) struct Session<'a> {
     books: Books<'a>,
     policies: &'a mut Policies,
@@ -41,31 +51,20 @@ pub(crate) struct Session<'a> {
 impl<'a> Session<'a> {
     /// Brings the policy and the queue up to date.
     pub(crate) fn begin(
-        books: Books<'a>,
+        mut books: Books<'a>,
         policies: &'a mut Policies,
         writing: Writing<'a>,
         clock: Timestamp,
     ) -> Result<Self> {
         let now = clock.max(books.summary.head.at);
-        let in_force = Err(Error::invalid(""));
-        let mut session = Self { books, policies, writing, clock, now, in_force, obstacle: None };
-        session.update_policy()?;
+        let (obstacle, in_force) = update_policy(&mut books, policies, writing, now)?;
+        let mut session = Self { books, policies, writing, clock, now, in_force, obstacle };
         while let Some(id) =
             session.books.overdue(now)?.filter(|_| !matches!(writing, Writing::Failed(_)))
         {
             session.append(Body::Expire(About { id }), now)?;
         }
         Ok(session)
-    }
-
-    fn update_policy(&mut self) -> Result<()> {
-        self.obstacle = match (survivable(self.policies.due(&mut self.books))?, self.writing) {
-            (Ok(Some(_)), Writing::Failed(cause)) => Some(cause.clone()),
-            (Ok(Some(change)), _) => survivable(self.append(change, self.now))?.err(),
-            (due, _) => due.err(),
-        };
-        self.in_force = survivable(self.policies.in_force(&mut self.books))?;
-        Ok(())
     }
 
     /// Runs each command. Only a fault of the store ends the transaction.
@@ -139,7 +138,8 @@ impl<'a> Session<'a> {
         let change = self.policies.change(&mut self.books, governor.clone(), source)?;
         let repeat = change.is_none();
         change.map(|change| self.append(change, self.now)).transpose()?;
-        self.update_policy()?;
+        (self.obstacle, self.in_force) =
+            update_policy(&mut self.books, self.policies, self.writing, self.now)?;
         let (policy, policy_digest) = (Some(governor.name().clone()), Some(governor.digest()));
         Ok(Done { ok: true, repeat, policy, policy_digest, ..Done::default() })
     }
@@ -202,11 +202,7 @@ impl<'a> Session<'a> {
     }
 
     fn append(&mut self, body: Body, at: Timestamp) -> Result<Option<Tracked>> {
-        match self.writing {
-            Writing::Allowed => self.books.append(body, at),
-            Writing::NotYet => Err(Error::unavailable("the write lock is needed")),
-            Writing::Failed(cause) => Err(cause.clone()),
-        }
+        self.writing.append(&mut self.books, body, at)
     }
 
     fn clock_warning(&self) -> Vec<String> {
@@ -217,6 +213,21 @@ impl<'a> Session<'a> {
             )
         }))
     }
+}
+
+/// Applies a changed policy. Gives why no new decision may be made, and the policy in force.
+fn update_policy(
+    books: &mut Books<'_>,
+    policies: &mut Policies,
+    writing: Writing<'_>,
+    now: Timestamp,
+) -> Result<(Option<Error>, Result<Arc<Governor>>)> {
+    let obstacle = match (survivable(policies.due(books))?, writing) {
+        (Ok(Some(_)), Writing::Failed(cause)) => Some(cause.clone()),
+        (Ok(Some(change)), _) => survivable(writing.append(books, change, now))?.err(),
+        (due, _) => due.err(),
+    };
+    Ok((obstacle, survivable(policies.in_force(books))?))
 }
 
 /// Parts a fault, which ends the transaction, from an error that is one command's answer.

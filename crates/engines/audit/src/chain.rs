@@ -1,6 +1,6 @@
 //! Verifies a chain, one entry at a time, in constant memory.
 
-use crate::Entry;
+use crate::{Entry, EntryError};
 use alloc::{format, string::String, vec::Vec};
 use outlay_core_types::Digest;
 use serde::Serialize;
@@ -42,6 +42,22 @@ impl Problem {
     }
 }
 
+/// An entry that has been checked against itself. That is nearly all the work, and needs no order.
+#[derive(Debug)]
+pub struct Examined<'a> {
+    entry: Entry<'a>,
+    hash_matches: bool,
+    broken_openings: Vec<&'a str>,
+}
+
+impl<'a> Examined<'a> {
+    pub fn new(text: &'a str) -> Result<Self, EntryError> {
+        let entry = Entry::parse(text)?;
+        let broken_openings = entry.broken_openings().collect();
+        Ok(Self { hash_matches: entry.hash_matches(), broken_openings, entry })
+    }
+}
+
 /// Checks entries in order, and carries on past each problem.
 #[derive(Clone, Debug, Default)]
 pub struct ChainCheck {
@@ -59,13 +75,14 @@ impl ChainCheck {
 
     /// Checks the next entry, and gives it back if it could be read.
     pub fn push<'a>(&mut self, text: &'a str) -> Option<Entry<'a>> {
-        let entry = match Entry::parse(text) {
-            Ok(entry) => entry,
-            Err(error) => {
-                self.push_unreadable(format!("{error}"));
-                return None;
-            }
-        };
+        let examined =
+            Examined::new(text).map_err(|error| self.push_unreadable(format!("{error}")));
+        examined.ok().map(|examined| self.push_examined(examined))
+    }
+
+    /// [`ChainCheck::push`], for an entry that was examined beforehand, perhaps on another thread.
+    pub fn push_examined<'a>(&mut self, examined: Examined<'a>) -> Entry<'a> {
+        let Examined { entry, hash_matches, broken_openings } = examined;
         if entry.seq() != self.next_seq {
             let detail = format!("expected entry {}, found entry {}", self.next_seq, entry.seq());
             self.report_here(ProblemKind::Sequence, detail);
@@ -76,17 +93,17 @@ impl ChainCheck {
                 "it does not follow the entry before it".into(),
             );
         }
-        if !entry.hash_matches() {
+        if !hash_matches {
             self.report_here(ProblemKind::ContentHash, "its content does not give its hash".into());
         }
-        for name in entry.broken_openings() {
+        for name in broken_openings {
             self.report_here(
                 ProblemKind::Commitment,
                 format!("{name:?} does not match its commitment"),
             );
         }
         self.advance(entry.seq(), Some(entry.hash()));
-        Some(entry)
+        entry
     }
 
     /// Counts a line that is not even text.

@@ -28,7 +28,7 @@ mod chain;
 mod draft;
 mod entry;
 
-pub use chain::{ChainCheck, Problem, ProblemKind};
+pub use chain::{ChainCheck, Examined, Problem, ProblemKind};
 pub use draft::{Draft, Head, Salt};
 pub use entry::{Entry, EntryError};
 

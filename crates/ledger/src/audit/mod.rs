@@ -1,6 +1,7 @@
 //! Runs a journal again from its first entry, to check it or to rebuild its projections.
 
 mod compare;
+mod examine;
 mod history;
 
 use crate::error::{Code, Error, Result};
@@ -109,9 +110,12 @@ impl Ledger {
         let mut replay = Replay::new(Vec::new(), false);
         let result = transact(&mut *self.store, Access::Read, |store| {
             let mut from = 0;
-            while let Some(lines) = next_lines(store, &mut from)? {
-                for line in &lines {
-                    replay.link(line)?.inspect(|entry| visit(entry));
+            let mut next = next_lines(store, &mut from);
+            while let Some(lines) = next? {
+                let examined;
+                (examined, next) = examine::all(&lines, || next_lines(store, &mut from));
+                for examination in examined {
+                    replay.link(examination)?.inspect(|entry| visit(entry));
                 }
             }
             compare::length(store, &mut replay.chain)
@@ -187,17 +191,14 @@ impl Replay {
     }
 
     /// Checks a line's place in the chain. A newer format is an error, not a problem of the journal.
-    fn link<'a>(&mut self, line: &'a [u8]) -> Result<Option<Entry<'a>>> {
-        let Ok(text) = str::from_utf8(line) else {
-            self.chain.push_unreadable("it is not text".into());
-            return Ok(None);
-        };
-        match self.chain.push(text) {
-            None => match Entry::parse(text) {
-                Err(newer @ EntryError::Newer(_)) => Err(newer.into()),
-                _ => Ok(None),
-            },
-            entry => Ok(entry),
+    fn link<'a>(&mut self, examination: examine::Examination<'a>) -> Result<Option<Entry<'a>>> {
+        match examination {
+            Ok(examined) => Ok(Some(self.chain.push_examined(examined))),
+            Err(newer @ EntryError::Newer(_)) => Err(newer.into()),
+            Err(error) => {
+                self.chain.push_unreadable(error.to_string());
+                Ok(None)
+            }
         }
     }
 
@@ -210,7 +211,7 @@ impl Replay {
     ) -> Result<()> {
         let seq = self.chain.entries();
         let text = copy.then(|| String::from_utf8_lossy(line));
-        let entry = self.link(line)?.inspect(|entry| visit(entry));
+        let entry = self.link(examine::one(line))?.inspect(|entry| visit(entry));
         let recorded = match entry.as_ref().map(Recorded::from_entry) {
             Some(Ok(recorded)) => recorded,
             unreadable => {
@@ -232,7 +233,7 @@ impl Replay {
                 Err(error) => self.note(ProblemKind::History, seq, Err(error))?,
             }
         }
-        let followed = books.follow(recorded, text.as_deref());
+        let followed = books.follow(recorded, line.len(), text.as_deref());
         self.note(ProblemKind::History, seq, followed)
     }
 

@@ -9,7 +9,7 @@ use crate::entry::Body;
 use crate::error::{Code, Error, Result};
 use crate::plan::Planner;
 use crate::state::{Tracked, keys};
-use crate::{ActionOutcome, Command, State, random};
+use crate::{ActionOutcome, Command, State};
 use outlay_core_types::{Amount, Constraints, Name, Request};
 
 impl Planner<'_, '_> {
@@ -32,7 +32,7 @@ impl Planner<'_, '_> {
         let action = self.books.action(&begin.id)?;
         let attempt = match &begin.attempt {
             Some(attempt) => attempt.clone(),
-            None => format!("try-{}", random::action_id(self.now)?).into(),
+            None => format!("try-{}", self.books.random.action_id(self.now)?).into(),
         };
         Request::check_name("attempt", &attempt)?;
         if let Some(user) = self.books.get::<Name>(&keys::named(keys::ATTEMPT_IDS, &attempt))? {

@@ -1,11 +1,11 @@
 //! Deciding an action, and taking it for execution.
 
 use super::{Planner, alerts};
+use crate::State;
 use crate::command::{Advised, Import};
 use crate::entry::{About, Authorized, Body, Imported};
 use crate::error::{Code, Error, Result};
 use crate::state::Tracked;
-use crate::{State, random};
 use outlay_core_types::{Action, Finding, Name, Request, Verdict, control};
 
 impl Planner<'_, '_> {
@@ -48,7 +48,7 @@ impl Planner<'_, '_> {
     fn admit(&mut self, request: &Request) -> Result<Option<Request>> {
         request.check()?;
         let id = match &request.id {
-            None => random::action_id(self.now)?,
+            None => self.books.random.action_id(self.now)?,
             Some(id) => match self.books.find_action(id)? {
                 None => id.clone(),
                 Some(earlier) if is_repeat(request, &earlier) => return Ok(None),

@@ -11,10 +11,6 @@ use outlay_core_types::{
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-const MAX_CACHED_OPENINGS: usize = 1024;
-/// Actions with larger arguments than this are read again rather than kept in memory.
-const MAX_CACHED_ITEMS: usize = 8;
-
 /// What has happened to an action. Its request and decisions stay in the journal.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Record {
@@ -219,7 +215,7 @@ impl Books<'_> {
     }
 
     fn opening(&mut self, seq: u64) -> Result<Arc<Opening>> {
-        if let Some(opening) = self.cache.openings.get(&seq) {
+        if let Some(opening) = self.cache.openings.by_seq.get(&seq) {
             return Ok(opening.clone());
         }
         let entry = self.entry(seq)?;
@@ -238,13 +234,6 @@ impl Books<'_> {
         request: Request,
         ruling: Ruled,
     ) -> Arc<Opening> {
-        let small = request.args.is_none()
-            && request.claims.is_empty()
-            && request.targets.len() + request.upstream.len() <= MAX_CACHED_ITEMS
-            && request
-                .purpose
-                .as_ref()
-                .is_none_or(|purpose| purpose.len() <= Request::MAX_NAME_BYTES);
         let opening = Arc::new(Opening {
             seq,
             at,
@@ -252,12 +241,7 @@ impl Books<'_> {
             request,
             ruling: Arc::new(ruling),
         });
-        if self.cache.openings.len() >= MAX_CACHED_OPENINGS {
-            self.cache.openings.clear();
-        }
-        if small {
-            self.cache.openings.insert(seq, opening.clone());
-        }
+        self.cache.openings.by_seq.insert(seq, opening.clone());
         opening
     }
 

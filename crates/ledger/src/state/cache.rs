@@ -5,11 +5,13 @@ use super::series::{Page, Series};
 use super::{ActivePolicy, Summary, unreadable};
 use crate::error::Result;
 use crate::store::{Change, Store, Table};
+use foldhash::HashMap;
 use outlay_core_types::Timestamp;
-use std::{collections::HashMap, sync::Arc};
+use std::sync::Arc;
 
 /// A kind of row is dropped from memory, all at once, when there are more of it than this.
 const MAX_ROWS: usize = 16_384;
+const MAX_OPENINGS_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct Cache {
@@ -19,8 +21,9 @@ pub(crate) struct Cache {
     pub(super) series: Rows<Series>,
     pub(super) pages: Rows<Page>,
     pub(super) policy: Option<Arc<ActivePolicy>>,
-    /// Recent actions' first entries, by number: most are settled soon after.
-    pub(super) openings: HashMap<u64, Arc<Opening>>,
+    pub(super) openings: Openings,
+    /// Where a key is spelt, to save an allocation for each look-up.
+    pub(super) key: Vec<u8>,
     /// No pending action expires before this.
     pub(super) no_expiry_before: Timestamp,
     /// An audit checks and reports entries itself, and must read on past a bad one.
@@ -37,7 +40,27 @@ impl Cache {
         self.rows.take_changes(&mut changes);
         self.series.take_changes(&mut changes);
         self.pages.take_changes(&mut changes);
+        self.openings.make_room(0);
         changes
+    }
+}
+
+/// Recent actions' first entries, by number: most are claimed and settled soon after.
+#[derive(Default)]
+pub(super) struct Openings {
+    pub(super) by_seq: HashMap<u64, Arc<Opening>>,
+    /// The length of every entry that was read or written since they were last dropped.
+    bytes: usize,
+}
+
+impl Openings {
+    /// Called for each entry that may be kept. One of any length stays until the next.
+    pub(super) fn make_room(&mut self, bytes: usize) {
+        if self.bytes > MAX_OPENINGS_BYTES {
+            self.by_seq.clear();
+            self.bytes = 0;
+        }
+        self.bytes += bytes;
     }
 }
 

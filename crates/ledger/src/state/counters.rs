@@ -37,8 +37,8 @@ impl Books<'_> {
         since: Timestamp,
     ) -> Result<Tally> {
         let (number, per) = self.kept(meter)?;
-        let Some(series) = self.cache.series.get(self.store, &keys::series(per, bucket, number))?
-        else {
+        let key = keys::series(&mut self.cache.key, per, bucket, number);
+        let Some(series) = self.cache.series.get(self.store, key)? else {
             return Ok(Tally::default());
         };
         let made = &mut self.summary.pages;
@@ -96,20 +96,20 @@ impl Books<'_> {
         let ruling = action.latest();
         let mut case = Case::new(action.action(), &ruling.snapshot.standing, at);
         case.asset = &ruling.decision.asset;
-        let amount = action.amount_in(event);
+        let (amount, mut buckets) = (action.amount_in(event), Vec::new());
         for (number, meter) in meters.iter().filter(|(_, meter)| meter.event() == event) {
             let weigh = |amount| meter.weigh(amount, action.asked());
             let (from, amount) = (from.map(weigh), weigh(amount));
-            let mut buckets = Vec::new();
-            let mut note = |bucket: &Name| buckets.push(keys::series(meter.per(), bucket, *number));
+            let mut note = |bucket: &Name| buckets.push(bucket.clone());
             match meter.per() {
                 Per::Intent if meter.counts(&case) => {
                     ruling.decision.intents.iter().for_each(&mut note)
                 }
                 _ => meter.each_bucket(&case, &mut note),
             }
-            for key in buckets {
-                let series = self.cache.series.edit(self.store, &key)?.get_or_insert_default();
+            for bucket in buckets.drain(..) {
+                let key = keys::series(&mut self.cache.key, meter.per(), &bucket, *number);
+                let series = self.cache.series.edit(self.store, key)?.get_or_insert_default();
                 let (rows, made) = (&mut self.cache.pages, &mut self.summary.pages);
                 let mut pages = Pages { store: self.store, rows, made, meter: *number };
                 match from {

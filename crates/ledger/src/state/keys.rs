@@ -53,15 +53,21 @@ pub(crate) fn series_per(per: Per) -> Vec<u8> {
 }
 
 /// The meter comes last, so that one counterparty's series share a page of the database.
-pub(crate) fn series(per: Per, bucket: &str, meter: u32) -> Vec<u8> {
-    let (per, bucket, meter) = (per.as_str().as_bytes(), bucket.as_bytes(), meter.to_be_bytes());
+pub(crate) fn series<'a>(key: &'a mut Vec<u8>, per: Per, bucket: &str, meter: u32) -> &'a [u8] {
+    let bucket = bucket.as_bytes();
+    key.clear();
+    key.extend_from_slice(SERIES);
+    key.extend_from_slice(per.as_str().as_bytes());
+    key.push(b'/');
     match bucket.split_at_checked(MAX_BUCKET_BYTES) {
-        None => [SERIES, per, b"/", bucket, &meter].concat(),
+        None => key.extend_from_slice(bucket),
         Some((start, _)) => {
             let digest = Digest::of(Domain::new("outlay/bucket/v1"), &[bucket]);
-            [SERIES, per, b"/", start, b"#", &digest.hex(), &meter].concat()
+            key.extend([start, b"#", &digest.hex()].concat());
         }
     }
+    key.extend_from_slice(&meter.to_be_bytes());
+    key
 }
 
 /// The bucket and the meter of a key that begins with `prefix`, from [`series_per`].

@@ -16,7 +16,7 @@ pub(crate) use registry::Declaration;
 use crate::entry::Body;
 use crate::error::{Error, Result};
 use crate::store::{CHUNK, Row, Store, Table, after, end_of};
-use crate::{Recorded, recorded, view::Held};
+use crate::{Recorded, random::Random, recorded, view::Held};
 use outlay_audit::{Entry, Head};
 use outlay_core_types::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -45,6 +45,7 @@ pub(crate) struct Books<'a> {
     journal: Option<&'a mut dyn Store>,
     cache: &'a mut Cache,
     pub(crate) summary: Summary,
+    pub(crate) random: Random,
     /// The newest entries, not yet given to the store.
     unwritten: Vec<String>,
 }
@@ -56,9 +57,9 @@ impl<'a> Books<'a> {
         if cache.summary.as_ref() != Some(&summary) {
             *cache = Cache::default();
             check_end(store, &summary.head)?;
-            cache.summary = Some(summary.clone());
+            cache.summary = Some(summary);
         }
-        Ok(Self { store, journal: None, cache, summary, unwritten: Vec::new() })
+        Ok(Self::resume(store, None, cache))
     }
 
     /// Carries on building projections from a journal, which is in `journal` or else in `store`.
@@ -69,13 +70,14 @@ impl<'a> Books<'a> {
     ) -> Self {
         let summary =
             cache.summary.clone().unwrap_or(Summary { format: STATE_FORMAT, ..Summary::default() });
-        Self { store, journal, cache, summary, unwritten: Vec::new() }
+        Self { store, journal, cache, summary, random: Random::default(), unwritten: Vec::new() }
     }
 
     /// Appends an entry and projects it. Gives the action that it is about, as it now stands.
     pub(crate) fn append(&mut self, mut body: Body, at: Timestamp) -> Result<Option<Tracked>> {
         let mut head = self.summary.head;
-        let line = recorded::write(&mut head, at, &mut body)?;
+        let line = recorded::write(&mut head, at, &mut body, &mut self.random)?;
+        self.cache.openings.make_room(line.len());
         let tracked = self.project(body, at)?;
         self.unwritten.push(line);
         self.summary.head = head;
@@ -83,7 +85,13 @@ impl<'a> Books<'a> {
     }
 
     /// Projects an entry that is already in a journal, keeping `copy` as its text if one is given.
-    pub(crate) fn follow(&mut self, entry: Recorded, copy: Option<&str>) -> Result<()> {
+    pub(crate) fn follow(
+        &mut self,
+        entry: Recorded,
+        bytes: usize,
+        copy: Option<&str>,
+    ) -> Result<()> {
+        self.cache.openings.make_room(bytes);
         let projected = self.project(entry.body, entry.at);
         self.pass(copy);
         (self.summary.head.at, self.summary.head.hash) = (entry.at, Some(entry.hash));
@@ -173,6 +181,7 @@ impl<'a> Books<'a> {
     /// One entry, checked against its own hash, so that no edited entry is ever acted on.
     pub(crate) fn entry(&mut self, seq: u64) -> Result<Recorded> {
         let line = self.line(seq)?;
+        self.cache.openings.make_room(line.len());
         let entry = Entry::parse(&line)?;
         let intact =
             entry.seq() == seq && entry.hash_matches() && entry.broken_openings().next().is_none();
