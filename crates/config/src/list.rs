@@ -9,6 +9,10 @@ use outlay_core_types::{Request, fold};
 use std::path::Path;
 
 const OTHER_FORMATS: [&str; 8] = ["csv", "tsv", "xml", "json", "yaml", "yml", "xls", "xlsx"];
+const SEPARATORS: [char; 3] = [',', ';', '|'];
+const LEGAL_FORMS: [&str; 10] =
+    ["corp", "gmbh", "inc", "limited", "llc", "llp", "lp", "ltd", "ltda", "plc"];
+const HEADINGS: [&str; 5] = ["address", "counterparty", "entity", "id", "name"];
 
 pub(crate) fn read_names(path: &Path) -> Result<Vec<String>, Diagnostic> {
     let name = path.display().to_string();
@@ -51,12 +55,48 @@ fn without_comment(line: &str) -> &str {
     comment.map_or(line, |(before, _)| before.trim_end())
 }
 
-/// `Bank #5` may be a name, or a name and a comment. Listing both misses neither.
+/// `Bank #5` may be a name, or a name and a comment; `Bad Co, XX` a name, or a row. Listing each
+/// reading misses none. Quotes leave only one.
 fn readings(entry: &str) -> impl Iterator<Item = &str> {
-    let unquoted = entry.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-    let entry = unquoted.unwrap_or(entry);
-    let shorter = entry.split_once(" #").or(entry.split_once("\t#")).map(|(name, _)| name);
-    [entry].into_iter().chain(shorter).filter(|name| !fold(name).is_empty())
+    let quoted = entry.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let mut readings = vec![quoted.unwrap_or(entry)];
+    if quoted.is_none_or(|inside| inside.contains('"')) {
+        readings = vec![entry];
+        for shorten in [without_bullet, without_remark, first_cell] {
+            let shorter: Vec<_> = readings.iter().copied().filter_map(shorten).collect();
+            readings.extend(shorter);
+        }
+    }
+    readings.into_iter().filter(|name| !fold(name).is_empty())
+}
+
+fn without_bullet(entry: &str) -> Option<&str> {
+    let (mark, rest) = entry.split_once(char::is_whitespace)?;
+    let number = mark.strip_suffix(['.', ')']);
+    let is_number = number.is_some_and(|number| number.parse::<u64>().is_ok());
+    (is_number || matches!(mark, "•" | "◦" | "·" | "*" | "–" | "—")).then_some(rest)
+}
+
+fn without_remark(entry: &str) -> Option<&str> {
+    let is_address = entry.contains("://");
+    let attached = entry.split_once('#').filter(|(_, rest)| !rest.is_empty() && !is_address);
+    entry.split_once(" //").or(entry.split_once(" #")).or(attached).map(|(name, _)| name)
+}
+
+/// What stands before the first separator that no legal form follows.
+fn first_cell(entry: &str) -> Option<&str> {
+    if let Some((cell, _)) = entry.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
+        return Some(cell);
+    }
+    let mut splits =
+        entry.match_indices(SEPARATORS).filter_map(|(at, _)| entry.split_at_checked(at));
+    let ends_name = |rest: &str| !rest.split(SEPARATORS).nth(1).is_some_and(is_legal_form);
+    splits.find(|(_, rest)| ends_name(rest)).map(|(cell, _)| cell)
+}
+
+/// Whether it is only the end of a company's name, such as `Inc.`.
+pub(crate) fn is_legal_form(text: &str) -> bool {
+    LEGAL_FORMS.contains(&fold(text).replace('.', "").as_str())
 }
 
 /// A line that gives another format away. One odd name does not: `ACME CO.,LTD` is a company.
@@ -70,13 +110,18 @@ fn other_format(entries: &[(usize, &str)]) -> Option<(usize, &'static str)> {
     let is_row = |entry: &str| {
         let mut cells = entry.split(',').skip(1);
         entry.contains([';', '|'])
+            || entry.split_once(',').is_some_and(|(first, _)| first.trim().parse::<u64>().is_ok())
             || cells.clone().count() > 2
             || cells.any(|cell| !cell.starts_with(' '))
     };
+    let is_heading = |cell: &str| HEADINGS.contains(&fold(cell).trim_matches('"'));
     let has_tab = |entry: &str| entry.split('#').next().is_some_and(|e| e.trim().contains('\t'));
     match first.chars().next() {
         Some('<') => Some((first_line, "XML")),
         Some('{' | '[') => Some((first_line, "JSON")),
+        _ if first.contains(SEPARATORS) && first.split(SEPARATORS).any(is_heading) => {
+            Some((first_line, "CSV"))
+        }
         _ => (entries.iter().find(|(_, entry)| has_tab(entry)).map(|&(line, _)| (line, "TSV")))
             .or_else(|| most(&is_row, "CSV"))
             .or_else(|| Some((entries.iter().find(|(_, e)| e.starts_with("- "))?.0, "YAML"))),

@@ -1,6 +1,6 @@
 //! Loads a policy from a document, with the lists that it names.
 
-use crate::{Diagnostic, Document, list::read_names};
+use crate::{Diagnostic, Document, list};
 use outlay_core_types::{Engine, Json, Setting, SettingError};
 use outlay_governor::Governor;
 use std::{
@@ -45,12 +45,18 @@ impl Document {
             return Err(explain(root.error(message)));
         }
         let sanctions = root.section("sanctions");
+        let own = sanctions.section("counterparties").items().map_err(explain)?;
+        if let Some(end) =
+            own.iter().find(|name| name.json().as_str().is_some_and(list::is_legal_form))
+        {
+            let message = "a comma has cut this off its name: put the whole name in quotes";
+            return Err(explain(end.error(message)));
+        }
         let Some(lists) = sanctions.get("files") else { return Ok((policy, Vec::new())) };
         let lists = if lists.json().is_null() { Vec::new() } else { lists.one_or_many() };
         if let Some(beyond) = lists.get(MAX_LISTS) {
             return Err(explain(beyond.error(format!("a policy names at most {MAX_LISTS} lists"))));
         }
-        let own = sanctions.section("counterparties").items().map_err(explain)?;
         let mut names: Vec<Json> = own.iter().map(|name| name.json().clone()).collect();
         let mut files = Vec::new();
         for list in lists {
@@ -59,7 +65,7 @@ impl Document {
                 continue;
             }
             // A fault on a line of the list is shown there; any other, where the list is named.
-            let listed = read_names(&file).map_err(|fault| match fault.line() {
+            let listed = list::read_names(&file).map_err(|fault| match fault.line() {
                 Some(_) => fault,
                 None => explain(list.error(fault)),
             })?;

@@ -8,6 +8,9 @@ use std::collections::BTreeMap;
 const NO_ALIASES: &str = "anchors and aliases are not read: write the value out, \
                           and put text that begins with * or & in quotes";
 
+const RUNS_ON: &str = "this item runs on to the next line: \
+                       is a comma missing, or a dash out of line? If it is one item, put it in quotes";
+
 /// Where a value stands, and its members by key or index.
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
@@ -98,6 +101,12 @@ impl<'a> Events<'a> {
         loop {
             let (item, at) = match self.next()? {
                 (Event::SequenceEnd, _) => return Ok(Json::Array(items)),
+                // YAML would join the lines into one name, which matches none of those meant.
+                (Event::Scalar(text, ScalarStyle::Plain, ..), span)
+                    if span.length == usize::MAX && !text.is_empty() =>
+                {
+                    return fault(span, RUNS_ON);
+                }
                 (event, span) => self.value(event, span, room)?,
             };
             place.members.insert(items.len().to_string(), at);

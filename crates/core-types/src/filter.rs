@@ -22,6 +22,7 @@ pub struct Filter(BTreeMap<String, Vec<Glob>>);
 impl Filter {
     /// Reads a mapping from a field, or `args.<path>`, to a pattern or a list of them.
     pub fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
+        let exact = |item: &Setting<'_>| item.exact_text().and_then(|_| item.glob());
         let mut fields = BTreeMap::new();
         for (field, patterns) in setting.entries()? {
             let argument = field.strip_prefix("args.").is_some_and(|path| !path.is_empty());
@@ -35,8 +36,9 @@ impl Filter {
                 ("counterparty", _) => Ok(Glob::new(&fold(item.glob()?.as_str()))),
                 ("resource", _) => item.resource_glob(),
                 ("risk", _) => Ok(Glob::new(item.keyword::<crate::Risk>()?.as_str())),
-                ("asset", _) => Ok(Glob::new(&item.glob()?.as_str().to_ascii_uppercase())),
-                _ => item.glob(),
+                ("asset", _) => Ok(Glob::new(&exact(item)?.as_str().to_ascii_uppercase())),
+                _ if argument => item.glob(),
+                _ => exact(item),
             };
             let mut globs: Vec<Glob> =
                 patterns.one_or_many().iter().map(read).collect::<Result<_, _>>()?;

@@ -66,9 +66,8 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
 
 /// A counterparty's bucket and sanctions key: no surrounding space, and lower case.
 pub fn fold(text: &str) -> String {
-    let invisible = |c: char| matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
     let pass = |text: &str| {
-        fold_case(&normalize(text.trim_matches(|c: char| c.is_whitespace() || invisible(c))))
+        fold_case(&normalize(text.trim_matches(|c: char| c.is_whitespace() || is_invisible(c))))
     };
     let mut folded = pass(text);
     // Dropping a slash can uncover more space, as in `acme /`.
@@ -94,6 +93,10 @@ pub fn fold_case(text: &str) -> String {
         .flat_map(char::to_uppercase)
         .flat_map(char::to_lowercase)
         .collect()
+}
+
+pub(crate) fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
 fn is_address(text: &str) -> bool {

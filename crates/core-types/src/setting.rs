@@ -1,5 +1,6 @@
 //! Reads a policy's settings, so that every error knows its place.
 
+use crate::resource::is_invisible;
 use crate::{Amount, Duration, Fixed, Glob, Json, Keyword, Name, Request};
 use alloc::{
     format,
@@ -63,7 +64,10 @@ impl<'a> Setting<'a> {
     }
 
     /// Says that this value's key is not one of `expected`.
-    pub fn unknown_key<'w>(&self, expected: impl IntoIterator<Item = &'w str>) -> SettingError {
+    pub(crate) fn unknown_key<'w>(
+        &self,
+        expected: impl IntoIterator<Item = &'w str>,
+    ) -> SettingError {
         let key = self.path.last().map_or("", String::as_str);
         SettingError { at_key: true, ..self.unknown("key", key, expected) }
     }
@@ -170,6 +174,23 @@ impl<'a> Setting<'a> {
         let name = self.text()?;
         Request::check_name("the name", &name).map_err(|error| self.error(error))?;
         Ok(name.into())
+    }
+
+    /// The name or pattern of one agent, tool or the like. One that only looks right would never
+    /// match, and so would switch its rule or limit off in silence.
+    pub fn exact_text(&self) -> Read<String> {
+        let text = self.text()?;
+        let is_unseen = |c: char| is_invisible(c) || (c.is_whitespace() && c != ' ');
+        if let Some(unseen) = text.chars().find(|&c| is_unseen(c)) {
+            let code = u32::from(unseen);
+            Err(self.error(format!("it holds the invisible character U+{code:04X}: type it again")))
+        } else if text.trim() != text {
+            Err(self.error("it begins or ends with a space"))
+        } else if text.contains(", ") {
+            Err(self.error("this reads as one name with a comma in it: write several as [a, b]"))
+        } else {
+            Ok(text)
+        }
     }
 
     pub fn keyword<K: Keyword>(&self) -> Read<K> {

@@ -52,6 +52,8 @@ fn another_format_is_refused_by_name() {
     for (file, text, expected) in [
         ("l.CSV", "bad-co\n", "policy.yaml:3:44: l.CSV: this is CSV"),
         ("l.txt", "name,country\nbad-co,XX\n", "l.txt:1:1: this is CSV"),
+        ("l.txt", "Name, Country\nbad-co, XX\n", "l.txt:1:1: this is CSV"),
+        ("l.txt", "1, bad-co, XX\n2, evil-co, XX\n", "l.txt:1:1: this is CSV"),
         ("l.txt", "Sanctions\nname;country\nbad-co;XX\n", "l.txt:2:1: this is CSV"),
         ("l.txt", "bad-co\tXX\n", "l.txt:1:1: this is TSV"),
         ("l.txt", "<?xml version=\"1.0\"?>\n<list/>\n", "l.txt:1:1: this is XML"),
@@ -60,5 +62,54 @@ fn another_format_is_refused_by_name() {
     ] {
         let expected = format!("{expected}, and a list is plain text, one name a line");
         assert_eq!(listed(file, Some(text)).unwrap_err(), expected);
+    }
+}
+
+#[test]
+fn a_line_that_may_hold_more_than_a_name_is_listed_both_ways() {
+    for (line, name) in [
+        ("Bad Co, RU", "bad co"),
+        ("Bad Co,IR", "bad co"),
+        ("Bad Co,", "bad co"),
+        ("Bad Co; since May", "bad co"),
+        ("Acme, Inc., US", "acme, inc."),
+        ("\"Smith, John\", US", "smith, john"),
+        ("• Bad Co", "bad co"),
+        ("12. Bad Co, RU", "bad co"),
+        ("Bad Co#old", "bad co"),
+        ("Bad Co // old", "bad co"),
+    ] {
+        let names = listed("l.txt", Some(&format!("first\nsecond\n{line}\n"))).unwrap();
+        let whole = outlay_core_types::Json::from(line.to_lowercase()).to_string();
+        assert!(names.contains(&format!("{name:?}")) && names.contains(&whole), "{line}: {names}");
+    }
+    assert_eq!(listed("l.txt", Some("\"Smith, John\"\n")).unwrap(), r#"["own","smith, john"]"#);
+}
+
+#[test]
+fn names_that_yaml_would_join_or_cut_are_refused() {
+    for (names, expected) in [
+        ("\n    - Bad Co\n     - Evil Ltd", "5:7: this item runs on"),
+        (" [\n    Bad Co\n    Evil Ltd\n   ]", "5:5: this item runs on"),
+        ("\n    - |\n      Bad Co\n      Evil Ltd", "a name has one line"),
+        (" [Acme, Inc., Bad Co]", "a comma has cut this off"),
+    ] {
+        let policy = format!("version: 1\nname: a\nsanctions:\n  counterparties:{names}\n");
+        let fault = load(&policy).unwrap_err().to_string();
+        assert!(fault.contains(expected), "{fault}");
+    }
+}
+
+#[test]
+fn a_match_that_only_looks_right_is_refused() {
+    for (agent, expected) in
+        [("buyer\u{a0}", "U+00A0"), ("'buyer '", "ends with a space"), ("buyer, scout", "[a, b]")]
+    {
+        let envelope = format!(
+            "    - name: e\n      limit: 5\n      window: day\n      match:\n        agent: {agent}"
+        );
+        let policy = format!("version: 1\nname: a\nenvelopes:\n  external:\n{envelope}\n");
+        let fault = load(&policy).unwrap_err().to_string();
+        assert!(fault.contains(expected), "{fault}");
     }
 }

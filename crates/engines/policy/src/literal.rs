@@ -124,11 +124,12 @@ impl Literal {
                 Json::from(&*normalize(text))
             }
             (Fact::Argument(_) | Fact::Command, json) => json.clone(),
-            (Fact::Asset, _) => setting.text()?.to_ascii_uppercase().into(),
+            (Fact::Asset, _) => setting.exact_text()?.to_ascii_uppercase().into(),
             (Fact::Resource, _) => Json::from(&*normalize(&setting.text()?)),
             (Fact::Counterparty, _) => {
                 settled(&setting.text()?, |text| normalize(text.trim()).into()).into()
             }
+            (Fact::Agent | Fact::Team | Fact::Tool, _) => setting.exact_text()?.into(),
             _ => setting.text()?.into(),
         };
         Ok(Self { json, ordinal: None })

@@ -1,14 +1,24 @@
 //! Counterparties and addresses that are never dealt with.
 
 use crate::literal::settled;
-use alloc::{collections::BTreeSet, format, string::String};
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    format,
+    string::String,
+    vec::Vec,
+};
 use outlay_core_types::{
     Action, Finding, Json, Name, Request, Setting, SettingError, Verdict, control, fold,
 };
+use unicode_normalization::UnicodeNormalization;
 
 /// Folded names.
 #[derive(Debug)]
-pub(crate) struct Sanctions(BTreeSet<String>);
+pub(crate) struct Sanctions {
+    names: BTreeSet<Name>,
+    /// Each name under its plain spelling, where that is another.
+    respelt: BTreeMap<String, Name>,
+}
 
 impl Sanctions {
     pub(crate) fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
@@ -28,9 +38,14 @@ impl Sanctions {
                 let limit = Request::MAX_TARGET_BYTES;
                 return Err(item.error(format!("a name is from 1 to {limit} bytes long")));
             }
-            names.insert(name);
+            if name.contains(['\n', '\r']) {
+                return Err(item.error("a name has one line: make each an item of its own"));
+            }
+            names.insert(Name::from(name));
         }
-        Ok(Self(names))
+        let respelt = names.iter().map(|name| (plain(name), name.clone()));
+        let respelt = respelt.filter(|(plain, name)| !plain.is_empty() && name != plain.as_str());
+        Ok(Self { respelt: respelt.collect(), names })
     }
 
     #[inline]
@@ -46,19 +61,41 @@ impl Sanctions {
     }
 
     pub(crate) fn to_json(&self) -> Json {
-        Json::object([("counterparties", Json::array(self.0.iter().map(String::as_str)))])
+        Json::object([("counterparties", Json::array(&self.names))])
     }
 
     /// A target counts whatever its `kind`, which is only the caller's word.
     #[inline]
-    fn listed(&self, action: &Action) -> Option<&String> {
-        if self.0.is_empty() {
+    fn listed(&self, action: &Action) -> Option<&Name> {
+        if self.names.is_empty() {
             return None;
         }
         let targets = action.targets.iter().map(|target| &target.value);
+        let find = |name: &str| self.names.get(name).or_else(|| self.respelt.get(name));
         action.counterparty_key.iter().chain(targets).find_map(|name| {
-            let is_folded = name.bytes().all(|b| b.is_ascii_graphic() && !b.is_ascii_uppercase());
-            if is_folded { self.0.get(name.as_str()) } else { self.0.get(&settled(name, fold)) }
+            let is_plain =
+                |b: u8| b.is_ascii_graphic() && !matches!(b, b'A'..=b'Z' | b'"' | b'\'' | b'`');
+            if name.bytes().all(is_plain) {
+                return find(name);
+            }
+            find(&settled(name, fold)).or_else(|| find(&plain(name)))
         })
     }
+}
+
+/// A name without what word processors, web pages and keyboards vary: the kind and number of its
+/// spaces, its quotes and dashes, invisible marks, and Unicode's equivalent spellings.
+fn plain(name: &str) -> String {
+    let typed = name.chars().filter_map(|c| match c {
+        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}' => {
+            None
+        }
+        '`' | '´' | 'ʼ' | '‘'..='‛' | '′' => Some('\''),
+        '“'..='‟' | '«' | '»' | '″' => Some('"'),
+        '‐'..='―' | '−' => Some('-'),
+        other => Some(other),
+    });
+    let folded: String = fold(&typed.nfkc().collect::<String>()).nfkc().collect();
+    let words: Vec<&str> = folded.split_whitespace().collect();
+    settled(&words.join(" "), |name| fold(name.trim_matches(['"', '\''])))
 }

@@ -10,8 +10,8 @@ use alloc::{
     vec::Vec,
 };
 use outlay_core_types::{
-    Channel, EnvelopeReading, Event, Filter, Json, Keyword, Meter, Name, Per, Quantity, Setting,
-    SettingError, Timestamp,
+    Channel, Event, Filter, Json, Keyword, Meter, Name, Per, Quantity, Setting, SettingError,
+    Timestamp,
 };
 
 const MAX_PER_CHANNEL: usize = 1000;
@@ -53,8 +53,6 @@ pub(crate) struct Envelope {
     pub(crate) window: Window,
     pub(crate) hard: bool,
     pub(crate) kind: Kind,
-    /// Its reading, with no bucket and no use.
-    pub(crate) blank: EnvelopeReading,
 }
 
 #[derive(Clone, Debug)]
@@ -135,9 +133,7 @@ impl Envelope {
         let window = setting.required("window", Window::read)?;
         let hard = setting.optional("hard", Setting::bool)?.unwrap_or(false);
         let kind = Kind::read(setting, channel, limit, window)?;
-        let hard = hard || channel == Channel::Internal;
-        let blank = EnvelopeReading::new(name.clone(), Name::default(), limit, None);
-        Ok(Self { name, channel, limit, window, hard, kind, blank })
+        Ok(Self { name, channel, limit, window, hard: hard || channel == Channel::Internal, kind })
     }
 }
 

@@ -99,3 +99,27 @@ fn sanctions_ignore_spelling_and_cannot_be_cleared() {
     }
     assert!(!is_sanctioned("{'counterparty': 'bad-co-2', 'resource': '/bad-co'}"));
 }
+
+#[test]
+fn sanctions_see_through_typography_in_the_list_and_in_the_request() {
+    let is_sanctioned = |listed: &str, asked: &str| {
+        let names = Json::object([("counterparties", Json::array([listed]))]);
+        let policy = Policy::read(&Setting::root(&Json::object([("sanctions", names)])), &[]);
+        let action = outlay_core_types::Request::new().counterparty(asked).into();
+        policy.unwrap().sanctions.finding(&action).is_some()
+    };
+    for (typed, pasted) in [
+        ("Bad Co", "Bad\u{a0}Co"),
+        ("Bad Co", "Bad  Co"),
+        ("Bad Co", "“Bad Co”"),
+        ("badco", "'badco'"),
+        ("badco", "bad\u{ad}co"),
+        ("badco", "ＢＡＤＣＯ"),
+        ("O'Brien Ltd", "O’Brien Ltd"),
+        ("al-qard", "Al–Qard"),
+        ("Müller", "Mu\u{308}ller"),
+    ] {
+        assert!(is_sanctioned(typed, pasted) && is_sanctioned(pasted, typed), "{pasted}");
+        assert!(!is_sanctioned(pasted, &format!("{typed}2")), "{pasted}");
+    }
+}
