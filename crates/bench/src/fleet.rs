@@ -62,7 +62,7 @@ pub(crate) fn on_postgres() {
 
 fn beside(scratch: &Scratch, floor: &str, bare: &mut dyn FnMut() -> f64) {
     const EACH: usize = 250;
-    let served = Served::start(scratch);
+    let served = Served::start(scratch, "agent");
     let bodies: Vec<_> =
         (0..EACH).map(|number| Command::from(payment(number, 100)).fields().unwrap()).collect();
     let (mut load, mut latencies) = (Load::new(&served, CONNECTIONS, &bodies), Vec::new());

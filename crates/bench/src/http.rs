@@ -7,7 +7,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::Stdio;
 
-/// `outlay serve` on a directory, with an agent's token.
+/// `outlay serve` on a directory, with a token.
 pub(crate) struct Served {
     pub(crate) server: Peer,
     pub(crate) address: String,
@@ -15,10 +15,10 @@ pub(crate) struct Served {
 }
 
 impl Served {
-    pub(crate) fn start(scratch: &Scratch) -> Self {
+    pub(crate) fn start(scratch: &Scratch, role: &str) -> Self {
         let text = |json: Json, key: &str| json.get(key).unwrap().as_str().unwrap().to_owned();
         let created = scratch
-            .outlay("token create --role agent --name bench --json")
+            .outlay(&format!("token create --role {role} --name bench --json"))
             .output()
             .unwrap()
             .stdout;
@@ -42,7 +42,12 @@ impl Connection {
     }
 
     pub(crate) fn post(&mut self, path: &str, token: &str, body: &str) -> String {
-        self.send(&post_head(path, token), body);
+        self.send(&head("POST", path, token), body);
+        self.receive().unwrap()
+    }
+
+    pub(crate) fn get(&mut self, path: &str, token: &str) -> String {
+        self.send(&head("GET", path, token), "");
         self.receive().unwrap()
     }
 
@@ -67,8 +72,8 @@ impl Connection {
     }
 }
 
-pub(crate) fn post_head(path: &str, token: &str) -> String {
-    format!("POST {path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}")
+pub(crate) fn head(method: &str, path: &str, token: &str) -> String {
+    format!("{method} {path} HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}")
 }
 
 pub(crate) fn message(head: &str, body: &str) -> String {

@@ -23,7 +23,7 @@ impl Load {
             stream.set_nodelay(true).unwrap();
             stream
         };
-        let head = http::post_head("/v1/authorize", &served.token);
+        let head = http::head("POST", "/v1/authorize", &served.token);
         let requests = bodies.iter().map(|body| http::message(&head, body)).collect();
         Self { connections: (0..connections).map(connect).collect(), requests, runtime }
     }

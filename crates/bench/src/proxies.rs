@@ -74,7 +74,7 @@ fn gateway(scratch: &Scratch) -> f64 {
         "gateway:\n  openai: {{upstream: \"http://{address}/v1\"}}\n  prices: {{small: {{input: 1, output: 2, max_output_tokens: 1000}}}}\n"
     );
     std::fs::write(scratch.home.settings_path(), settings).unwrap();
-    let served = Served::start(scratch);
+    let served = Served::start(scratch, "agent");
     let caller = |address: &str| {
         let (mut connection, token) = (Connection::to(address), served.token.clone());
         move || {

@@ -1,7 +1,8 @@
 //! A ledger of a million entries and 100,000 counterparties, beside one of a thousand.
 
 use crate::durable::batch_lines;
-use crate::measure::{each, in_turns, row, time, watched};
+use crate::http::{Connection, Served};
+use crate::measure::{each, in_turns, peak_megabytes, row, time, watched};
 use crate::workload::{Scratch, payment};
 use outlay::Command;
 use outlay::ledger::{Clock, Ledger, ScriptedClock, SystemClock};
@@ -90,6 +91,40 @@ impl Books {
         );
     }
 
+    fn report_pages(&self) {
+        let served = Served::start(&self.scratch, "auditor");
+        let mut browser = Connection::to(&served.address);
+        let mut get = |path: &str| browser.get(path, &served.token);
+        let budgets = each(1, || assert!(get("/pages/dashboard").contains("standing")));
+        let totals = each(1, || {
+            while get("/pages/dashboard").contains(r#""activity":null"#) {
+                std::thread::sleep(std::time::Duration::from_secs(2));
+            }
+        });
+        let (budgets, totals) = (time(budgets), time(budgets + totals));
+        row("  the dashboard, after a start", format!("budgets in {budgets}, totals in {totals}"));
+        for (what, path, expected) in [
+            ("the dashboard", "/pages/dashboard", "by_step"),
+            ("the inbox", "/pages/inbox?limit=25", "reviews"),
+            ("the latest decisions", "/pages/decisions", "vendor-"),
+            ("a page of a search that finds nothing", "/pages/decisions?q=nobody", "next"),
+        ] {
+            let mut ask = || each(1, || assert!(get(path).contains(expected), "{path}"));
+            row(&format!("  {what}"), time(in_turns(5, [&mut ask])[0]));
+        }
+        let memory = peak_megabytes(served.server.process()).unwrap_or_default();
+        row("  that server's memory", format!("{memory} MB"));
+    }
+
+    /// The policy is applied by the next command, which fills the new counter from the journal.
+    fn report_new_envelope(&self) {
+        let path = self.scratch.home.policy_path();
+        let added = "  external:\n    - {name: per-run, limit: 1e12, window: day, per: run}\n";
+        let policy = std::fs::read_to_string(&path).unwrap().replace("  external:\n", added);
+        std::fs::write(path, policy).unwrap();
+        row("  adding an envelope with a new `per`", watched(&mut self.scratch.outlay("alerts")));
+    }
+
     fn report_memory(&self) {
         row("  outlay audit", watched(&mut self.scratch.outlay("audit")));
         row("  outlay status", watched(&mut self.scratch.outlay("status")));
@@ -133,4 +168,6 @@ pub(crate) fn run() {
     large.report_memory();
     std::fs::write(large.scratch.path().join("in"), batch_lines(20_000, VENDORS)).unwrap();
     row("  outlay batch, 20,000 more", watched(&mut large.scratch.outlay("batch in")));
+    large.report_pages();
+    large.report_new_envelope();
 }

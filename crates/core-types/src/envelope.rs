@@ -58,7 +58,7 @@ pub struct EnvelopeReading {
 
 impl EnvelopeReading {
     #[inline]
-    pub fn new(name: Name, bucket: Name, limit: Quantity, used: Option<Quantity>) -> Self {
+    pub const fn new(name: Name, bucket: Name, limit: Quantity, used: Option<Quantity>) -> Self {
         Self { bucket, limit, name, used }
     }
 

@@ -7,6 +7,8 @@ pub(crate) const MILLION: u64 = 1_000_000;
 
 /// A number that is never negative, with six decimals. Arithmetic rounds down and saturates.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+// Aligned as a word is, so that it pads nothing that holds it and needs no aligned allocation.
+#[repr(Rust, packed(8))]
 pub struct Fixed(u128);
 
 impl Fixed {

@@ -67,6 +67,8 @@ keywords! {
     }
 }
 
+static SHARED: Name = Name::fixed("");
+
 /// Names a meter by its definition, so that equal meters share their counters.
 pub type MeterId = Digest;
 
@@ -123,6 +125,7 @@ impl Meter {
 
     /// What an action adds, from its amount in the event and the amount that it asked for.
     #[inline]
+    #[doc(hidden)]
     pub fn weigh(&self, in_event: Amount, asked: Amount) -> Amount {
         match self.definition.sum {
             Sum::Event => in_event,
@@ -161,27 +164,36 @@ impl Meter {
 
     /// Visits each bucket that this action counts in, once; none if the meter passes it by.
     /// `Per::Intent` has none here, because the decision chooses the intents.
-    #[inline]
+    #[inline(always)]
     pub fn each_bucket(&self, case: &Case<'_>, mut visit: impl FnMut(&Name)) {
         let action = case.action;
         if !self.counts(case) {
             return;
         }
-        let shared = Name::default();
+        let only = match self.definition.per {
+            Per::All => None,
+            Per::Agent if case.standing.ancestors().next().is_none() => Some(&action.agent),
+            Per::Actor => Some(&action.agent),
+            Per::Team => case.standing.team(),
+            Per::Counterparty => action.counterparty_key.as_ref(),
+            Per::Run => action.run.as_ref(),
+            _ => return self.each_derived_bucket(case, &mut visit),
+        };
+        visit(only.unwrap_or(&SHARED));
+    }
+
+    /// The buckets that are several, or are not a field of the action as it stands.
+    fn each_derived_bucket(&self, case: &Case<'_>, mut visit: &mut dyn FnMut(&Name)) {
+        let action = case.action;
         match self.definition.per {
-            Per::All => visit(&shared),
             Per::Agent => {
                 [&action.agent].into_iter().chain(case.standing.ancestors()).for_each(visit)
             }
-            Per::Actor => visit(&action.agent),
-            Per::Team => visit(case.standing.team().unwrap_or(&shared)),
-            Per::Counterparty => visit(action.counterparty_key.as_ref().unwrap_or(&shared)),
-            Per::Run => visit(action.run.as_ref().unwrap_or(&shared)),
             Per::Resource => self.each_target(case, visit),
             Per::Offer => visit(&offer(case)),
             Per::AgentCounterparty => for_each_agent(
                 case,
-                action.counterparty_key.as_ref().unwrap_or(&shared),
+                action.counterparty_key.as_ref().unwrap_or(&SHARED),
                 &mut visit,
             ),
             Per::AgentResource => {
@@ -190,7 +202,7 @@ impl Meter {
             Per::PriceBand => {
                 visit(&Self::band_bucket(case, Self::band(action.amount.unwrap_or_default())))
             }
-            Per::Intent => {}
+            Per::Intent | Per::All | Per::Actor | Per::Team | Per::Counterparty | Per::Run => {}
         }
     }
 
@@ -203,7 +215,7 @@ impl Meter {
 
     fn each_target(&self, case: &Case<'_>, mut visit: impl FnMut(&Name)) {
         if case.action.targets.is_empty() {
-            return visit(&Name::default());
+            return visit(&SHARED);
         }
         let mut values: Vec<&Name> = case.action.targets.iter().map(|t| &t.value).collect();
         values.sort_unstable();

@@ -106,11 +106,12 @@ impl SqliteStore {
 }
 
 /// FULL syncs the log at each commit, and `fullfsync` makes that reach the disk on macOS too.
+/// A longer log is copied to the file less often, but each time holds up every caller for longer.
 const TUNING: &str = "
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
     PRAGMA cache_size = -24576;
-    PRAGMA wal_autocheckpoint = 4096;
+    PRAGMA wal_autocheckpoint = 2000;
     PRAGMA journal_size_limit = 67108864;
 ";
 

@@ -7,6 +7,10 @@ use rusqlite::Connection;
 /// "outl", in the file's header.
 const APPLICATION_ID: i32 = 0x6f75_746c;
 
+/// An entry is about 2 KB, and would take a whole page of the default size. A commit changes a few
+/// bytes on each of several pages, and writes them whole.
+const PAGE_BYTES: i32 = 2048;
+
 /// Step `n` takes a file from version `n` to `n + 1`. A released step is never edited.
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE journal (seq INTEGER PRIMARY KEY, entry TEXT NOT NULL);
@@ -16,6 +20,7 @@ const MIGRATIONS: &[&str] = &["
 
 /// Lays out an empty file.
 pub(crate) fn create(connection: &Connection) -> Result<(), Error> {
+    connection.pragma_update(None, "page_size", PAGE_BYTES).map_err(fault)?;
     connection.pragma_update(None, "application_id", APPLICATION_ID).map_err(fault)?;
     migrate(connection, MIGRATIONS)
 }

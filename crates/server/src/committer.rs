@@ -7,13 +7,11 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 /// The most commands in one transaction, which bounds how long other processes wait.
 const MAX_GROUP: usize = 256;
-const MAX_GATHER: Duration = Duration::from_millis(3);
-const GATHER_STEP: Duration = Duration::from_micros(50);
 
 type Answer = Result<Outcome, Error>;
 
@@ -82,25 +80,13 @@ pub(crate) fn uncertain() -> Error {
 fn commit_groups(mut waiting: mpsc::Receiver<Job>, outlay: &Outlay, metrics: &Metrics) {
     let mut jobs = Vec::new();
     while waiting.blocking_recv_many(&mut jobs, MAX_GROUP) > 0 {
-        let (jobs, began) = (std::mem::take(&mut jobs), Instant::now());
+        let jobs = std::mem::take(&mut jobs);
         // A panic drops the group's replies, which its callers report as uncertain.
         let run = || outlay.with_ledger(|ledger| commit(ledger, jobs, metrics));
         let answers = catch_unwind(AssertUnwindSafe(run)).unwrap_or_default();
-        let (callers, took) = (answers.len() + waiting.len(), began.elapsed());
         for (caller, answer) in answers {
             let _ = caller.reply.send(answer);
         }
-        gather(&waiting, callers, took);
-    }
-}
-
-/// Busy callers come back as soon as they are answered. Without a short wait for them, they split
-/// into two halves that take turns, and each pays for its own sync. A lone caller never waits.
-fn gather(waiting: &mpsc::Receiver<Job>, callers: usize, last_commit: Duration) {
-    let expected = callers.min(MAX_GROUP).min(waiting.max_capacity());
-    let deadline = Instant::now() + last_commit.min(MAX_GATHER);
-    while expected > 1 && waiting.len() < expected && Instant::now() < deadline {
-        std::thread::sleep(GATHER_STEP);
     }
 }
 

@@ -13,6 +13,8 @@ use outlay_core_types::{
 };
 
 const BUDGET_OK: FactSpec = FactSpec::new("budget.ok", ValueKind::Bool);
+const BLANK: EnvelopeReading =
+    EnvelopeReading::new(Name::fixed(""), Name::fixed(""), Quantity::Count(0), None);
 
 impl Engine for Treasury {
     #[inline]
@@ -44,6 +46,7 @@ impl Engine for Treasury {
         }
     }
 
+    #[inline]
     fn measure(&self, case: &Case<'_>, tallies: &[Tally], out: &mut Measures<'_>) {
         let budget = self.budget(case.action.channel);
         let Some(readings) = budget.readings(case, tallies) else {
@@ -101,6 +104,7 @@ impl Budget {
     }
 
     /// One reading for each bucket touched, or `None` unless each need has exactly one tally.
+    #[inline]
     fn readings(&self, case: &Case<'_>, tallies: &[Tally]) -> Option<Vec<EnvelopeReading>> {
         let mut readings = Vec::with_capacity(self.envelopes.len());
         let mut tallies = tallies.iter();
@@ -138,7 +142,9 @@ impl Envelope {
             tally.copied().unwrap_or_default()
         };
         match &self.kind {
-            Kind::Ceiling(filter) if filter.passes(case) => readings.push(self.blank.clone()),
+            Kind::Ceiling(filter) if filter.passes(case) => {
+                _ = self.push(readings, &Name::default())
+            }
             Kind::Ceiling(_) => {}
             Kind::Earned { steps, settled, .. } => settled.each_bucket(case, |agent| {
                 let (settled, disputed) = (next_tally(), next_tally());
@@ -156,14 +162,16 @@ impl Envelope {
         known.then_some(())
     }
 
-    /// Fills in a copy where it lies: a reading that is built and then moved stalls the processor.
+    /// Fills in a blank where it lies: a reading that is built and then moved stalls the processor.
     #[inline(always)]
     fn push<'a>(
         &self,
         readings: &'a mut Vec<EnvelopeReading>,
         bucket: &Name,
     ) -> &'a mut EnvelopeReading {
-        let reading = readings.push_mut(self.blank.clone());
+        let reading = readings.push_mut(BLANK);
+        reading.name = self.name.clone();
+        reading.limit = self.limit;
         if !bucket.is_empty() {
             reading.bucket = bucket.clone();
         }
