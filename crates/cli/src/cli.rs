@@ -54,6 +54,7 @@ pub(crate) struct Global {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Make a state directory with a starter policy; overwrites nothing
     Init(setup::Init),
@@ -96,7 +97,7 @@ pub(crate) enum Command {
     Alerts(listing::Page),
     /// List registered agents
     Agents(listing::Page),
-    /// Register an agent, or replace its limits
+    /// Register an agent, or replace its team and all its limits
     #[command(alias = "register_agent")]
     RegisterAgent(agents::Register),
     /// Make an agent and its delegates wait for a person
@@ -207,7 +208,7 @@ impl Command {
             Self::Holds(page) => context.answer(Ask::Holds(page.into())),
             Self::Alerts(page) => context.answer(Ask::Alerts(page.into())),
             Self::Agents(page) => context.answer(Ask::Agents(page.into())),
-            Self::RegisterAgent(register) => context.answer(register.try_into()?),
+            Self::RegisterAgent(register) => register.run(context),
             Self::SuspendAgent(agent) => context.answer(Ask::SuspendAgent(agent.into())),
             Self::ResumeAgent(agent) => context.answer(Ask::ResumeAgent(agent.into())),
             Self::RevokeAgent(agent) => context.answer(Ask::RevokeAgent(agent.into())),

@@ -53,8 +53,7 @@ impl Context {
 
     /// The directory that `--dir` or `OUTLAY_DIR` names, with no search.
     pub(crate) fn named_dir(&self) -> Option<PathBuf> {
-        let variable = std::env::var_os(Home::DIR_VARIABLE).filter(|dir| !dir.is_empty());
-        self.global.dir.clone().or(variable.map(PathBuf::from))
+        Home::named(self.global.dir.as_deref())
     }
 
     /// Fails when a server is named, so that no command acts on a local ledger by mistake.

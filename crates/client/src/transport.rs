@@ -45,8 +45,3 @@ pub(crate) fn was_never_sent(error: &ureq::Error) -> bool {
         _ => false,
     }
 }
-
-/// [`outlay_http::read_pem`], with the ledger's error.
-pub fn read_pem(path: &Path) -> Result<Vec<u8>, Error> {
-    outlay_http::read_pem(path).map_err(Error::invalid)
-}

@@ -27,7 +27,7 @@ pub struct Home {
 
 impl Home {
     /// The variable that names the directory.
-    pub const DIR_VARIABLE: &'static str = "OUTLAY_DIR";
+    const DIR_VARIABLE: &'static str = "OUTLAY_DIR";
 
     /// Makes what is missing of a state directory, with the starter policy. It overwrites nothing.
     pub fn init(dir: impl AsRef<Path>) -> Result<Self, Error> {
@@ -69,13 +69,18 @@ impl Home {
     /// The directory to use: `given`, or `OUTLAY_DIR`, or the nearest state directory from the
     /// working directory up, or else the working directory. It need not exist.
     pub fn locate(given: Option<&Path>) -> Result<PathBuf, Error> {
-        let variable =
-            std::env::var_os(Self::DIR_VARIABLE).filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        if let Some(dir) = given.map(Path::to_path_buf).or(variable) {
+        if let Some(dir) = Self::named(given) {
             return Ok(dir);
         }
         let working = std::env::current_dir().map_err(|error| cannot(Path::new("."), &error))?;
         Ok(working.ancestors().find(|dir| dir.join(STATE).is_dir()).unwrap_or(&working).into())
+    }
+
+    /// `given`, or `OUTLAY_DIR`, with no search.
+    #[doc(hidden)]
+    pub fn named(given: Option<&Path>) -> Option<PathBuf> {
+        let variable = std::env::var_os(Self::DIR_VARIABLE).filter(|dir| !dir.is_empty());
+        given.map(Path::to_path_buf).or(variable.map(PathBuf::from))
     }
 
     fn unchecked(dir: &Path) -> Result<Self, Error> {

@@ -163,7 +163,8 @@ fn healthy() -> Response {
 }
 
 pub(crate) async fn wrong_method(_: Holder, method: Method) -> Failure {
-    let error = Error::invalid(format!("this route does not take {method}"));
+    let advice = if method == Method::GET { "; every command is a POST" } else { "" };
+    let error = Error::invalid(format!("this route does not take {method}{advice}"));
     Failure::with_status(StatusCode::METHOD_NOT_ALLOWED, error)
 }
 

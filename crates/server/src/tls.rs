@@ -1,13 +1,13 @@
 //! The server's certificate.
 
 use outlay::Error;
-use outlay_client::transport::read_pem;
 use outlay_http::cryptography;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use std::{path::Path, sync::Arc};
 use tokio_rustls::TlsAcceptor;
 
 pub(crate) fn acceptor(cert: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
+    let read_pem = |path| outlay_http::read_pem(path).map_err(Error::invalid);
     let lacks =
         |path: &Path, what| Error::invalid(format!("{}: there is no {what} in it", path.display()));
     let chain = CertificateDer::pem_slice_iter(&read_pem(cert)?).collect::<Result<Vec<_>, _>>();

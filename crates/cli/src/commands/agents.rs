@@ -1,6 +1,8 @@
 //! The operator's commands: agents, intents and the freeze.
 
-use crate::exit::Failure;
+use crate::context::Context;
+use crate::exit::{Ended, Exit, Failure};
+use crate::show;
 use clap::Args;
 use outlay::ledger::command::{ByAgent, ByIntent, DeclareIntent, Reason, RegisterAgent};
 use outlay::ledger::{Clock, SystemClock};
@@ -68,7 +70,19 @@ pub(crate) struct Register {
     capabilities: Option<Json>,
 }
 
-impl TryFrom<Register> for Command {
+impl Register {
+    /// Says what the agent now has, since a flag that is left out takes that away.
+    pub(crate) fn run(self, context: &Context) -> Ended {
+        let register = RegisterAgent::try_from(self)?;
+        let terms = show::terms(&register);
+        let outcome = context.execute(Command::RegisterAgent(register))?;
+        let for_people = || format!("{}\n{terms}", show::outcome("register_agent", &outcome));
+        context.say(|| outcome.to_json(), for_people)?;
+        Ok(Exit::DONE)
+    }
+}
+
+impl TryFrom<Register> for RegisterAgent {
     type Error = Failure;
 
     fn try_from(flags: Register) -> Result<Self, Failure> {
@@ -83,7 +97,7 @@ impl TryFrom<Register> for Command {
             );
             grant
         };
-        let mut register = RegisterAgent::default();
+        let mut register = Self::default();
         register.agent = ByAgent::from(flags.who).agent;
         (register.parent, register.team) =
             (flags.parent.map(Name::from), flags.team.map(Name::from));
@@ -96,7 +110,7 @@ impl TryFrom<Register> for Command {
             None => Some(flags.capability.iter().map(grant).collect())
                 .filter(|list: &Vec<_>| !list.is_empty()),
         };
-        Ok(Self::RegisterAgent(register))
+        Ok(register)
     }
 }
 

@@ -109,8 +109,18 @@ fn read_line(line: &[u8]) -> Option<Result<Command, Error>> {
             "it holds NUL bytes: if the input is UTF-16, save it as UTF-8",
         ))),
         Ok("") => None,
-        Ok(text) => Some(text.parse()),
+        Ok(text) => Some(text.parse().map_err(|error| with_likely_cause(error, text))),
         Err(error) => Some(Err(Error::invalid(format!("it is not UTF-8: {error}")))),
+    }
+}
+
+fn with_likely_cause(error: Error, line: &str) -> Error {
+    match line {
+        _ if line.contains("}\r{") => {
+            Error::invalid(format!("{error}: end lines with LF or CRLF, not CR alone"))
+        }
+        _ if line.contains("{“") => Error::invalid(format!("{error}: curly quotes do not quote")),
+        _ => error,
     }
 }
 

@@ -44,25 +44,28 @@ impl Check {
             check_settings(&context.dir()?)?;
         }
         let (name, digest) = (governor.name(), governor.digest().to_string());
-        let rules =
-            governor.document().get("rules").and_then(Json::as_array).map_or(0, <[Json]>::len)
-                as u64;
+        let count =
+            |list: Option<&Json>| list.and_then(Json::as_array).map_or(0, <[_]>::len) as u64;
+        let rules = count(governor.document().get("rules"));
+        let sanctions = governor.document().get("sanctions");
+        let sanctioned = count(sanctions.and_then(|section| section.get("counterparties")));
         let envelopes = governor.envelopes(Default::default()).len() as u64;
         let json = || {
             let members =
                 [("valid", true.into()), ("name", name.into()), ("digest", digest.as_str().into())];
-            Json::object(
-                members
-                    .into_iter()
-                    .chain([("envelopes", envelopes.into()), ("rules", rules.into())]),
-            )
+            Json::object(members.into_iter().chain([
+                ("envelopes", envelopes.into()),
+                ("rules", rules.into()),
+                ("sanctioned", sanctioned.into()),
+            ]))
         };
         context.say(json, || {
             let (envelopes, rules) = (counted(envelopes, "envelope"), counted(rules, "rule"));
             format!(
-                "{} The policy {} has {envelopes} and {rules}.\ndigest {digest}",
+                "{} The policy {} has {envelopes} and {rules}.\n{} sanctioned\ndigest {digest}",
                 Tone::Good.on("Valid."),
-                plain(name)
+                plain(name),
+                counted(sanctioned, "name"),
             )
         })?;
         Ok(Exit::DONE)

@@ -96,9 +96,13 @@ impl Report {
 
     /// The table to write as CSV, or `None` for HTML.
     fn table(&self) -> Result<Option<Table>, Failure> {
-        let named_csv =
-            self.out.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("csv"));
+        let ends =
+            |ending: &str| self.out.extension().is_some_and(|e| e.eq_ignore_ascii_case(ending));
+        let named_csv = ends("csv");
         match (self.format, self.table) {
+            (None, _) if ["xlsx", "xls", "ods", "pdf", "json"].into_iter().any(ends) => {
+                Err(Failure::invalid("a report is HTML or CSV: end its name in .html or .csv"))
+            }
             (Some(Format::Html), Some(_)) => {
                 Err(Failure::invalid("--table is for CSV; the HTML has everything"))
             }

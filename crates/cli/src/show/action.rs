@@ -12,7 +12,14 @@ const TIGHTEST_SHOWN: usize = 3;
 
 pub(super) fn describe(command: &str, action: &ActionOutcome) -> String {
     let decides = matches!(command, "authorize" | "approve" | "show");
-    let mut lines = vec![if decides { headline(action) } else { Tone::Strong.on(&state(action)) }];
+    let is_approved = command == "approve" && action.state == Some(State::Held);
+    let mut lines = vec![match decides {
+        true if is_approved => {
+            format!("{} It was {}", Tone::Good.on("Approved."), headline(action))
+        }
+        true => headline(action),
+        false => Tone::Strong.on(&state(action)),
+    }];
     let mut row = |label: &str, text: String| {
         if !text.is_empty() {
             lines.push(format!("  {}{text}", Tone::Faint.on(&format!("{label:8}"))));
@@ -171,6 +178,12 @@ fn next(action: &ActionOutcome) -> String {
     match (action.state, action.control.as_str()) {
         _ if has_open_attempt(action) => {
             format!("do not run it again; `outlay reconcile {id}` finds out what became of it")
+        }
+        // Settling it by hand would book the money, and the command would never run.
+        (Some(State::Held), _) if action.proceed && action.tool.as_deref() == Some("exec") => {
+            format!(
+                "send `outlay exec --id {id} ...` again, unless it is waiting; or `outlay void {id}`"
+            )
         }
         (Some(State::Held), _) if action.proceed => format!(
             "go ahead, then `outlay settle {id}`; or `outlay void {id}` if nothing is spent"

@@ -7,6 +7,7 @@ mod views;
 
 pub(crate) use action::{effect, has_open_attempt, how_to_answer};
 pub(crate) use replay::what_if;
+pub(crate) use views::terms;
 
 use crate::output::{Tone, plain};
 use outlay::types::{Duration, Quantity, Timestamp};

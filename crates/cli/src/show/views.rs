@@ -262,6 +262,20 @@ pub(super) fn intents(intents: &[IntentUse]) -> String {
     })
 }
 
+/// "It has no team, a limit of 30 an action, any tool and no expiry."
+pub(crate) fn terms(agent: &outlay::ledger::command::RegisterAgent) -> String {
+    let team = match (&agent.team, &agent.parent) {
+        (Some(team), _) => format!("the team {team}"),
+        (None, Some(_)) => "its parent's team".into(),
+        (None, None) => "no team".into(),
+    };
+    let limit = agent.max_amount.as_ref().map(|most| format!("a limit of {most} an action"));
+    let limit = limit.unwrap_or("no limit of its own".into());
+    let tools = agent.capabilities.as_ref().map_or("any tool", |_| "only the tools named");
+    let expiry = agent.expires.map_or("no expiry".into(), |at| format!("until {}", time(at)));
+    plain(&format!("It has {team}, {limit}, {tools} and {expiry}."))
+}
+
 pub(super) fn done(command: &str, done: &Done) -> String {
     let status = or_dash(done.status);
     let text = match done {

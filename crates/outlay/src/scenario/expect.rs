@@ -3,6 +3,9 @@
 use outlay_core_types::Json;
 use outlay_ledger::{Error, Outcome};
 
+/// The fields that are read in any letter case, as they are in a policy.
+const KEYWORDS: [&str; 3] = ["verdict", "state", "channel"];
+
 pub(super) fn failures(expected: &Json, answer: &Result<Outcome, Error>) -> Vec<String> {
     let text = match answer {
         Ok(outcome) => outcome.to_json(),
@@ -32,6 +35,8 @@ fn compare(expected: &Json, found: Option<&Json>, path: &str, failures: &mut Vec
             }
         }
         (Json::Number(number), Json::String(text)) if text.parse().as_ref() == Ok(number) => {}
+        (Json::String(word), Json::String(found))
+            if KEYWORDS.contains(&path) && word.eq_ignore_ascii_case(found) => {}
         (expected, found) if expected == found => {}
         (Json::Null, found) => failures.push(format!("{path}: expected nothing, got {found}")),
         (expected, Json::Null) => {
