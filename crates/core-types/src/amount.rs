@@ -69,7 +69,7 @@ impl Amount {
     }
 
     /// Rounds a number of whole units half-up to six decimals.
-    pub fn from_number(number: &Number) -> Result<Self, AmountError> {
+    pub(crate) fn from_number(number: &Number) -> Result<Self, AmountError> {
         atomic_units(number, Self::DECIMALS).map(Self::total)
     }
 

@@ -99,11 +99,6 @@ impl Glob {
         &self.prefix
     }
 
-    /// Whether it has no wildcard.
-    pub fn is_literal(&self) -> bool {
-        self.middle.is_empty()
-    }
-
     #[inline]
     pub fn matches(&self, text: &str) -> bool {
         let rest = text.as_bytes().strip_prefix(&*self.prefix);

@@ -29,7 +29,9 @@ mod fold;
 mod load;
 mod ruling;
 
-pub use fold::{DISPOSITIVE, fold, fold_with};
+#[doc(hidden)]
+pub use fold::fold_with;
+pub use fold::{DISPOSITIVE, fold};
 pub use outlay_treasury::EnvelopeSpec;
 pub use ruling::Ruling;
 

@@ -108,6 +108,7 @@ impl Governor {
     }
 
     /// Whether a control is built in, rather than a custom engine.
+    #[doc(hidden)]
     pub fn is_own_control(name: &str) -> bool {
         OWN_CONTROLS.contains(&name)
     }

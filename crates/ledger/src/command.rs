@@ -23,6 +23,7 @@ macro_rules! commands {
             Import(Import),
             /// A step of the execution boundary. It cannot be sent from outside.
             #[serde(skip)]
+            #[doc(hidden)]
             Effect(Step),
         }
 
@@ -337,6 +338,7 @@ impl Settle {
     }
 
     /// The amount that it names, in either spelling. `None` settles as held.
+    #[doc(hidden)]
     pub fn stated_amount(&self) -> Result<Option<Amount>, Error> {
         crate::plan::read_amount("amount", self.amount.as_deref(), self.amount_atomic.as_ref())
     }

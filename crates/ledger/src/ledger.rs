@@ -56,6 +56,7 @@ impl Ledger {
 
     /// What answers `record`.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_projection(mut self, projection: crate::Projection) -> Self {
         self.policies.projection = Some(projection);
         self
@@ -134,6 +135,7 @@ impl Ledger {
 
     /// One bucket of a meter that the policy in force keeps: its events from each of these instants
     /// on, all read from one state. The difference of two is the total between them.
+    #[doc(hidden)]
     pub fn tallies(
         &mut self,
         meter: MeterId,
@@ -162,6 +164,7 @@ impl Ledger {
     }
 
     /// The entry that holds the policy with this digest.
+    #[doc(hidden)]
     pub fn policy_entry(&mut self, digest: Digest) -> Result<String> {
         self.read(|books, _| {
             let seq = stored_at(books, digest)?;
@@ -170,6 +173,7 @@ impl Ledger {
     }
 
     /// Uses the side table in one transaction, which is committed if `work` succeeds.
+    #[doc(hidden)]
     pub fn side<T>(
         &mut self,
         access: Access,

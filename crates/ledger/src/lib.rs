@@ -23,11 +23,12 @@ mod audit;
 mod clock;
 pub mod command;
 pub mod effects;
+#[doc(hidden)]
 pub mod entry;
 mod error;
 mod ledger;
 mod memory;
-pub mod outcome;
+mod outcome;
 mod permit;
 mod plan;
 mod policies;
@@ -52,7 +53,10 @@ pub use memory::MemoryStore;
 pub use outcome::{ActionOutcome, Outcome, State};
 pub use permit::Permit;
 pub use policies::PolicySource;
+#[doc(hidden)]
 pub use recorded::Recorded;
+#[doc(hidden)]
 pub use side::SideTable;
 pub use store::Store;
+#[doc(hidden)]
 pub use trail::{Projection, Trail};

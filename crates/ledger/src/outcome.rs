@@ -220,6 +220,7 @@ impl ActionOutcome {
     }
 
     /// Calls `show` until the action is no longer pending, or `patience` runs out.
+    #[doc(hidden)]
     pub fn once_answered(
         patience: Option<Duration>,
         mut show: impl FnMut() -> Result<Self, Error>,

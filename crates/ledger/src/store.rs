@@ -78,6 +78,7 @@ pub trait Store: Send {
 }
 
 /// Runs `work` in a transaction, and commits only if it succeeds.
+#[doc(hidden)]
 pub fn transact<T>(
     store: &mut dyn Store,
     access: Access,
@@ -90,6 +91,7 @@ pub fn transact<T>(
 
 /// Copies a whole ledger into an empty store, byte for byte. Both are in open transactions.
 /// `progress` is told how many entries are done, and the total is given back.
+#[doc(hidden)]
 pub fn copy(
     from: &mut dyn Store,
     to: &mut dyn Store,

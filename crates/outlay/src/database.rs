@@ -13,7 +13,7 @@ const KNOWN_STORES: &str = match cfg!(feature = "postgres") {
 
 impl Home {
     /// The variable that names the store, ahead of `outlay.yaml`.
-    pub const STORE_VARIABLE: &'static str = "OUTLAY_STORE";
+    const STORE_VARIABLE: &'static str = "OUTLAY_STORE";
 
     /// The database that holds the ledger, or `None` for SQLite in this directory.
     pub fn database_url(&self) -> Result<Option<String>, Error> {

@@ -81,6 +81,7 @@ impl ChainCheck {
     }
 
     /// [`ChainCheck::push`], for an entry that was examined beforehand, perhaps on another thread.
+    #[doc(hidden)]
     pub fn push_examined<'a>(&mut self, examined: Examined<'a>) -> Entry<'a> {
         let Examined { entry, hash_matches, broken_openings } = examined;
         if entry.seq() != self.next_seq {

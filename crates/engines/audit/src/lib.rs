@@ -28,7 +28,9 @@ mod chain;
 mod draft;
 mod entry;
 
-pub use chain::{ChainCheck, Examined, Problem, ProblemKind};
+#[doc(hidden)]
+pub use chain::Examined;
+pub use chain::{ChainCheck, Problem, ProblemKind};
 pub use draft::{Draft, Head, Salt};
 pub use entry::{Entry, EntryError};
 
@@ -44,6 +46,7 @@ const ENTRY: Domain = Domain::new("outlay/entry/v1");
 const SEALED: Domain = Domain::new("outlay/sealed/v1");
 
 /// The finding for a decision that could not be recorded, and so may not proceed.
+#[doc(hidden)]
 pub fn append_failed(cause: &str) -> Finding {
     let detail = alloc::format!("the decision could not be recorded, so nothing is held: {cause}");
     let mut finding = Finding::new(Verdict::Reject, "append-failed", detail);

@@ -10,6 +10,7 @@ mod steps;
 #[cfg(test)]
 mod tests;
 
+#[doc(hidden)]
 pub use steps::{Attempted, Begin, Observe, Observed, Step};
 
 use crate::ActionOutcome;
@@ -178,6 +179,7 @@ impl fmt::Display for EffectState {
 
 impl Attempt {
     /// The attempt as its first entry leaves it.
+    #[doc(hidden)]
     pub fn begun(entry: &Attempted, at: Timestamp) -> Self {
         let open = entry.refusal.is_none();
         Self {
@@ -197,6 +199,7 @@ impl Attempt {
     /// Takes in an observation. It never overwrites a success, and doubt never displaces knowledge.
     ///
     /// An effect that turns up after it was called absent is counted after all.
+    #[doc(hidden)]
     pub fn observe(&mut self, entry: &Observed) {
         let operator = entry.source == Source::Operator;
         let counts = match (self.state, self.open) {
