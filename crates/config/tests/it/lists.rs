@@ -80,7 +80,7 @@ fn a_line_that_may_hold_more_than_a_name_is_listed_both_ways() {
         ("Bad Co // old", "bad co"),
     ] {
         let names = listed("l.txt", Some(&format!("first\nsecond\n{line}\n"))).unwrap();
-        let whole = outlay_core_types::Json::from(line.to_lowercase()).to_string();
+        let whole = outlay_core_types::Json::from(outlay_core_types::fold(line)).to_string();
         assert!(names.contains(&format!("{name:?}")) && names.contains(&whole), "{line}: {names}");
     }
     assert_eq!(listed("l.txt", Some("\"Smith, John\"\n")).unwrap(), r#"["own","smith, john"]"#);
