@@ -54,7 +54,6 @@ pub(crate) struct Global {
 }
 
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub(crate) enum Command {
     /// Make a state directory with a starter policy; overwrites nothing
     Init(setup::Init),
