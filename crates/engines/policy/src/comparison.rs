@@ -119,10 +119,23 @@ impl Subject<'_> {
 impl Comparison {
     #[inline(always)]
     pub(crate) fn truth(&self, view: &View<'_>) -> Truth {
-        // Most comparisons are of a measured number with a bound, and need no call.
-        match (&self.test, self.fact.decimal(view)) {
-            (Test::Ordered(order, bound), Some(value)) => order.admits(value.cmp(bound)).into(),
-            _ => self.truth_of_reading(view),
+        // Most comparisons are of a number with a bound, or of a name, and need no call.
+        let action = view.case.action;
+        if let Test::Ordered(order, bound) = &self.test
+            && let Some(value) = self.fact.decimal(view)
+        {
+            order.admits(value.cmp(bound)).into()
+        } else if let Test::Party(tests) = &self.test
+            && let (Some(exact), Some(folded)) = (&action.counterparty, &action.counterparty_key)
+        {
+            let [as_written, as_folded] = &**tests;
+            Truth::agreed(as_written.passes(exact), as_folded.passes(folded))
+        } else if let (Test::Text(test), Fact::Resource, Some(target)) =
+            (&self.test, &self.fact, view.target)
+        {
+            test.passes(target).into()
+        } else {
+            self.truth_of_reading(view)
         }
     }
 
@@ -146,10 +159,6 @@ impl Comparison {
                     return test.passes(&text.to_ascii_uppercase()).into();
                 }
                 test.passes(text).into()
-            }
-            (Test::Party(tests), Operand::Party { exact, folded }) => {
-                let [as_written, as_folded] = &**tests;
-                Truth::agreed(as_written.passes(exact), as_folded.passes(folded))
             }
             (Test::Argument(test), Operand::Json(value)) => {
                 test.apply(value).unwrap_or(Truth::Untold)

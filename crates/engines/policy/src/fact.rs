@@ -55,10 +55,6 @@ pub(crate) enum Operand<'a> {
     /// A number, a truth value or a keyword, by its place in their order.
     Ordinal(i128),
     Text(&'a str),
-    Party {
-        exact: &'a str,
-        folded: &'a str,
-    },
     Json(&'a Json),
 }
 
@@ -101,10 +97,7 @@ impl Fact {
             Self::Tool => action.tool.as_deref().map(Operand::Text),
             Self::Resource => view.target.map(Operand::Text),
             Self::Risk => action.risk.map(|risk| Operand::Ordinal(place::<Risk>(risk))),
-            Self::Counterparty => {
-                (action.counterparty.as_deref().zip(action.counterparty_key.as_deref()))
-                    .map(|(exact, folded)| Operand::Party { exact, folded })
-            }
+            Self::Counterparty => action.counterparty.as_deref().map(Operand::Text),
             Self::Command => return view.command.map(Operand::Json),
             Self::Argument(path) => (path.iter())
                 .try_fold(&action.args, |value, step| value.step(step))
