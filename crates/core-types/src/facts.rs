@@ -2,7 +2,7 @@
 
 use crate::{Fixed, Name, Reading, Value, ValueKind};
 use alloc::{collections::BTreeMap, sync::Arc, vec::Vec};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// A fact that an engine declares, so that rules may name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,6 +126,29 @@ impl Serialize for Facts {
 
 impl<'de> Deserialize<'de> for Facts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Ok(BTreeMap::<Name, Reading<Value>>::deserialize(deserializer)?.into_iter().collect())
+        deserializer.deserialize_map(StoredFacts)
+    }
+}
+
+struct StoredFacts;
+
+impl<'de> de::Visitor<'de> for StoredFacts {
+    type Value = Facts;
+
+    fn expecting(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.write_str("a map")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Facts, A::Error> {
+        const USUAL_FACTS: usize = 24;
+        let mut facts: Vec<(Name, Reading<Value>)> = Vec::with_capacity(USUAL_FACTS);
+        while let Some(fact) = map.next_entry()? {
+            facts.push(fact);
+        }
+        // They are written in order, each once.
+        Ok(match facts.is_sorted_by(|(left, _), (right, _)| left < right) {
+            true => facts.into_iter().collect(),
+            false => BTreeMap::from_iter(facts).into_iter().collect(),
+        })
     }
 }

@@ -29,6 +29,7 @@ mod error;
 mod ledger;
 mod memory;
 mod outcome;
+mod parallel;
 mod permit;
 mod plan;
 mod policies;
@@ -51,6 +52,8 @@ pub use error::{Code, Error};
 pub use ledger::Ledger;
 pub use memory::MemoryStore;
 pub use outcome::{ActionOutcome, Outcome, State};
+#[doc(hidden)]
+pub use parallel::in_parallel;
 pub use permit::Permit;
 pub use policies::PolicySource;
 #[doc(hidden)]

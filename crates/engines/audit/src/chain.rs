@@ -56,6 +56,10 @@ impl<'a> Examined<'a> {
         let broken_openings = entry.broken_openings().collect();
         Ok(Self { hash_matches: entry.hash_matches(), broken_openings, entry })
     }
+
+    pub fn entry(&self) -> &Entry<'a> {
+        &self.entry
+    }
 }
 
 /// Checks entries in order, and carries on past each problem.

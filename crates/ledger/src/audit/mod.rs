@@ -1,16 +1,15 @@
 //! Runs a journal again from its first entry, to check it or to rebuild its projections.
 
 mod compare;
-mod examine;
 mod history;
 
 use crate::error::{Code, Error, Result};
 use crate::policies::Policies;
 use crate::state::{Books, Cache, read_summary};
 use crate::store::{Access, CHUNK, Store, Table, end_of, transact};
-use crate::{Ledger, Recorded};
+use crate::{Ledger, Recorded, parallel};
 use history::Checked;
-use outlay_audit::{ChainCheck, Entry, EntryError, Problem, ProblemKind};
+use outlay_audit::{ChainCheck, Entry, EntryError, Examined, Problem, ProblemKind};
 use outlay_core_types::{Digest, Engine};
 use serde::Serialize;
 use std::sync::Arc;
@@ -65,9 +64,8 @@ impl Auditor {
         let Self { scratch, cache, replay } = self;
         transact(&mut **scratch, Access::Write, |scratch| {
             let mut books = Books::resume(scratch, None, cache);
-            lines
-                .iter()
-                .try_for_each(|line| replay.step(&mut books, line.as_ref(), true, visit))?;
+            let lines: Vec<&[u8]> = lines.iter().map(AsRef::as_ref).collect();
+            replay.steps(&mut books, &lines, true, visit)?;
             books.flush()
         })
     }
@@ -92,9 +90,7 @@ impl Ledger {
             while let Some(lines) = next_lines(store, &mut from)? {
                 transact(scratch, Access::Write, |scratch| {
                     let mut books = Books::resume(scratch, Some(store), &mut cache);
-                    lines
-                        .iter()
-                        .try_for_each(|line| replay.step(&mut books, line, false, visit))?;
+                    replay.steps(&mut books, &lines, false, visit)?;
                     books.flush()
                 })?;
             }
@@ -113,7 +109,8 @@ impl Ledger {
             let mut next = next_lines(store, &mut from);
             while let Some(lines) = next? {
                 let examined;
-                (examined, next) = examine::all(&lines, || next_lines(store, &mut from));
+                (next, examined) =
+                    parallel::beside(|| next_lines(store, &mut from), &lines, |line| examine(line));
                 for examination in examined {
                     replay.link(examination)?.inspect(|entry| visit(entry));
                 }
@@ -139,7 +136,7 @@ impl Ledger {
             let mut books = Books::resume(store, None, &mut cache);
             books.summary.rebuilds = rebuilt_at.max(before.rebuilds.saturating_add(1));
             while let Some(lines) = next_lines(books.journal(), &mut from)? {
-                lines.iter().try_for_each(|line| replay.step(&mut books, line, false, visit))?;
+                replay.steps(&mut books, &lines, false, visit)?;
                 if let Some(Problem { seq, detail, .. }) = replay.chain.problems().first() {
                     let seq = seq.unwrap_or_default();
                     return Err(Error::damaged(format!(
@@ -159,11 +156,26 @@ impl Ledger {
     }
 }
 
+/// Enough lines to keep several cores busy, or `None` at the end.
 fn next_lines(store: &mut dyn Store, from: &mut u64) -> Result<Option<Vec<Vec<u8>>>> {
-    let entries = store.entries(*from, CHUNK)?;
-    let Some((last, _)) = entries.last() else { return Ok(None) };
-    *from = last.saturating_add(1);
-    Ok(Some(entries.into_iter().map(|(_, line)| line).collect()))
+    const ENOUGH_BYTES: usize = 2 << 20;
+    let (mut lines, mut bytes) = (Vec::new(), 0);
+    while bytes < ENOUGH_BYTES
+        && let entries = store.entries(*from, CHUNK)?
+        && let Some((last, _)) = entries.last()
+    {
+        *from = last.saturating_add(1);
+        bytes += entries.iter().map(|(_, line)| line.len().max(1)).sum::<usize>();
+        lines.extend(entries.into_iter().map(|(_, line)| line));
+    }
+    Ok(Some(lines).filter(|lines| !lines.is_empty()))
+}
+
+type Examination<'a> = std::result::Result<Examined<'a>, EntryError>;
+
+fn examine(line: &[u8]) -> Examination<'_> {
+    let text = str::from_utf8(line).map_err(|_| EntryError::Malformed("it is not text".into()));
+    text.and_then(Examined::new)
 }
 
 struct Replay {
@@ -191,7 +203,7 @@ impl Replay {
     }
 
     /// Checks a line's place in the chain. A newer format is an error, not a problem of the journal.
-    fn link<'a>(&mut self, examination: examine::Examination<'a>) -> Result<Option<Entry<'a>>> {
+    fn link<'a>(&mut self, examination: Examination<'a>) -> Result<Option<Entry<'a>>> {
         match examination {
             Ok(examined) => Ok(Some(self.chain.push_examined(examined))),
             Err(newer @ EntryError::Newer(_)) => Err(newer.into()),
@@ -202,17 +214,32 @@ impl Replay {
         }
     }
 
+    fn steps(
+        &mut self,
+        books: &mut Books<'_>,
+        lines: &[impl AsRef<[u8]> + Sync],
+        copy: bool,
+        visit: &mut dyn FnMut(&Entry<'_>),
+    ) -> Result<()> {
+        let read = parallel::in_parallel(lines, |line| {
+            let examination = examine(line.as_ref());
+            let entry = examination.as_ref().ok().map(Examined::entry);
+            (line.as_ref(), entry.map(Recorded::from_entry), examination)
+        });
+        read.into_iter().try_for_each(|read| self.step(books, read, copy, visit))
+    }
+
     fn step(
         &mut self,
         books: &mut Books<'_>,
-        line: &[u8],
+        (line, recorded, examination): (&[u8], Option<Result<Recorded>>, Examination<'_>),
         copy: bool,
         visit: &mut dyn FnMut(&Entry<'_>),
     ) -> Result<()> {
         let seq = self.chain.entries();
         let text = copy.then(|| String::from_utf8_lossy(line));
-        let entry = self.link(examine::one(line))?.inspect(|entry| visit(entry));
-        let recorded = match entry.as_ref().map(Recorded::from_entry) {
+        self.link(examination)?.inspect(|entry| visit(entry));
+        let recorded = match recorded {
             Some(Ok(recorded)) => recorded,
             unreadable => {
                 books.pass(text.as_deref());

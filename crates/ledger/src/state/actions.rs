@@ -1,9 +1,9 @@
 //! An action's record, and the indexes and counters that follow from it.
 
 use super::{Books, decode, keys};
-use crate::State;
 use crate::entry::{Body, Ruled};
 use crate::error::{Code, Error, Result};
+use crate::{Recorded, State};
 use outlay_core_types::{
     Action, Amount, Channel, Digest, Domain, Duration, Event, Name, Request, Review, Timestamp,
     is_default,
@@ -91,6 +91,22 @@ pub(super) struct Opening {
     pub(super) request: Request,
     pub(super) action: Action,
     pub(super) ruling: Arc<Ruled>,
+}
+
+impl Opening {
+    pub(super) fn new(seq: u64, at: Timestamp, request: Request, ruling: Ruled) -> Self {
+        Self { seq, at, action: Action::new(&request), request, ruling: Arc::new(ruling) }
+    }
+
+    /// `None` for any other kind of entry.
+    pub(super) fn of(seq: u64, Recorded { at, body, .. }: Recorded) -> Option<Self> {
+        let (ruling, request) = match body {
+            Body::Authorize(body) => (body.ruling, body.request),
+            Body::Import(body) => (body.stand_in(), body.request),
+            _ => return None,
+        };
+        Some(Self::new(seq, at, request, ruling))
+    }
 }
 
 /// An action with its request and decisions loaded.
@@ -218,30 +234,15 @@ impl Books<'_> {
         if let Some(opening) = self.cache.openings.by_seq.get(&seq) {
             return Ok(opening.clone());
         }
-        let entry = self.entry(seq)?;
-        let (ruling, request) = match entry.body {
-            Body::Authorize(body) => (body.ruling, body.request),
-            Body::Import(body) => (body.stand_in(), body.request),
-            _ => return Err(Error::damaged(format!("entry {seq} holds no request"))),
-        };
-        Ok(self.remember(seq, entry.at, request, ruling))
+        let opening = Opening::of(seq, self.entry(seq)?);
+        let opening =
+            opening.ok_or_else(|| Error::damaged(format!("entry {seq} holds no request")))?;
+        Ok(self.remember(opening))
     }
 
-    pub(super) fn remember(
-        &mut self,
-        seq: u64,
-        at: Timestamp,
-        request: Request,
-        ruling: Ruled,
-    ) -> Arc<Opening> {
-        let opening = Arc::new(Opening {
-            seq,
-            at,
-            action: Action::new(&request),
-            request,
-            ruling: Arc::new(ruling),
-        });
-        self.cache.openings.by_seq.insert(seq, opening.clone());
+    pub(super) fn remember(&mut self, opening: Opening) -> Arc<Opening> {
+        let opening = Arc::new(opening);
+        self.cache.openings.by_seq.insert(opening.seq, opening.clone());
         opening
     }
 

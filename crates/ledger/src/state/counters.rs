@@ -1,12 +1,13 @@
 //! The meters that the policy in force keeps, and the counting of actions in them.
 
+use super::actions::Opening;
 use super::cache::Codec;
 use super::series::{Pages, Series};
-use super::{Books, Tracked, keys, unreadable};
+use super::{Books, Tracked, checked, keys, text_of, unreadable};
 use crate::entry::PolicyChange;
 use crate::error::{Error, Result};
 use crate::store::{CHUNK, Table, end_of};
-use outlay_audit::Entry;
+use crate::{Recorded, parallel};
 use outlay_core_types::{Amount, Case, Digest, Event, Meter, MeterId, Name, Per, Tally, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -172,40 +173,58 @@ impl Books<'_> {
 
     /// Goes through the journal, whose order is the order of time, and counts each event as it now stands.
     fn fill(&mut self, meters: &[(u32, Meter)]) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Subject {
-            id: Option<Name>,
-            request: Option<Box<Subject>>,
-        }
-        let (mut from, end) = (0, self.summary.head.entries);
+        let (mut from, end, trusted) = (0, self.summary.head.entries, self.cache.trusts_entries);
+        let read = |(seq, bytes): &(u64, Vec<u8>)| Step::read(*seq, bytes, trusted);
+        let mut steps: Vec<Result<Option<Step>>> = Vec::new();
         while from < end && !meters.is_empty() {
             self.flush()?;
-            let entries = self.journal().entries(from, CHUNK)?;
+            let mut entries = self.journal().entries(from, CHUNK)?;
             let last =
                 entries.last().ok_or_else(|| Error::damaged(format!("entry {from} is missing")))?;
             from = last.0.saturating_add(1);
-            for (seq, bytes) in entries.into_iter().take_while(|(seq, _)| *seq < end) {
-                let line = super::text_of(seq, bytes)?;
-                let subject: Subject =
-                    serde_json::from_str(Entry::parse(&line)?.body()).map_err(|error| {
-                        Error::damaged(format!("entry {seq} cannot be read: {error}"))
-                    })?;
-                let Some(id) = subject.id.or(subject.request.and_then(|request| request.id)) else {
-                    continue;
-                };
-                let Some(record) = self.record(&id)? else { continue };
-                let counted = |event: Event| meters.iter().any(|(_, meter)| meter.event() == event);
-                let mark = record
-                    .marks
-                    .iter()
-                    .copied()
-                    .find(|mark| mark.seq == seq && counted(mark.event));
-                if let Some(mark) = mark {
-                    let action = self.track(id, record)?;
-                    self.count(meters, &action, mark.event, mark.at, None)?;
-                }
-            }
+            entries.retain(|(seq, _)| *seq < end);
+            let count_earlier =
+                || steps.into_iter().try_for_each(|step| self.count_step(meters, step));
+            let counted;
+            (counted, steps) = parallel::beside(count_earlier, &entries, read);
+            counted?;
         }
-        Ok(())
+        steps.into_iter().try_for_each(|step| self.count_step(meters, step))
+    }
+
+    fn count_step(&mut self, meters: &[(u32, Meter)], step: Result<Option<Step>>) -> Result<()> {
+        let Some(Step { seq, bytes, id, opening }) = step? else { return Ok(()) };
+        let Some(record) = self.record(&id)? else { return Ok(()) };
+        if let Some(opening) = opening {
+            self.cache.openings.make_room(bytes);
+            self.remember(opening);
+        }
+        let counted = |event: Event| meters.iter().any(|(_, meter)| meter.event() == event);
+        let mark = record.marks.iter().copied().find(|mark| mark.seq == seq && counted(mark.event));
+        let Some(mark) = mark else { return Ok(()) };
+        let action = self.track(id, record)?;
+        self.count(meters, &action, mark.event, mark.at, None)
+    }
+}
+
+/// What filling a meter needs of an entry about an action.
+struct Step {
+    seq: u64,
+    bytes: usize,
+    id: Name,
+    opening: Option<Opening>,
+}
+
+impl Step {
+    fn read(seq: u64, bytes: &[u8], trusted: bool) -> Result<Option<Self>> {
+        let line = text_of(seq, bytes.into())?;
+        let entry = checked(seq, &line, trusted)?;
+        // A policy is long to read, and about no action.
+        if entry.kind() == "policy" {
+            return Ok(None);
+        }
+        let entry = Recorded::from_entry(&entry)?;
+        let id = entry.body.id().cloned();
+        Ok(id.map(|id| Self { seq, bytes: line.len(), id, opening: Opening::of(seq, entry) }))
     }
 }

@@ -182,14 +182,7 @@ impl<'a> Books<'a> {
     pub(crate) fn entry(&mut self, seq: u64) -> Result<Recorded> {
         let line = self.line(seq)?;
         self.cache.openings.make_room(line.len());
-        let entry = Entry::parse(&line)?;
-        let intact =
-            entry.seq() == seq && entry.hash_matches() && entry.broken_openings().next().is_none();
-        let whole = entry.withheld().next().is_none();
-        if !(self.cache.trusts_entries || intact && whole) {
-            return Err(Error::damaged(format!("entry {seq} has been changed")));
-        }
-        Recorded::from_entry(&entry)
+        Recorded::from_entry(&checked(seq, &line, self.cache.trusts_entries)?)
     }
 
     pub(crate) fn journal(&mut self) -> &mut dyn Store {
@@ -202,6 +195,19 @@ impl<'a> Books<'a> {
     fn first_unwritten(&self) -> u64 {
         self.summary.head.entries - self.unwritten.len() as u64
     }
+}
+
+fn checked(seq: u64, line: &str, trusted: bool) -> Result<Entry<'_>> {
+    let entry = Entry::parse(line)?;
+    let is_intact = || {
+        entry.seq() == seq
+            && entry.hash_matches()
+            && entry.broken_openings().chain(entry.withheld()).next().is_none()
+    };
+    if !(trusted || is_intact()) {
+        return Err(Error::damaged(format!("entry {seq} has been changed")));
+    }
+    Ok(entry)
 }
 
 pub(crate) fn read_summary(store: &mut dyn Store) -> Result<Summary> {

@@ -1,6 +1,6 @@
 //! What each kind of entry does to the state. It depends on nothing but the journal.
 
-use super::actions::{Mark, Record};
+use super::actions::{Mark, Opening, Record};
 use super::{Books, Tracked, keys};
 use crate::State;
 use crate::entry::{Approval, Approved, Body, Ruled};
@@ -84,7 +84,7 @@ impl Books<'_> {
         let mut record = Record::new(state);
         record.deadline =
             Some(ruling.decision.review.as_ref().map_or(at, |review| review.deadline));
-        let opening = self.remember(self.summary.head.entries, at, request, ruling);
+        let opening = self.remember(Opening::new(self.summary.head.entries, at, request, ruling));
         let (shown, latest) = (opening.ruling.clone(), opening.ruling.clone());
         (Tracked { id, record, opening, shown, latest }, event)
     }

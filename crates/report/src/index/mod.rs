@@ -8,9 +8,9 @@ pub use sums::Activity;
 
 use crate::{calendar::Calendar, decision::Row};
 use outlay::Error;
-use outlay::ledger::{Ledger, Recorded, entry::Body};
+use outlay::ledger::{Ledger, Recorded, entry::Body, in_parallel};
 use outlay::types::{Digest, Duration, Keyword, Name, Timestamp};
-use outlay_audit::{ChainCheck, Problem, ProblemKind};
+use outlay_audit::{ChainCheck, EntryError, Examined, Problem, ProblemKind};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
@@ -140,35 +140,47 @@ impl Index {
     fn take(&mut self, lines: &[(u64, String)], clock: Timestamp) -> Result<(), Error> {
         self.db.execute_batch("BEGIN").map_err(fault)?;
         let mut step = Step::default();
-        for (seq, line) in lines {
-            match self.chain.push(line).as_ref().map(Recorded::from_entry) {
-                Some(Ok(entry)) => {
-                    self.begun.get_or_insert((clock, entry.at));
-                    self.ledger_time = entry.at;
-                    self.project(&mut step, *seq, entry)?;
+        let read = in_parallel(lines, |(seq, line)| {
+            let examined = Examined::new(line)?;
+            let news =
+                Recorded::from_entry(examined.entry()).map(|Recorded { at, body, .. }| {
+                    Row::opened_by(*seq, at, &body)
+                        .map_or(News::Other(body), |row| News::Opened(row.into()))
+                });
+            Ok::<_, EntryError>((*seq, examined, news))
+        });
+        for read in read {
+            let Ok((seq, examined, news)) =
+                read.map_err(|e| self.chain.push_unreadable(e.to_string()))
+            else {
+                continue;
+            };
+            let at = self.chain.push_examined(examined).at();
+            match news {
+                Ok(news) => {
+                    self.begun.get_or_insert((clock, at));
+                    self.ledger_time = at;
+                    self.project(&mut step, at, news)?;
                 }
-                Some(Err(error)) => self.chain.report(Problem::new(
+                Err(error) => self.chain.report(Problem::new(
                     ProblemKind::Unreadable,
-                    Some(*seq),
+                    Some(seq),
                     error.message,
                 )),
-                None => {}
             }
         }
         self.save(step)?;
         self.db.execute_batch("COMMIT").map_err(fault)
     }
 
-    fn project(
-        &mut self,
-        step: &mut Step,
-        seq: u64,
-        Recorded { at, body, .. }: Recorded,
-    ) -> Result<(), Error> {
-        if let Some(row) = Row::opened_by(seq, at, &body) {
-            step.rows.insert(row.id.clone(), row);
-            return Ok(());
-        }
+    fn project(&mut self, step: &mut Step, at: Timestamp, news: News) -> Result<(), Error> {
+        let body = match news {
+            News::Opened(row) => {
+                step.rows.insert(row.id.clone(), *row);
+                return Ok(());
+            }
+            News::Other(body) => body,
+        };
         match body {
             Body::Freeze(why) => self.freeze = Some((at, why.reason)),
             Body::Thaw(_) => self.freeze = None,
@@ -252,6 +264,12 @@ impl Index {
         }
         changes.save(&self.db).map_err(fault)
     }
+}
+
+/// What an entry says.
+enum News {
+    Opened(Box<Row>),
+    Other(Body),
 }
 
 /// What one step has changed. Most actions are settled within it, and so are written once.
