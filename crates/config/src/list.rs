@@ -80,7 +80,8 @@ fn without_bullet(entry: &str) -> Option<&str> {
 fn without_remark(entry: &str) -> Option<&str> {
     let is_address = entry.contains("://");
     let attached = entry.split_once('#').filter(|(_, rest)| !rest.is_empty() && !is_address);
-    entry.split_once(" //").or(entry.split_once(" #")).or(attached).map(|(name, _)| name)
+    let apart = [" //", " #", "\t#"].into_iter().find_map(|mark| entry.split_once(mark));
+    apart.or(attached).map(|(name, _)| name)
 }
 
 /// What stands before the first separator that no legal form follows.

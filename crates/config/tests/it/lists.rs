@@ -77,6 +77,7 @@ fn a_line_that_may_hold_more_than_a_name_is_listed_both_ways() {
         ("• Bad Co", "bad co"),
         ("12. Bad Co, RU", "bad co"),
         ("Bad Co#old", "bad co"),
+        ("https://bad.example/pay\t#old", "https://bad.example/pay"),
         ("Bad Co // old", "bad co"),
     ] {
         let names = listed("l.txt", Some(&format!("first\nsecond\n{line}\n"))).unwrap();
