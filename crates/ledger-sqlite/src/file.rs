@@ -106,12 +106,12 @@ impl SqliteStore {
 }
 
 /// FULL syncs the log at each commit, and `fullfsync` makes that reach the disk on macOS too.
-/// A longer log is copied to the file less often, but each time holds up every caller for longer.
+/// The log keeps SQLite's length of 1,000 pages: copying a longer one holds up every caller for longer.
+/// The cache is small, because a commit that reorders pages walks all of it.
 const TUNING: &str = "
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
-    PRAGMA cache_size = -24576;
-    PRAGMA wal_autocheckpoint = 2000;
+    PRAGMA cache_size = -4096;
     PRAGMA journal_size_limit = 67108864;
 ";
 

@@ -1,22 +1,22 @@
 //! One thread runs the waiting commands together: one look at their tokens, and one sync.
 
-use crate::{Token, metrics::Metrics};
+use crate::{Token, metrics::Metrics, queue::Queue};
 use outlay::ledger::Ledger;
 use outlay::{Code, Command, Error, Outcome, Outlay};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::time::Duration;
-use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
+use std::time::{Duration, Instant};
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-/// The most commands in one transaction, which bounds how long other processes wait.
-const MAX_GROUP: usize = 256;
+/// A command waits for company no longer than the last transaction took, and no longer than this.
+const MAX_PATIENCE: Duration = Duration::from_millis(2);
 
 type Answer = Result<Outcome, Error>;
 
 pub(crate) struct Committer {
-    queue: mpsc::Sender<Job>,
+    queue: Arc<Queue<Job>>,
     timeout: Duration,
 }
 
@@ -40,8 +40,9 @@ impl Committer {
         timeout: Duration,
         metrics: Arc<Metrics>,
     ) -> Result<Self, Error> {
-        let (queue, waiting) = mpsc::channel(max_queue);
-        crate::spawn("committer", move || commit_groups(waiting, &outlay, &metrics))?;
+        let queue = Arc::new(Queue::new(max_queue));
+        let waiting = queue.clone();
+        crate::spawn("committer", move || commit_groups(&waiting, &outlay, &metrics))?;
         Ok(Self { queue, timeout })
     }
 
@@ -54,8 +55,9 @@ impl Committer {
     ) -> Answer {
         let ((reply, answer), taken) = (oneshot::channel(), Arc::new(AtomicBool::new(false)));
         let caller = Caller { reply, taken: taken.clone(), _memory: memory };
-        (self.queue.try_send(Job { token, command, caller }))
-            .map_err(|_| overloaded("too many commands are waiting"))?;
+        if !self.queue.push(Job { token, command, caller }) {
+            return Err(overloaded("too many commands are waiting"));
+        }
         match tokio::time::timeout(self.timeout, answer).await {
             Ok(Ok(answer)) => answer,
             _ if taken.swap(true, SeqCst) => Err(uncertain()),
@@ -64,7 +66,13 @@ impl Committer {
     }
 
     pub(crate) fn waiting(&self) -> usize {
-        self.queue.max_capacity() - self.queue.capacity()
+        self.queue.len()
+    }
+}
+
+impl Drop for Committer {
+    fn drop(&mut self) {
+        self.queue.close();
     }
 }
 
@@ -77,13 +85,14 @@ pub(crate) fn uncertain() -> Error {
     Error::new(Code::Uncertain, message)
 }
 
-fn commit_groups(mut waiting: mpsc::Receiver<Job>, outlay: &Outlay, metrics: &Metrics) {
-    let mut jobs = Vec::new();
-    while waiting.blocking_recv_many(&mut jobs, MAX_GROUP) > 0 {
-        let jobs = std::mem::take(&mut jobs);
+fn commit_groups(waiting: &Queue<Job>, outlay: &Outlay, metrics: &Metrics) {
+    let (mut answered, mut took) = (0, Duration::ZERO);
+    while let Some(jobs) = waiting.take(answered, took.min(MAX_PATIENCE)) {
+        let began = Instant::now();
         // A panic drops the group's replies, which its callers report as uncertain.
         let run = || outlay.with_ledger(|ledger| commit(ledger, jobs, metrics));
         let answers = catch_unwind(AssertUnwindSafe(run)).unwrap_or_default();
+        (answered, took) = (answers.len(), began.elapsed());
         for (caller, answer) in answers {
             let _ = caller.reply.send(answer);
         }

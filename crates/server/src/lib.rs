@@ -22,6 +22,7 @@ mod metrics;
 mod openapi;
 mod pages;
 mod pool;
+mod queue;
 mod reply;
 mod routes;
 mod server;
