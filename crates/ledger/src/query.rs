@@ -6,7 +6,7 @@ use crate::entry::Body;
 use crate::error::{Error, Result};
 use crate::plan::Planner;
 use crate::state::{Books, Declaration, decode, keys};
-use crate::store::{Row, after};
+use crate::store::after;
 use crate::view::{self, Budget, EnvelopeUse, Hold, IntentUse, Overview, RaisedAlert, Status};
 use outlay_core_types::{
     Action, Amount, Duration, EnvelopeReading, Event, Meter, Name, Per, Quantity, Request,
@@ -75,13 +75,17 @@ impl Planner<'_, '_> {
     }
 
     pub(crate) fn holds(&mut self, page: &Page) -> Result<view::Holds> {
-        let (ids, next) = self.page::<Name>(keys::HOLDS, Vec::new(), page)?;
-        let hold = |id: Name| {
-            let tracked = self.books.action(&id)?;
+        let (limit, last) = read_page(keys::HOLDS, page)?;
+        let last = last.map(|key| keys::number_of(keys::HOLDS, &key).ok_or_else(bad_cursor));
+        let from = last.transpose()?.map_or(0, |last| last.saturating_add(1));
+        let mut seqs = self.books.held_from(from, limit + 1)?;
+        let next = cut_page(&mut seqs, limit, |&seq| keys::numbered(keys::HOLDS, seq));
+        let hold = |seq: u64| {
+            let tracked = self.books.action_at(seq)?;
             let (action, since) =
                 (tracked.action(), tracked.time_of(Event::Allowed).unwrap_or_default());
             Ok(Hold {
-                id,
+                id: tracked.id.clone(),
                 agent: action.agent.clone(),
                 channel: action.channel,
                 amount: action.amount,
@@ -92,7 +96,7 @@ impl Planner<'_, '_> {
                 held_seconds: self.now.since(since).seconds(),
             })
         };
-        Ok(view::Holds { holds: ids.into_iter().map(hold).collect::<Result<_>>()?, next })
+        Ok(view::Holds { holds: seqs.into_iter().map(hold).collect::<Result<_>>()?, next })
     }
 
     pub(crate) fn alerts(&mut self, page: &Page) -> Result<view::Alerts> {
@@ -130,26 +134,38 @@ impl Planner<'_, '_> {
         start: Vec<u8>,
         page: &Page,
     ) -> Result<(Vec<T>, Option<String>)> {
-        let limit = page.limit.unwrap_or(MAX_PAGE);
-        if !(1..=MAX_PAGE).contains(&limit) {
-            return Err(Error::invalid(format!("limit must be from 1 to {MAX_PAGE}")));
-        }
-        let resume = page.after.as_deref().map(|cursor| read_cursor(table, cursor)).transpose()?;
-        let mut rows = self.books.scan(table, &start.max(resume.unwrap_or_default()), limit + 1)?;
-        let more = rows.len() > limit;
-        rows.truncate(limit);
-        let cursor = |(key, _): &Row| key.iter().map(|byte| format!("{byte:02x}")).collect();
-        let next = rows.last().filter(|_| more).map(cursor);
+        let (limit, last) = read_page(table, page)?;
+        let from = start.max(last.as_deref().map(after).unwrap_or_default());
+        let mut rows = self.books.scan(table, &from, limit + 1)?;
+        let next = cut_page(&mut rows, limit, |(key, _)| key.clone());
         Ok((rows.iter().map(|(key, value)| decode(key, value)).collect::<Result<_>>()?, next))
     }
 }
 
-fn read_cursor(table: &[u8], cursor: &str) -> Result<Vec<u8>> {
+/// How many rows are asked for, and the last key of the page before.
+fn read_page(table: &[u8], page: &Page) -> Result<(usize, Option<Vec<u8>>)> {
+    let limit = page.limit.unwrap_or(MAX_PAGE);
+    if !(1..=MAX_PAGE).contains(&limit) {
+        return Err(Error::invalid(format!("limit must be from 1 to {MAX_PAGE}")));
+    }
     let byte = |pair: &[u8]| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
-    let key: Option<Vec<u8>> = cursor.as_bytes().chunks(2).map(byte).collect();
-    let key = key.filter(|key| key.starts_with(table) && key.len() < 1000);
-    key.map(|key| after(&key))
-        .ok_or_else(|| Error::invalid("after is not the `next` of an earlier page"))
+    let key = |cursor: &str| {
+        let key: Option<Vec<u8>> = cursor.as_bytes().chunks(2).map(byte).collect();
+        key.filter(|key| key.starts_with(table) && key.len() < 1000).ok_or_else(bad_cursor)
+    };
+    Ok((limit, page.after.as_deref().map(key).transpose()?))
+}
+
+/// Cuts `rows` to a page, and gives the cursor of the next page if there were more.
+fn cut_page<T>(rows: &mut Vec<T>, limit: usize, key: impl Fn(&T) -> Vec<u8>) -> Option<String> {
+    let more = rows.len() > limit;
+    rows.truncate(limit);
+    let last = rows.last().filter(|_| more)?;
+    Some(key(last).iter().map(|byte| format!("{byte:02x}")).collect())
+}
+
+fn bad_cursor() -> Error {
+    Error::invalid("after is not the `next` of an earlier page")
 }
 
 fn budget(books: &mut Books<'_>, envelope: EnvelopeSpec) -> Result<Budget> {

@@ -5,8 +5,7 @@ use crate::entry::{Body, Ruled};
 use crate::error::{Code, Error, Result};
 use crate::{Recorded, State};
 use outlay_core_types::{
-    Action, Amount, Channel, Digest, Domain, Duration, Event, Name, Request, Review, Timestamp,
-    is_default,
+    Action, Amount, Digest, Domain, Duration, Event, Name, Request, Review, Timestamp, is_default,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -209,6 +208,12 @@ impl Books<'_> {
             .ok_or_else(|| Error::new(Code::UnknownId, format!("there is no action {id:?}")))
     }
 
+    /// The action whose first entry has this number.
+    pub(crate) fn action_at(&mut self, seq: u64) -> Result<Tracked> {
+        let id = self.opening(seq)?.request.id.clone().unwrap_or_default();
+        self.find_action(&id)?.ok_or_else(|| super::unreadable(&keys::named(keys::ACTIONS, &id)))
+    }
+
     pub(crate) fn record(&mut self, id: &str) -> Result<Option<Record>> {
         self.get(&keys::named(keys::ACTIONS, id))
     }
@@ -231,19 +236,14 @@ impl Books<'_> {
     }
 
     fn opening(&mut self, seq: u64) -> Result<Arc<Opening>> {
-        if let Some(opening) = self.cache.openings.by_seq.get(&seq) {
-            return Ok(opening.clone());
+        if let Some(opening) = self.cache.openings.get(seq) {
+            return Ok(opening);
         }
-        let opening = Opening::of(seq, self.entry(seq)?);
+        let line = self.line(seq)?;
+        let opening = Opening::of(seq, self.read(seq, &line)?);
         let opening =
             opening.ok_or_else(|| Error::damaged(format!("entry {seq} holds no request")))?;
-        Ok(self.remember(opening))
-    }
-
-    pub(super) fn remember(&mut self, opening: Opening) -> Arc<Opening> {
-        let opening = Arc::new(opening);
-        self.cache.openings.by_seq.insert(opening.seq, opening.clone());
-        opening
+        Ok(self.cache.openings.remember(opening, line.len()))
     }
 
     /// Stores an action's new state, and brings the counters, the holds and the queue in line with it.
@@ -258,7 +258,7 @@ impl Books<'_> {
         }
         let was_held = before.is_some_and(|before| before.record.state == State::Held);
         if was_held != (after.record.state == State::Held) {
-            self.index_hold(after, !was_held);
+            self.index_hold(after, !was_held)?;
         }
         self.index_deadline(
             &after.id,
@@ -268,23 +268,6 @@ impl Books<'_> {
         );
         self.put(keys::named(keys::ACTIONS, &after.id), &after.record);
         Ok(())
-    }
-
-    fn index_hold(&mut self, action: &Tracked, held: bool) {
-        let totals = &mut self.summary.held;
-        let total = match action.action().channel {
-            Channel::External => &mut totals.external,
-            Channel::Internal => &mut totals.internal,
-        };
-        let key = keys::numbered(keys::HOLDS, action.seq());
-        if held {
-            (*total, totals.count) = (total.saturating_add(action.asked()), totals.count + 1);
-            self.put(key, &action.id);
-        } else {
-            (*total, totals.count) =
-                (total.saturating_sub(action.asked()), totals.count.saturating_sub(1));
-            self.delete(key);
-        }
     }
 
     fn index_deadline(

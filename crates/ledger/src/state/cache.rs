@@ -40,7 +40,7 @@ impl Cache {
         self.rows.take_changes(&mut changes);
         self.series.take_changes(&mut changes);
         self.pages.take_changes(&mut changes);
-        self.openings.make_room(0);
+        self.openings.trim();
         changes
     }
 }
@@ -48,19 +48,30 @@ impl Cache {
 /// Recent actions' first entries, by number: most are claimed and settled soon after.
 #[derive(Default)]
 pub(super) struct Openings {
-    pub(super) by_seq: HashMap<u64, Arc<Opening>>,
-    /// The length of every entry that was read or written since they were last dropped.
+    by_seq: HashMap<u64, Arc<Opening>>,
+    /// The length of their entries.
     bytes: usize,
 }
 
 impl Openings {
-    /// Called for each entry that may be kept. One of any length stays until the next.
-    pub(super) fn make_room(&mut self, bytes: usize) {
+    pub(super) fn get(&self, seq: u64) -> Option<Arc<Opening>> {
+        self.by_seq.get(&seq).cloned()
+    }
+
+    /// `bytes` is its entry's length. One of any length stays until the next.
+    pub(super) fn remember(&mut self, opening: Opening, bytes: usize) -> Arc<Opening> {
+        self.trim();
+        let opening = Arc::new(opening);
+        self.by_seq.insert(opening.seq, opening.clone());
+        self.bytes += bytes;
+        opening
+    }
+
+    fn trim(&mut self) {
         if self.bytes > MAX_OPENINGS_BYTES {
             self.by_seq.clear();
             self.bytes = 0;
         }
-        self.bytes += bytes;
     }
 }
 

@@ -3,7 +3,7 @@
 use super::actions::Opening;
 use super::cache::Codec;
 use super::series::{Pages, Series};
-use super::{Books, Tracked, checked, keys, text_of, unreadable};
+use super::{Books, Tracked, checked, keys, not_text, unreadable};
 use crate::entry::PolicyChange;
 use crate::error::{Error, Result};
 use crate::store::{CHUNK, Table, end_of};
@@ -196,8 +196,7 @@ impl Books<'_> {
         let Some(Step { seq, bytes, id, opening }) = step? else { return Ok(()) };
         let Some(record) = self.record(&id)? else { return Ok(()) };
         if let Some(opening) = opening {
-            self.cache.openings.make_room(bytes);
-            self.remember(opening);
+            self.cache.openings.remember(opening, bytes);
         }
         let counted = |event: Event| meters.iter().any(|(_, meter)| meter.event() == event);
         let mark = record.marks.iter().copied().find(|mark| mark.seq == seq && counted(mark.event));
@@ -217,8 +216,8 @@ struct Step {
 
 impl Step {
     fn read(seq: u64, bytes: &[u8], trusted: bool) -> Result<Option<Self>> {
-        let line = text_of(seq, bytes.into())?;
-        let entry = checked(seq, &line, trusted)?;
+        let line = str::from_utf8(bytes).map_err(|_| not_text(seq))?;
+        let entry = checked(seq, line, trusted)?;
         // A policy is long to read, and about no action.
         if entry.kind() == "policy" {
             return Ok(None);

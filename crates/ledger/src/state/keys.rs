@@ -31,6 +31,11 @@ pub(crate) fn numbered(table: &[u8], number: u64) -> Vec<u8> {
     [table, &number.to_be_bytes()].concat()
 }
 
+/// The number in a key from [`numbered`].
+pub(crate) fn number_of(table: &[u8], key: &[u8]) -> Option<u64> {
+    key.strip_prefix(table)?.try_into().ok().map(u64::from_be_bytes)
+}
+
 pub(crate) fn policy(digest: Digest) -> Vec<u8> {
     [POLICIES, digest.as_bytes()].concat()
 }
@@ -94,7 +99,7 @@ pub(crate) fn describe(key: &[u8]) -> String {
         INTENTS => format!("the intent {}", name(rest)),
         AGENT_INTENTS => format!("the intents of {}", name(rest)),
         ALERTS => "an alert".into(),
-        HOLDS => "a hold".into(),
+        HOLDS => "the index of holds".into(),
         PENDING => "the review queue".into(),
         REFUNDS => "a refund's key".into(),
         SERIES => format!(

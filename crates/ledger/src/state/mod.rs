@@ -3,6 +3,7 @@
 mod actions;
 mod cache;
 mod counters;
+mod holds;
 pub(crate) mod keys;
 mod project;
 mod registry;
@@ -77,8 +78,7 @@ impl<'a> Books<'a> {
     pub(crate) fn append(&mut self, mut body: Body, at: Timestamp) -> Result<Option<Tracked>> {
         let mut head = self.summary.head;
         let line = recorded::write(&mut head, at, &mut body, &mut self.random)?;
-        self.cache.openings.make_room(line.len());
-        let tracked = self.project(body, at)?;
+        let tracked = self.project(body, at, line.len())?;
         self.unwritten.push(line);
         self.summary.head = head;
         Ok(tracked)
@@ -91,8 +91,7 @@ impl<'a> Books<'a> {
         bytes: usize,
         copy: Option<&str>,
     ) -> Result<()> {
-        self.cache.openings.make_room(bytes);
-        let projected = self.project(entry.body, entry.at);
+        let projected = self.project(entry.body, entry.at, bytes);
         self.pass(copy);
         (self.summary.head.at, self.summary.head.hash) = (entry.at, Some(entry.hash));
         projected.map(drop)
@@ -181,8 +180,11 @@ impl<'a> Books<'a> {
     /// One entry, checked against its own hash, so that no edited entry is ever acted on.
     pub(crate) fn entry(&mut self, seq: u64) -> Result<Recorded> {
         let line = self.line(seq)?;
-        self.cache.openings.make_room(line.len());
-        Recorded::from_entry(&checked(seq, &line, self.cache.trusts_entries)?)
+        self.read(seq, &line)
+    }
+
+    fn read(&self, seq: u64, line: &str) -> Result<Recorded> {
+        Recorded::from_entry(&checked(seq, line, self.cache.trusts_entries)?)
     }
 
     pub(crate) fn journal(&mut self) -> &mut dyn Store {
@@ -249,7 +251,11 @@ fn check_end(store: &mut dyn Store, head: &Head) -> Result<()> {
 }
 
 pub(crate) fn text_of(seq: u64, bytes: Vec<u8>) -> Result<String> {
-    String::from_utf8(bytes).map_err(|_| Error::damaged(format!("entry {seq} is not text")))
+    String::from_utf8(bytes).map_err(|_| not_text(seq))
+}
+
+fn not_text(seq: u64) -> Error {
+    Error::damaged(format!("entry {seq} is not text"))
 }
 
 fn encode(value: &impl Serialize) -> Vec<u8> {

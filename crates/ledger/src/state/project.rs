@@ -3,18 +3,23 @@
 use super::actions::{Mark, Opening, Record};
 use super::{Books, Tracked, keys};
 use crate::State;
-use crate::entry::{Approval, Approved, Body, Ruled};
+use crate::entry::{Approval, Approved, Body};
 use crate::error::{Error, Result};
 use crate::view::RaisedAlert;
-use outlay_core_types::{AgentStatus, Event, Name, Request, Timestamp, Verdict};
+use outlay_core_types::{AgentStatus, Event, Name, Timestamp, Verdict};
 use std::sync::Arc;
 
 impl Books<'_> {
-    /// Projects the next entry. Gives the action that it is about, as it now stands.
-    pub(super) fn project(&mut self, body: Body, at: Timestamp) -> Result<Option<Tracked>> {
+    /// Projects the next entry, of so many bytes. Gives the action that it is about, as it now stands.
+    pub(super) fn project(
+        &mut self,
+        body: Body,
+        at: Timestamp,
+        bytes: usize,
+    ) -> Result<Option<Tracked>> {
         if let Some(id) = body.id().cloned() {
             self.raise_alerts(&body, &id, at);
-            return self.project_onto_action(id, body, at).map(Some);
+            return self.project_onto_action(id, body, at, bytes).map(Some);
         }
         match body {
             Body::Policy(change) => self.change_policy(change)?,
@@ -34,16 +39,24 @@ impl Books<'_> {
         Ok(None)
     }
 
-    fn project_onto_action(&mut self, id: Name, body: Body, at: Timestamp) -> Result<Tracked> {
+    fn project_onto_action(
+        &mut self,
+        id: Name,
+        body: Body,
+        at: Timestamp,
+        bytes: usize,
+    ) -> Result<Tracked> {
         let seq = self.summary.head.entries;
         let (before, mut action, event) = match body {
             Body::Authorize(body) => {
-                let (action, event) = self.open_action(id, body.request, body.ruling, at);
+                let (action, event) =
+                    self.open_action(id, Opening::new(seq, at, body.request, body.ruling), bytes);
                 (None, action, event)
             }
             Body::Import(body) => {
                 let ruling = body.stand_in();
-                let (mut action, event) = self.open_action(id, body.request, ruling, at);
+                let (mut action, event) =
+                    self.open_action(id, Opening::new(seq, at, body.request, ruling), bytes);
                 action.record.claimed = true;
                 (None, action, event)
             }
@@ -72,10 +85,10 @@ impl Books<'_> {
     fn open_action(
         &mut self,
         id: Name,
-        request: Request,
-        ruling: Ruled,
-        at: Timestamp,
+        opening: Opening,
+        bytes: usize,
     ) -> (Tracked, Option<Event>) {
+        let Opening { at, ruling, .. } = &opening;
         let (state, event) = match ruling.decision.verdict {
             Verdict::Approve => (State::Held, Some(Event::Allowed)),
             Verdict::Review | Verdict::Escalate => (State::Pending, None),
@@ -83,8 +96,8 @@ impl Books<'_> {
         };
         let mut record = Record::new(state);
         record.deadline =
-            Some(ruling.decision.review.as_ref().map_or(at, |review| review.deadline));
-        let opening = self.remember(Opening::new(self.summary.head.entries, at, request, ruling));
+            Some(ruling.decision.review.as_ref().map_or(*at, |review| review.deadline));
+        let opening = self.cache.openings.remember(opening, bytes);
         let (shown, latest) = (opening.ruling.clone(), opening.ruling.clone());
         (Tracked { id, record, opening, shown, latest }, event)
     }
