@@ -64,6 +64,8 @@ pub use number::{Number, NumberError};
 pub use reading::{Reading, ReadingState, Value, ValueKind};
 pub use registry::{Agent, AgentStatus, Grant, Intent, Standing};
 pub use request::{AmountText, Claim, Request, RequestError};
+#[doc(hidden)]
+pub use resource::is_invisible;
 pub use resource::{Resource, fold, fold_case, normalize};
 pub use setting::{Setting, SettingError};
 pub use snapshot::{Advice, Snapshot};

@@ -95,7 +95,8 @@ pub fn fold_case(text: &str) -> String {
         .collect()
 }
 
-pub(crate) fn is_invisible(c: char) -> bool {
+/// Marks that take no room, and come along when a name is copied.
+pub fn is_invisible(c: char) -> bool {
     matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 

@@ -174,6 +174,18 @@ fn a_newer_format_is_refused_by_name() {
     }
 }
 
+#[test]
+fn an_audit_checks_the_entries_before_a_torn_page() {
+    let sandbox = Sandbox::with_policy("{version: 1, name: p}");
+    sandbox.run_with_input(&["batch"], "{\"authorize\": {}}\n".repeat(700)).exits(0);
+    let mut file = std::fs::read(sandbox.path(".outlay/ledger.db")).unwrap();
+    let late = file.windows(10).position(|text| text == br#""seq":650,"#).unwrap();
+    file[late..late + 60_000].fill(0);
+    sandbox.write(".outlay/ledger.db", file);
+    let audit = sandbox.run(&["audit", "--json"]).exits(3).json();
+    assert_eq!([at(&audit, "entries"), at(&audit, "problems/0/kind")], ["512", "unreadable"]);
+}
+
 /// The fixture is never made again: each release must open it as it is.
 #[test]
 fn a_ledger_of_format_1_opens_whole() {

@@ -79,15 +79,17 @@ impl ChainCheck {
 
     /// Checks the next entry, and gives it back if it could be read.
     pub fn push<'a>(&mut self, text: &'a str) -> Option<Entry<'a>> {
-        let examined =
-            Examined::new(text).map_err(|error| self.push_unreadable(format!("{error}")));
-        examined.ok().map(|examined| self.push_examined(examined))
+        self.push_examined(Examined::new(text))
     }
 
     /// [`ChainCheck::push`], for an entry that was examined beforehand, perhaps on another thread.
     #[doc(hidden)]
-    pub fn push_examined<'a>(&mut self, examined: Examined<'a>) -> Entry<'a> {
-        let Examined { entry, hash_matches, broken_openings } = examined;
+    pub fn push_examined<'a>(
+        &mut self,
+        examined: Result<Examined<'a>, EntryError>,
+    ) -> Option<Entry<'a>> {
+        let Examined { entry, hash_matches, broken_openings } =
+            examined.map_err(|error| self.push_unreadable(format!("{error}"))).ok()?;
         if entry.seq() != self.next_seq {
             let detail = format!("expected entry {}, found entry {}", self.next_seq, entry.seq());
             self.report_here(ProblemKind::Sequence, detail);
@@ -108,11 +110,10 @@ impl ChainCheck {
             );
         }
         self.advance(entry.seq(), Some(entry.hash()));
-        entry
+        Some(entry)
     }
 
-    /// Counts a line that is not even text.
-    pub fn push_unreadable(&mut self, cause: String) {
+    fn push_unreadable(&mut self, cause: String) {
         self.report_here(ProblemKind::Unreadable, cause);
         self.advance(self.next_seq, None);
     }

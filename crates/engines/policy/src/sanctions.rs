@@ -9,6 +9,7 @@ use alloc::{
 };
 use outlay_core_types::{
     Action, Finding, Json, Name, Request, Setting, SettingError, Verdict, control, fold,
+    is_invisible,
 };
 use unicode_normalization::UnicodeNormalization;
 
@@ -43,7 +44,8 @@ impl Sanctions {
             }
             names.insert(Name::from(name));
         }
-        let respelt = names.iter().map(|name| (plain(name), name.clone()));
+        let respelt = names.iter().filter(|name| !is_plain(name));
+        let respelt = respelt.map(|name| (plain(name), name.clone()));
         let respelt = respelt.filter(|(plain, name)| !plain.is_empty() && name != plain.as_str());
         Ok(Self { respelt: respelt.collect(), names })
     }
@@ -73,9 +75,7 @@ impl Sanctions {
         let targets = action.targets.iter().map(|target| &target.value);
         let find = |name: &str| self.names.get(name).or_else(|| self.respelt.get(name));
         action.counterparty_key.iter().chain(targets).find_map(|name| {
-            let is_plain =
-                |b: u8| b.is_ascii_graphic() && !matches!(b, b'A'..=b'Z' | b'"' | b'\'' | b'`');
-            if name.bytes().all(is_plain) {
+            if is_plain(name) {
                 return find(name);
             }
             find(&settled(name, fold)).or_else(|| find(&plain(name)))
@@ -83,13 +83,18 @@ impl Sanctions {
     }
 }
 
+/// Whether a normalized name has no other spelling, as most have not.
+#[inline]
+fn is_plain(name: &str) -> bool {
+    name.bytes().all(|b| b.is_ascii_graphic() && !matches!(b, b'A'..=b'Z' | b'"' | b'\'' | b'`'))
+}
+
 /// A name without what word processors, web pages and keyboards vary: the kind and number of its
 /// spaces, its quotes and dashes, invisible marks, and Unicode's equivalent spellings.
 fn plain(name: &str) -> String {
     let typed = name.chars().filter_map(|c| match c {
-        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}' | '\u{feff}' => {
-            None
-        }
+        _ if is_invisible(c) => None,
+        '\u{ad}' | '\u{202a}'..='\u{202e}' => None,
         '`' | '´' | 'ʼ' | '‘'..='‛' | '′' => Some('\''),
         '“'..='‟' | '«' | '»' | '″' => Some('"'),
         '‐'..='―' | '−' => Some('-'),

@@ -160,10 +160,13 @@ impl Ledger {
 fn next_lines(store: &mut dyn Store, from: &mut u64) -> Result<Option<Vec<Vec<u8>>>> {
     const ENOUGH_BYTES: usize = 2 << 20;
     let (mut lines, mut bytes) = (Vec::new(), 0);
-    while bytes < ENOUGH_BYTES
-        && let entries = store.entries(*from, CHUNK)?
-        && let Some((last, _)) = entries.last()
-    {
+    while bytes < ENOUGH_BYTES {
+        let entries = match store.entries(*from, CHUNK) {
+            // What has been read is checked first. The next call meets the fault again.
+            Err(_) if !lines.is_empty() => break,
+            entries => entries?,
+        };
+        let Some((last, _)) = entries.last() else { break };
         *from = last.saturating_add(1);
         bytes += entries.iter().map(|(_, line)| line.len().max(1)).sum::<usize>();
         lines.extend(entries.into_iter().map(|(_, line)| line));
@@ -205,12 +208,8 @@ impl Replay {
     /// Checks a line's place in the chain. A newer format is an error, not a problem of the journal.
     fn link<'a>(&mut self, examination: Examination<'a>) -> Result<Option<Entry<'a>>> {
         match examination {
-            Ok(examined) => Ok(Some(self.chain.push_examined(examined))),
             Err(newer @ EntryError::Newer(_)) => Err(newer.into()),
-            Err(error) => {
-                self.chain.push_unreadable(error.to_string());
-                Ok(None)
-            }
+            examination => Ok(self.chain.push_examined(examination)),
         }
     }
 

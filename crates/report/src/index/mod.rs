@@ -10,7 +10,7 @@ use crate::{calendar::Calendar, decision::Row};
 use outlay::Error;
 use outlay::ledger::{Ledger, Recorded, entry::Body, in_parallel};
 use outlay::types::{Digest, Duration, Keyword, Name, Timestamp};
-use outlay_audit::{ChainCheck, EntryError, Examined, Problem, ProblemKind};
+use outlay_audit::{ChainCheck, Entry, Examined, Problem, ProblemKind};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
@@ -141,21 +141,15 @@ impl Index {
         self.db.execute_batch("BEGIN").map_err(fault)?;
         let mut step = Step::default();
         let read = in_parallel(lines, |(seq, line)| {
-            let examined = Examined::new(line)?;
-            let news =
-                Recorded::from_entry(examined.entry()).map(|Recorded { at, body, .. }| {
-                    Row::opened_by(*seq, at, &body)
-                        .map_or(News::Other(body), |row| News::Opened(row.into()))
-                });
-            Ok::<_, EntryError>((*seq, examined, news))
+            let examined = Examined::new(line);
+            let news = examined.as_ref().ok().map(|examined| News::of(*seq, examined.entry()));
+            (*seq, examined, news)
         });
-        for read in read {
-            let Ok((seq, examined, news)) =
-                read.map_err(|e| self.chain.push_unreadable(e.to_string()))
-            else {
+        for (seq, examined, news) in read {
+            let Some((entry, news)) = self.chain.push_examined(examined).zip(news) else {
                 continue;
             };
-            let at = self.chain.push_examined(examined).at();
+            let at = entry.at();
             match news {
                 Ok(news) => {
                     self.begun.get_or_insert((clock, at));
@@ -270,6 +264,13 @@ impl Index {
 enum News {
     Opened(Box<Row>),
     Other(Body),
+}
+
+impl News {
+    fn of(seq: u64, entry: &Entry<'_>) -> Result<Self, Error> {
+        let Recorded { at, body, .. } = Recorded::from_entry(entry)?;
+        Ok(Row::opened_by(seq, at, &body).map_or(Self::Other(body), |row| Self::Opened(row.into())))
+    }
 }
 
 /// What one step has changed. Most actions are settled within it, and so are written once.
