@@ -1,8 +1,8 @@
 //! The contract between the boundary and whatever carries an effect out.
 
-use crate::Operation;
+use crate::{Operation, Warrant};
 use outlay_core_types::{Constraints, Digest, Json, Request, agent::Failure};
-use outlay_ledger::{Permit, effects::Observation};
+use outlay_ledger::effects::Observation;
 use std::time::Duration;
 
 /// Carries operations to one destination.
@@ -40,10 +40,10 @@ pub trait Adapter {
     }
 }
 
-/// The right to make one effect. Only the boundary builds one, from the ledger's [`Permit`].
+/// The right to make one effect. Only the boundary builds one, from a claim that succeeded.
 #[derive(Debug)]
 pub struct Dispatch<'a> {
-    pub(crate) _permit: Permit,
+    pub(crate) _warrant: Warrant,
     pub(crate) operation: &'a Operation,
     pub(crate) effect: Digest,
     pub(crate) limits: Limits,

@@ -1,7 +1,7 @@
 //! The path from a request to its one effect.
 
 use crate::operation::check_unbound;
-use crate::{Adapter, Delivery, Dispatch, Limits, Operation, Resolver, Status};
+use crate::{Adapter, Delivery, Dispatch, Limits, Operation, Resolver, Status, Warrant};
 use outlay_core_types::{Action, Digest, Domain, Json, Name, Request};
 use outlay_ledger::effects::{Begin, Observation, Observe, Refusal, Source, effect_of};
 use outlay_ledger::{ActionOutcome, Code, Command, Error, Ledger, Outcome};
@@ -10,6 +10,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 /// The ledger that a boundary answers to, such as an `outlay::Outlay`.
 pub trait Authority: Send + Sync {
     fn execute(&self, command: Command) -> Result<Outcome, Error>;
+
+    /// Runs commands in order, in one transaction if it can, and gives an answer for each.
+    fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
+        commands.into_iter().map(|command| self.execute(command)).collect()
+    }
 }
 
 impl Authority for Mutex<Ledger> {
@@ -94,7 +99,7 @@ impl Boundary {
             Err(error) if error.code == Code::WrongState => return self.stopped(&operation, error),
             begun => begun?,
         };
-        let Some(permit) = begun.take_permit() else {
+        let Some(warrant) = Warrant::take(&mut begun) else {
             let refusal = begun.attempt.as_ref().and_then(|attempt| attempt.refusal);
             return Ok(match objection.filter(|_| refusal == Some(Refusal::Constraint)) {
                 Some(why) => Delivery { status: Status::Refused(why), outcome: begun },
@@ -103,12 +108,12 @@ impl Boundary {
         };
         // The adapter gets the journal's copy of the operation, not the caller's.
         let (operation, effect) =
-            (Operation::recorded(permit.request().clone()), effect_of(permit.request()));
+            (Operation::recorded(warrant.request().clone()), effect_of(warrant.request()));
         let seen =
-            adapter.dispatch(Dispatch { _permit: permit, operation: &operation, effect, limits });
+            adapter.dispatch(Dispatch { _warrant: warrant, operation: &operation, effect, limits });
         let outcome = self.observe(operation.id(), Source::Adapter, &seen).unwrap_or_else(|error| {
             let state = seen.state;
-            begun.warnings.push(format!("the effect is {state}, but that could not be recorded, so it must be reconciled: {error}"));
+            begun.warnings.push(format!("the effect is {state}, but that could not be recorded, so its hold stays: {error}"));
             begun.proceed = false;
             begun
         });

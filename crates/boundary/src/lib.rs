@@ -26,6 +26,7 @@ mod delivery;
 mod export;
 mod operation;
 mod reconcile;
+mod warrant;
 
 pub use adapter::{Adapter, Dispatch, Inquiry, Limit, Limits};
 pub use boundary::{Authority, Boundary};
@@ -34,3 +35,5 @@ pub use export::Export;
 pub use operation::{Operation, Resolver, Scope};
 pub use outlay_ledger::effects::{Attempt, EffectState, Observation, Refusal, Source};
 pub use reconcile::{Reconciled, Unresolved};
+#[doc(hidden)]
+pub use warrant::Warrant;

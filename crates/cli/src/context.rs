@@ -1,43 +1,21 @@
 //! What every command shares: where the ledger is, and how to answer.
 
+use crate::backend::Backend;
 use crate::cli::Global;
 use crate::exit::{Ended, Exit, Failure};
 use crate::{output, show};
-use outlay::{ActionOutcome, Command, Error, Home, Outcome, Outlay};
+use outlay::config::Document;
+use outlay::{Command, Error, Home, Outcome, Outlay};
 use outlay_client::Client;
 use outlay_evidence::Publisher;
 use std::cell::OnceCell;
 use std::path::PathBuf;
-use std::time::Duration;
 
 pub(crate) struct Context {
     pub(crate) global: Global,
     outlay: OnceCell<Outlay>,
     advised: OnceCell<Outlay>,
     client: OnceCell<Client>,
-}
-
-/// Where commands run. Other threads may have one.
-#[derive(Clone)]
-pub(crate) enum Backend {
-    Local(Outlay),
-    Server(Client),
-}
-
-impl Backend {
-    pub(crate) fn execute(&self, command: Command) -> Result<Outcome, Error> {
-        match self {
-            Self::Local(outlay) => outlay.execute(command),
-            Self::Server(client) => client.execute(&command),
-        }
-    }
-
-    pub(crate) fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
-        match self {
-            Self::Local(outlay) => outlay.execute_all(commands),
-            Self::Server(client) => commands.iter().map(|one| client.execute(one)).collect(),
-        }
-    }
 }
 
 impl Context {
@@ -58,13 +36,24 @@ impl Context {
 
     /// Fails when a server is named, so that no command acts on a local ledger by mistake.
     pub(crate) fn home(&self) -> Result<Home, Failure> {
-        if self.server().is_some() {
+        if self.has_server() {
             return Err(Failure::invalid(
                 "this command needs the state directory: run it there, without --server or OUTLAY_SERVER",
             ));
         }
         let dir = self.dir()?;
         Ok(if self.global.init { Home::init(dir) } else { Home::at(dir) }?)
+    }
+
+    /// `outlay.yaml`. With a server, its folder need be no state directory.
+    pub(crate) fn settings(&self) -> Result<Document, Failure> {
+        if !self.has_server() {
+            return Ok(self.home()?.settings()?);
+        }
+        match self.dir()? {
+            dir if dir.is_dir() => Ok(Home::settings_in(&dir)?),
+            dir => Err(Failure::invalid(format!("there is no folder {}", dir.display()))),
+        }
     }
 
     /// The ledger in the state directory, opened once, with its advisor if it has one.
@@ -86,6 +75,10 @@ impl Context {
                 Ok(self.outlay.get_or_init(|| outlay))
             }
         }
+    }
+
+    pub(crate) fn has_server(&self) -> bool {
+        self.server().is_some()
     }
 
     fn server(&self) -> Option<&str> {
@@ -113,7 +106,7 @@ impl Context {
 
     /// For commands that run long: publishes to the anchors in `outlay.yaml` until it is dropped.
     pub(crate) fn publish_regularly(&self) -> Result<Vec<Publisher>, Failure> {
-        if self.server().is_some() {
+        if self.has_server() {
             return Ok(Vec::new());
         }
         let warn = |error: &Error| {
@@ -132,17 +125,6 @@ impl Context {
         // A bad `advisor` section stops new decisions, never `settle`, `void` or `freeze`.
         let decides = matches!(command, Command::Authorize(_));
         Ok(if decides { self.outlay() } else { self.unadvised() }?.execute(command)?)
-    }
-
-    /// Blocks until the action is no longer pending, or `patience` runs out.
-    pub(crate) fn wait(
-        &self,
-        id: &str,
-        patience: Option<Duration>,
-    ) -> Result<ActionOutcome, Failure> {
-        let backend = self.backend()?;
-        let show = || backend.execute(Command::show(id))?.into_action();
-        Ok(ActionOutcome::once_answered(patience, show)?)
     }
 
     /// Runs a command and prints its outcome.

@@ -1,5 +1,6 @@
 //! The `outlay` command.
 
+mod backend;
 mod cli;
 mod commands;
 mod context;

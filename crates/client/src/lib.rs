@@ -22,7 +22,8 @@ use serde::Deserialize;
 use std::{fmt, path::Path, time::Duration};
 use ureq::http::{HeaderValue, Response, header::AUTHORIZATION};
 
-const TOKEN_VARIABLE: &str = "OUTLAY_TOKEN";
+#[doc(hidden)]
+pub const TOKEN_VARIABLE: &str = "OUTLAY_TOKEN";
 const CA_FILE_VARIABLE: &str = "OUTLAY_CA_FILE";
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_ANSWER_BYTES: u64 = 256 << 20;

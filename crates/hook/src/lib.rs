@@ -1,7 +1,7 @@
 //! A `PreToolUse` hook for coding agents: each tool call is decided, and recorded, before it runs.
 //!
 //! The host runs the tool and asks the person, and tells us of neither. So an action never
-//! outlives its hook: in the transaction that decides it, it is claimed and settled, or withdrawn.
+//! outlives its hook: as soon as it is decided, it is claimed and settled, or withdrawn.
 
 mod answer;
 mod event;
@@ -12,8 +12,9 @@ mod tools;
 pub use answer::Answer;
 pub use event::Event;
 
+use outlay::boundary::Authority;
 use outlay::types::{Constraints, Name, Setting, SettingError};
-use outlay::{ActionOutcome, Command, Error, Json, Outlay, Request, Verdict};
+use outlay::{ActionOutcome, Command, Error, Json, Request, Verdict};
 use outlay_toolcall::{Mapping, Places, Proposal, ToolMap, explain, is_inside};
 use std::path::PathBuf;
 
@@ -49,14 +50,14 @@ impl Hook {
     }
 
     /// Decides and records one call. After an error, the call must be blocked.
-    pub fn answer(&self, outlay: &Outlay, event: &Event) -> Result<Answer, Error> {
+    pub fn answer(&self, ledger: &dyn Authority, event: &Event) -> Result<Answer, Error> {
         let mapping = self.tools.find(None, &event.tool).or(tools::mapping(event));
         let places = Places::new(event.cwd.clone(), self.home.clone());
         let mut taken = Ok(());
         let proposal = mapping.propose(&event.tool, &event.input, &places, |request| {
             let request = self.completed(request, event, &places)?;
             let may_pass = mapping.doubt(&request).is_none();
-            let (outcome, result) = record(outlay, request, may_pass)?;
+            let (outcome, result) = record(ledger, request, may_pass)?;
             taken = result;
             Ok(outcome)
         })?;
@@ -115,19 +116,20 @@ impl Hook {
     }
 }
 
-/// Decides and closes the action with one sync. The second result says whether it was claimed.
+/// Decides and closes the action, with one sync on a local ledger. The second result says whether
+/// it was claimed.
 fn record(
-    outlay: &Outlay,
+    ledger: &dyn Authority,
     request: Request,
     may_pass: bool,
 ) -> Result<(ActionOutcome, Result<(), Error>), Error> {
-    let preview = outlay.authorize(request.clone().dry_run())?;
+    let preview = ledger.execute(request.clone().dry_run().into())?.into_action()?;
     let id = &preview.id;
     let passes = may_pass && preview.verdict == Verdict::Approve && objection(&preview).is_none();
     let taking = passes.then(|| [Command::claim(id), Command::settle(id, None)]);
     // Whichever of these does not fit the action's state changes nothing.
     let commands = [request.id(id).into()].into_iter().chain(taking.into_iter().flatten());
-    let mut answers = outlay.execute_all(commands.chain([Command::void(id)]).collect()).into_iter();
+    let mut answers = ledger.execute_all(commands.chain([Command::void(id)]).collect()).into_iter();
     let changed = || Error::unavailable("the ledger changed meanwhile: try again");
     let outcome = answers.next().ok_or_else(changed)??.into_action()?;
     let taken = if passes { answers.take(2).try_for_each(|a| a.map(drop)) } else { Err(changed()) };

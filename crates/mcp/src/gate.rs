@@ -1,14 +1,15 @@
 //! A tool call's life in the ledger: decided, perhaps reviewed, attempted, and then observed.
 
 use crate::{Settings, catalog::tightened, log, message::Message, reply::Reply};
+use outlay::boundary::{Authority, Warrant};
 use outlay::ledger::effects::{Begin, Observation, Observe, Source};
 use outlay::types::{Name, control};
-use outlay::{ActionOutcome, Error, Json, Outlay, Permit, Risk, Verdict};
+use outlay::{ActionOutcome, Command, Error, Json, Risk, Verdict};
 use outlay_toolcall::{Mapping, Places, Proposal, explain};
 use std::{sync::Arc, time::Duration};
 
 pub(crate) struct Gate {
-    outlay: Outlay,
+    ledger: Arc<dyn Authority>,
     settings: Arc<Settings>,
     places: Places,
     run: Option<Name>,
@@ -25,7 +26,7 @@ pub(crate) struct Decided {
 
 /// A call that has been claimed. Only this lets a `tools/call` reach the server.
 pub(crate) struct Running {
-    permit: Permit,
+    warrant: Warrant,
     /// The arguments as the client wrote them, and as they are after any rewrite.
     pub(crate) asked: Json,
     pub(crate) arguments: Json,
@@ -36,10 +37,14 @@ pub(crate) struct Running {
 pub(crate) type Refused = String;
 
 impl Gate {
-    pub(crate) fn new(outlay: Outlay, settings: Arc<Settings>, run: Option<String>) -> Self {
+    pub(crate) fn new(
+        ledger: Arc<dyn Authority>,
+        settings: Arc<Settings>,
+        run: Option<String>,
+    ) -> Self {
         // Each server has its own idea of where a relative path starts.
         let places = Places::new(None, settings.home.clone());
-        Self { outlay, places, run: settings.run.clone().or(run.map(Name::from)), settings }
+        Self { ledger, places, run: settings.run.clone().or(run.map(Name::from)), settings }
     }
 
     pub(crate) fn decide(
@@ -52,7 +57,7 @@ impl Gate {
         mapping.risk = tightened(mapping.risk, annotated);
         let proposal = mapping.propose(tool, message.arguments(), &self.places, |mut request| {
             (request.agent, request.run) = (self.settings.agent.clone(), self.run.clone());
-            self.outlay.authorize(request)
+            self.execute(request)
         });
         let proposal = proposal.map_err(|error| error.message)?;
         let asked = message.arguments().clone();
@@ -64,7 +69,9 @@ impl Gate {
 
     /// Waits for a person, for at most `patience`.
     pub(crate) fn wait(&self, call: &mut Decided, patience: Duration) -> Result<(), Refused> {
-        let outcome = self.outlay.wait(&call.outcome().id, Some(patience));
+        let outcome = ActionOutcome::once_answered(Some(patience), || {
+            self.execute(Command::show(&call.outcome().id))
+        });
         call.proposal.outcome = outcome.map_err(|error| error.message)?;
         Ok(())
     }
@@ -78,14 +85,14 @@ impl Gate {
         let mut begin = Begin::new(&outcome.id);
         let objection = self.objection(call);
         begin.objection = objection.clone();
-        let claimed = self.outlay.execute(begin.into()).and_then(|claimed| claimed.into_action());
-        let permit = claimed.map(|mut claimed| claimed.take_permit()).map_err(|error| {
-            self.withdraw(&outcome.id);
-            error.message.replace(", which stays held", "").replace(" stays held", "")
-        })?;
+        let warrant =
+            self.execute(begin).map(|mut begun| Warrant::take(&mut begun)).map_err(|error| {
+                self.withdraw(&outcome.id);
+                error.message.replace(", which stays held", "").replace(" stays held", "")
+            })?;
         let why = || objection.unwrap_or_else(|| "its constraints admit nothing".into());
         Ok(Running {
-            permit: permit.ok_or_else(|| format!("{} (action {})", why(), outcome.id))?,
+            warrant: warrant.ok_or_else(|| format!("{} (action {})", why(), outcome.id))?,
             asked: call.asked.clone(),
             arguments: call.proposal.arguments.clone(),
             free_on_error: call.mapping.free_on_error == Some(true),
@@ -121,9 +128,9 @@ impl Gate {
     /// A call's later rounds are not decided again, but whatever stops a claim stops them.
     pub(crate) fn resume(&self, call: &Running) -> Result<(), Refused> {
         const STOPS: [&str; 3] = [control::FREEZE, control::SANCTIONS, control::IDENTITY];
-        let mut request = call.permit.request().clone().dry_run();
+        let mut request = call.warrant.request().clone().dry_run();
         request.id = None;
-        let now = self.outlay.authorize(request).map_err(|error| error.message)?;
+        let now = self.execute(request).map_err(|error| error.message)?;
         let mut rejections = now.reasons.iter().filter(|f| f.verdict == Some(Verdict::Reject));
         let stop = rejections.find(|finding| STOPS.contains(&finding.control.as_str()));
         stop.map_or(Ok(()), |stop| Err(stop.detail.to_string()))
@@ -131,12 +138,16 @@ impl Gate {
 
     /// Frees the hold, or the place in the queue, of a call that was never sent.
     pub(crate) fn withdraw(&self, id: &str) {
-        report(id, self.outlay.void(id));
+        report(id, self.execute(Command::void(id)));
     }
 
     pub(crate) fn observe(&self, call: &Running, observation: Observation) {
-        let id = call.permit.id();
-        report(id, self.outlay.execute(Observe::new(id, Source::Adapter, observation).into()));
+        let id = call.warrant.id();
+        report(id, self.execute(Observe::new(id, Source::Adapter, observation)));
+    }
+
+    fn execute(&self, command: impl Into<Command>) -> Result<ActionOutcome, Error> {
+        self.ledger.execute(command.into())?.into_action()
     }
 }
 
@@ -148,15 +159,15 @@ impl Decided {
 
 impl Running {
     pub(crate) fn id(&self) -> &Name {
-        self.permit.id()
+        self.warrant.id()
     }
 
     pub(crate) fn tool(&self) -> Option<&str> {
-        self.permit.request().tool.as_deref()
+        self.warrant.request().tool.as_deref()
     }
 
     pub(crate) fn timeout(&self) -> Option<Duration> {
-        let micros = self.permit.constraints().timeout_seconds?.millionths();
+        let micros = self.warrant.constraints().timeout_seconds?.millionths();
         Some(Duration::from_micros(u64::try_from(micros).unwrap_or(u64::MAX)))
     }
 
@@ -173,7 +184,7 @@ impl Running {
 
     /// Why the client may not have this answer.
     pub(crate) fn objection_to(&self, answer: &Reply) -> Option<&'static str> {
-        let limits = self.permit.constraints();
+        let limits = self.warrant.constraints();
         let is_task = || answer.raw(&["result", "resultType"]) == Some(r#""task""#);
         match limits.max_size_mb {
             Some(most) if answer.text().len() as u128 > most.millionths() => {

@@ -19,7 +19,7 @@ pub use settings::Settings;
 pub use upstream::Server;
 
 use gate::Gate;
-use outlay::Outlay;
+use outlay::boundary::Authority;
 use std::{
     fmt::Display,
     io::{self, Write},
@@ -30,7 +30,7 @@ use std::{
 /// One server behind one ledger.
 #[derive(Clone)]
 pub struct Proxy {
-    outlay: Outlay,
+    ledger: Arc<dyn Authority>,
     settings: Arc<Settings>,
     server: Server,
 }
@@ -41,8 +41,8 @@ pub struct Proxy {
 pub struct Error(String);
 
 impl Proxy {
-    pub fn new(outlay: Outlay, settings: Settings, server: Server) -> Self {
-        Self { outlay, settings: Arc::new(settings), server }
+    pub fn new(ledger: impl Authority + 'static, settings: Settings, server: Server) -> Self {
+        Self { ledger: Arc::new(ledger), settings: Arc::new(settings), server }
     }
 
     /// Serves one client on standard input and output, until it leaves or a signal comes.
@@ -62,7 +62,7 @@ impl Proxy {
     }
 
     fn gate(&self, run: Option<String>) -> Gate {
-        Gate::new(self.outlay.clone(), self.settings.clone(), run)
+        Gate::new(self.ledger.clone(), self.settings.clone(), run)
     }
 }
 

@@ -32,6 +32,10 @@ impl Authority for Outlay {
     fn execute(&self, command: Command) -> Result<Outcome, Error> {
         Self::execute(self, command)
     }
+
+    fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
+        Self::execute_all(self, commands)
+    }
 }
 
 /// An allowed action is held. It is still to be claimed, as a boundary does when it delivers it.

@@ -129,7 +129,13 @@ impl Home {
 
     /// `outlay.yaml`. Each part of outlay reads its own section.
     pub fn settings(&self) -> Result<Document, Error> {
-        outlay_config::read_settings(&self.settings_path()).map_err(Error::invalid)
+        Self::settings_in(&self.dir)
+    }
+
+    /// The same, from a folder that may have no ledger.
+    #[doc(hidden)]
+    pub fn settings_in(dir: &Path) -> Result<Document, Error> {
+        outlay_config::read_settings(&dir.join(SETTINGS)).map_err(Error::invalid)
     }
 
     pub fn engines(&self) -> &[Arc<dyn Engine>] {

@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output;
 use clap::Args;
+use outlay::boundary::Authority;
 use outlay::{Code, Command, Error, Outcome};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};

@@ -60,7 +60,7 @@ type Row = (ActionOutcome, Option<Observation>);
 
 impl Reconcile {
     pub(crate) fn run(self, context: &Context) -> Ended {
-        let boundary = boundary(context.unadvised()?);
+        let boundary = boundary(context.unadvised()?.clone());
         if let (Some(id), Some(by), Some(state)) = (&self.id, &self.by, self.finding) {
             let mut finding = Observation::new(state);
             (finding.amount, finding.detail) = (self.amount, self.note);

@@ -1,15 +1,16 @@
 //! Running one command behind the execution boundary.
 
 use super::request::RequestFlags;
+use crate::backend::Backend;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output::{self, Tone, plain, shell_word};
 use crate::show;
 use clap::{Args, ValueEnum};
 use outlay::boundary::adapters::{OnFailure, Process};
-use outlay::boundary::{Boundary, Delivery, EffectState, Observation, Scope, Status};
+use outlay::boundary::{Authority, Boundary, Delivery, EffectState, Observation, Scope, Status};
 use outlay::types::Duration;
-use outlay::{ActionOutcome, Json, Outcome, Outlay, Request, Verdict};
+use outlay::{ActionOutcome, Command, Json, Outcome, Request, Verdict};
 use std::sync::{Arc, atomic::AtomicUsize};
 
 const EXAMPLES: &str = "\
@@ -78,14 +79,19 @@ impl Exec {
         if context.global.json {
             process = process.stdout_to_stderr();
         }
-        let outlay = context.outlay()?;
-        let boundary = boundary(outlay);
+        let backend = context.backend()?;
+        process = backend.secret_variable().into_iter().fold(process, Process::hiding);
+        // The agent is part of the operation, so it is too late for the server to fill it in.
+        if let (Backend::Server(client), None) = (&backend, &request.agent) {
+            request.agent = Some(client.whoami()?.name.into());
+        }
+        let boundary = boundary(backend.clone());
         if let Some(patience) = self.wait {
             let asked =
-                outlay.authorize(boundary.prepare(&process, request.clone())?.request().clone())?;
+                backend.act(boundary.prepare(&process, request.clone())?.request().clone())?;
             if asked.is_pending() {
                 output::note(&format!("waiting for a person: {}", show::how_to_answer(&asked)));
-                outlay.wait(&id, patience.map(Into::into))?;
+                backend.wait(&id, patience.map(Into::into))?;
             }
         }
         catch_signals(&signal);
@@ -93,7 +99,10 @@ impl Exec {
         // Nobody will send again an action that has neither their id nor their approval.
         let abandoned = !named && delivery.outcome.verdict == Verdict::Approve;
         if abandoned && matches!(delivery.status, Status::Stopped(_)) {
-            delivery.outcome = outlay.void(&id)?;
+            match backend.act(Command::void(&id)) {
+                Ok(voided) => delivery.outcome = voided,
+                Err(error) => delivery.outcome.warnings.push(format!("its hold stays: {error}")),
+            }
         }
         report(context, &delivery)?;
         Ok(match &delivery.status {
@@ -104,8 +113,8 @@ impl Exec {
 }
 
 /// The command line acts for whoever owns the state directory.
-pub(crate) fn boundary(outlay: &Outlay) -> Boundary {
-    outlay.boundary(Scope::new("local", "exec"))
+pub(crate) fn boundary(ledger: impl Authority + 'static) -> Boundary {
+    Boundary::new(ledger, Scope::new("local", "exec"))
 }
 
 /// An outcome's JSON, with those of these members that are not null.

@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(50);
 #[derive(Args)]
 #[command(after_help = "\
 It reads one PreToolUse event on standard input, and finds its directory by --dir or $OUTLAY_DIR
-alone. Any failure exits with 2, which blocks the call.
+alone; with --server it needs none. Any failure exits with 2, which blocks the call.
 
 Example:
   outlay init --dir ~/.config/outlay --policy hook
@@ -50,24 +50,30 @@ impl Hook {
         read.map_err(Failure::invalid)?;
         let event = Event::parse(&input)?;
 
-        // The agent chooses the working directory, and could put a policy of its own there.
-        if context.named_dir().is_none() {
-            return Err(Failure::invalid("give the state directory with --dir or OUTLAY_DIR"));
-        }
-        if context.global.init {
-            Home::init_with(context.dir()?, STARTER_POLICY)?;
-        }
-        let settings = context.home()?.settings()?;
-        let hook = outlay_hook::Hook::read(&settings.root().section("hook"));
-        let mut hook = hook.map_err(|error| settings.explain(&error))?;
+        let mut hook = configured(context)?;
         hook.grant = self.grant;
         hook.agent = self.agent.map(Name::from).or(hook.agent);
         hook.home = env::home_dir();
         hook.project =
             env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(Into::into);
-        let answer = hook.answer(context.outlay()?, &event)?;
+        let answer = hook.answer(&context.backend()?, &event)?;
         answer.to_json().map_or(Ok(()), |answer| output::print(&answer.to_string()))
     }
+}
+
+/// The agent chooses the working directory, and could put files of its own there: none is searched.
+fn configured(context: &Context) -> Result<outlay_hook::Hook, Failure> {
+    match (context.named_dir(), context.has_server()) {
+        (None, true) => return Ok(outlay_hook::Hook::default()),
+        (None, false) => {
+            return Err(Failure::invalid("give the state directory with --dir or OUTLAY_DIR"));
+        }
+        (Some(dir), false) if context.global.init => drop(Home::init_with(dir, STARTER_POLICY)?),
+        (Some(_), _) => {}
+    }
+    let settings = context.settings()?;
+    let hook = outlay_hook::Hook::read(&settings.root().section("hook"));
+    Ok(hook.map_err(|error| settings.explain(&error))?)
 }
 
 fn block(why: &str) -> ! {

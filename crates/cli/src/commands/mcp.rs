@@ -1,11 +1,13 @@
 //! The proxy for an MCP server.
 
 use super::secrets;
+use crate::backend::Backend;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output;
 use clap::{ArgGroup, Args};
 use outlay::types::Name;
+use outlay_client::{Client, Identity};
 use outlay_mcp::{Proxy, Server, Settings};
 use std::{env, ffi::OsString, net::TcpListener};
 
@@ -45,7 +47,12 @@ pub(crate) struct Mcp {
 
 impl Mcp {
     pub(crate) fn run(self, context: &Context) -> Ended {
-        let proxy = Proxy::new(context.outlay()?.clone(), self.settings(context)?, self.server()?);
+        let backend = context.backend()?;
+        let (settings, server) = (self.settings(context)?, self.server(&backend)?);
+        if let Backend::Server(client) = &backend {
+            check_token(client)?;
+        }
+        let proxy = Proxy::new(backend, settings, server);
         let _anchors = context.publish_regularly()?;
         let served = match &self.listen {
             None => proxy.serve_stdio(),
@@ -66,7 +73,7 @@ impl Mcp {
     }
 
     fn settings(&self, context: &Context) -> Result<Settings, Failure> {
-        let file = context.home()?.settings()?;
+        let file = context.settings()?;
         let settings = Settings::read(&file.root().section("mcp")).map_err(|e| file.explain(&e))?;
         let mut settings = settings.for_server(self.name.as_deref()).map_err(Failure::invalid)?;
         settings.agent = self.agent.as_deref().map(Name::new).or(settings.agent);
@@ -75,12 +82,27 @@ impl Mcp {
         Ok(settings)
     }
 
-    fn server(&self) -> Result<Server, Failure> {
+    fn server(&self, backend: &Backend) -> Result<Server, Failure> {
         let Some(url) = self.url.clone() else {
-            let hidden = self.token_env.iter().map(Into::into).collect();
+            let hidden = self.token_env.as_deref().into_iter().chain(backend.secret_variable());
+            let hidden = hidden.map(Into::into).collect();
             return Ok(Server::Process { command: self.command.clone(), hidden });
         };
         let headers = self.header_env.iter().map(|pair| secrets::header(pair));
         Ok(Server::Http { url, headers: headers.collect::<Result<_, _>>()? })
     }
+}
+
+/// A client shows why its server did not start more readily than why each call is refused.
+fn check_token(client: &Client) -> Result<(), Failure> {
+    let Identity { role, may_release, .. } = client.whoami()?;
+    match role.as_str() {
+        "admin" => {}
+        "agent" if may_release => {}
+        "agent" => output::note(
+            "outlay mcp: warning: the token was made without --may-release, so a call that never runs keeps its hold",
+        ),
+        _ => return Err(Failure::invalid("the proxy needs an agent's token")),
+    }
+    Ok(())
 }

@@ -29,6 +29,7 @@ pub struct Process {
     timeout: Option<Duration>,
     stdout_to_stderr: bool,
     signal: Arc<AtomicUsize>,
+    hidden: Vec<String>,
 }
 
 /// What it means when a command exits with a status other than 0.
@@ -53,6 +54,7 @@ impl Process {
             timeout: None,
             stdout_to_stderr: false,
             signal: Arc::default(),
+            hidden: Vec::new(),
         }
     }
 
@@ -77,6 +79,13 @@ impl Process {
     #[must_use]
     pub fn forwarding(self, signal: Arc<AtomicUsize>) -> Self {
         Self { signal, ..self }
+    }
+
+    /// Keeps an environment variable, such as a token, from the command.
+    #[must_use]
+    pub fn hiding(mut self, variable: &str) -> Self {
+        self.hidden.push(variable.into());
+        self
     }
 
     fn observation(&self, ended: &Ended) -> Observation {
@@ -156,6 +165,9 @@ impl Adapter for Process {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::arg0(&mut command, name);
         command.args(arguments).current_dir(cwd);
+        for variable in &self.hidden {
+            command.env_remove(variable);
+        }
         command.env("OUTLAY_ACTION_ID", dispatch.operation().id());
         command.env("OUTLAY_EFFECT", dispatch.effect().to_string());
         let watch = Watch {

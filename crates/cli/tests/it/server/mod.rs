@@ -1,6 +1,7 @@
 //! `outlay serve`, as real processes on loopback.
 
 mod client;
+mod enforcement;
 mod lifecycle;
 mod limits;
 mod receiver;
