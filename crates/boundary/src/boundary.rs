@@ -2,8 +2,8 @@
 
 use crate::operation::check_unbound;
 use crate::{Adapter, Delivery, Dispatch, Limits, Operation, Resolver, Status, Warrant};
-use outlay_core_types::{Action, Digest, Domain, Json, Name, Request};
-use outlay_ledger::effects::{Begin, Observation, Observe, Refusal, Source, effect_of};
+use outlay_core_types::{Action, Constraints, Digest, Domain, Json, Name, Request};
+use outlay_ledger::effects::{Begin, Observation, Observe, Source, effect_of};
 use outlay_ledger::{ActionOutcome, Code, Command, Error, Ledger, Outcome};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -14,6 +14,12 @@ pub trait Authority: Send + Sync {
     /// Runs commands in order, in one transaction if it can, and gives an answer for each.
     fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
         commands.into_iter().map(|command| self.execute(command)).collect()
+    }
+
+    /// Why it cannot keep the constraints that are the ledger's to keep.
+    #[doc(hidden)]
+    fn objection(&self, _constraints: &Constraints) -> Option<String> {
+        None
     }
 }
 
@@ -91,6 +97,7 @@ impl Boundary {
         }
         let limits = Limits::from(&decided.constraints);
         let objection = adapter.accept(&operation, &limits).err().map(|why| why.to_string());
+        let objection = objection.or(self.authority.objection(&decided.constraints));
         let mut begin = Begin::new(operation.id());
         (begin.attempt, begin.intent_key) = (attempt, self.intent_key(adapter, &operation));
         begin.objection.clone_from(&objection);
@@ -100,8 +107,7 @@ impl Boundary {
             begun => begun?,
         };
         let Some(warrant) = Warrant::take(&mut begun) else {
-            let refusal = begun.attempt.as_ref().and_then(|attempt| attempt.refusal);
-            return Ok(match objection.filter(|_| refusal == Some(Refusal::Constraint)) {
+            return Ok(match objection {
                 Some(why) => Delivery { status: Status::Refused(why), outcome: begun },
                 None => Delivery::not_taken(begun),
             });
@@ -111,12 +117,16 @@ impl Boundary {
             (Operation::recorded(warrant.request().clone()), effect_of(warrant.request()));
         let seen =
             adapter.dispatch(Dispatch { _warrant: warrant, operation: &operation, effect, limits });
-        let outcome = self.observe(operation.id(), Source::Adapter, &seen).unwrap_or_else(|error| {
-            let state = seen.state;
-            begun.warnings.push(format!("the effect is {state}, but that could not be recorded, so its hold stays: {error}"));
-            begun.proceed = false;
-            begun
-        });
+        let outcome =
+            self.observe(operation.id(), Source::Adapter, &seen).unwrap_or_else(|error| {
+                let mut outcome = self.run(Command::show(operation.id())).unwrap_or(begun);
+                (outcome.proceed, outcome.request) = (false, None);
+                outcome.warnings.push(format!(
+                    "the effect is {}, but that could not be recorded: {error}",
+                    seen.state
+                ));
+                outcome
+            });
         Ok(Delivery { status: Status::Dispatched(seen), outcome })
     }
 

@@ -1,9 +1,11 @@
 //! Where commands run: on the state directory's ledger, or on a server's.
 
+use crate::output;
 use outlay::boundary::{Authority, EffectState};
 use outlay::ledger::effects::{Begin, Observe, Step};
+use outlay::types::Constraints;
 use outlay::{ActionOutcome, Code, Command, Error, Outcome, Outlay};
-use outlay_client::Client;
+use outlay_client::{Client, Identity};
 use std::time::Duration;
 
 /// Other threads may have one.
@@ -21,10 +23,34 @@ impl Backend {
     /// Blocks until the action is no longer pending, or `patience` runs out.
     pub(crate) fn wait(
         &self,
-        id: &str,
+        pending: &ActionOutcome,
         patience: Option<Duration>,
     ) -> Result<ActionOutcome, Error> {
-        ActionOutcome::once_answered(patience, || self.act(Command::show(id)))
+        pending.await_answer(patience, |id| self.act(Command::show(id)))
+    }
+
+    /// Says at the start what a server's token would make go wrong at each tool call.
+    pub(crate) fn check_token(&self, agent: Option<&str>) -> Result<(), Error> {
+        let Self::Server(client) = self else { return Ok(()) };
+        let Identity { name, role, may_release, .. } = client.whoami()?;
+        match (role.as_str(), agent.filter(|agent| *agent != name)) {
+            ("admin", _) => {}
+            ("agent", Some(other)) => {
+                return Err(Error::invalid(format!(
+                    "the token is the agent {name:?}, but --agent or outlay.yaml names {other:?}"
+                )));
+            }
+            ("agent", None) if may_release => {}
+            ("agent", None) => output::note(
+                "warning: the token was made without --may-release, so a call that never runs keeps its hold or its review",
+            ),
+            _ => {
+                return Err(Error::invalid(format!(
+                    "tool calls need an agent's token, and this one's role is {role}"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// The variable that a program which we start must not see: with it, it could act as we do.
@@ -33,16 +59,17 @@ impl Backend {
     }
 
     /// A server takes no attempts, which speak for an adapter. The claim alone stands for one.
-    fn claim_for(&self, begin: &Begin) -> Result<Outcome, Error> {
-        let shown = self.act(Command::show(&begin.id))?;
-        let unkept = (shown.constraints.rate_limit)
-            .map(|_| "rate_limit cannot be kept through a server")
-            .or(begin.intent_key.map(|_| "an intent key cannot be kept through a server"));
-        if let Some(why) = begin.objection.as_deref().or(unkept) {
-            return Err(Error::new(Code::WrongState, why));
+    fn claim_for(&self, Begin { id, objection, intent_key, .. }: &Begin) -> Result<Outcome, Error> {
+        if intent_key.is_some() {
+            return Err(Error::invalid("an intent key cannot be kept through a server"));
         }
-        let mut claimed = self.act(Command::claim(&begin.id))?;
-        claimed.request = shown.request;
+        if let Some(why) = objection {
+            let stays_held = |_| Error::new(Code::WrongState, why);
+            return self.execute(Command::void(id)).map_err(stays_held);
+        }
+        let request = self.act(Command::show(id))?.request;
+        let mut claimed = self.act(Command::claim(id))?;
+        claimed.request = request;
         Ok(Outcome::Action(claimed.into()))
     }
 
@@ -73,5 +100,11 @@ impl Authority for Backend {
             Self::Local(outlay) => outlay.execute_all(commands),
             Self::Server(_) => commands.into_iter().map(|one| self.execute(one)).collect(),
         }
+    }
+
+    /// A rate is kept by counting attempts.
+    fn objection(&self, constraints: &Constraints) -> Option<String> {
+        (matches!(self, Self::Server(_)) && constraints.rate_limit.is_some())
+            .then(|| "rate_limit cannot be kept through a server".into())
     }
 }

@@ -9,7 +9,7 @@ use outlay::{Command, Error, Home, Outcome, Outlay};
 use outlay_client::Client;
 use outlay_evidence::Publisher;
 use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) struct Context {
     pub(crate) global: Global,
@@ -50,10 +50,19 @@ impl Context {
         if !self.has_server() {
             return Ok(self.home()?.settings()?);
         }
-        match self.dir()? {
-            dir if dir.is_dir() => Ok(Home::settings_in(&dir)?),
-            dir => Err(Failure::invalid(format!("there is no folder {}", dir.display()))),
-        }
+        let (named, working) = (self.named_dir(), std::env::current_dir().unwrap_or_default());
+        let has_settings = |dir: &&Path| dir.join(Home::SETTINGS).symlink_metadata().is_ok();
+        // Settings that are not found would leave every call without its price.
+        let dir = match named.as_deref() {
+            Some(dir) => Some(dir).filter(has_settings).ok_or_else(|| {
+                Failure::invalid(format!("there is no {} in {}", Home::SETTINGS, dir.display()))
+            })?,
+            None => working.ancestors().find(has_settings).unwrap_or_else(|| {
+                output::note("warning: there is no outlay.yaml from here up, so no tool has a price or targets");
+                &working
+            }),
+        };
+        Ok(outlay::config::read_settings(&dir.join(Home::SETTINGS)).map_err(Error::invalid)?)
     }
 
     /// The ledger in the state directory, opened once, with its advisor if it has one.

@@ -2,7 +2,7 @@
 
 use crate::permit::PermitSlot;
 use crate::view::{self, Alert, EnvelopeUse};
-use crate::{Error, Permit, effects};
+use crate::{Clock, Code, Error, Permit, SystemClock, effects};
 use outlay_core_types::{
     Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Json, Name, Reading, ReadingState,
     Request, Resource, Timestamp, Value, Verdict, is_default,
@@ -235,6 +235,20 @@ impl ActionOutcome {
             }
             std::thread::sleep(left.min(POLL));
         }
+    }
+
+    /// The same for a review that is known, which outlives a server's restart: so does the wait.
+    #[doc(hidden)]
+    pub fn await_answer(
+        &self,
+        patience: Option<Duration>,
+        mut show: impl FnMut(&str) -> Result<Self, Error>,
+    ) -> Result<Self, Error> {
+        let is_open = || self.expires.is_some_and(|expires| SystemClock.now() < expires);
+        Self::once_answered(patience, || match show(&self.id) {
+            Err(error) if error.code == Code::Unavailable && is_open() => Ok(self.clone()),
+            shown => shown,
+        })
     }
 }
 

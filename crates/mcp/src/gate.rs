@@ -69,9 +69,8 @@ impl Gate {
 
     /// Waits for a person, for at most `patience`.
     pub(crate) fn wait(&self, call: &mut Decided, patience: Duration) -> Result<(), Refused> {
-        let outcome = ActionOutcome::once_answered(Some(patience), || {
-            self.execute(Command::show(&call.outcome().id))
-        });
+        let outcome =
+            call.outcome().await_answer(Some(patience), |id| self.execute(Command::show(id)));
         call.proposal.outcome = outcome.map_err(|error| error.message)?;
         Ok(())
     }
@@ -83,7 +82,7 @@ impl Gate {
             return Err(explain(outcome));
         }
         let mut begin = Begin::new(&outcome.id);
-        let objection = self.objection(call);
+        let objection = self.objection(call).or(self.ledger.objection(&outcome.constraints));
         begin.objection = objection.clone();
         let warrant =
             self.execute(begin).map(|mut begun| Warrant::take(&mut begun)).map_err(|error| {

@@ -11,7 +11,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const POLICY: &str = "policy.yaml";
-const SETTINGS: &str = "outlay.yaml";
 const STATE: &str = ".outlay";
 const LEDGER: &str = "ledger.db";
 /// Written after the ledger, so that it also tells a lost ledger from one that was never made.
@@ -28,6 +27,8 @@ pub struct Home {
 impl Home {
     /// The variable that names the directory.
     const DIR_VARIABLE: &'static str = "OUTLAY_DIR";
+    #[doc(hidden)]
+    pub const SETTINGS: &'static str = "outlay.yaml";
 
     /// Makes what is missing of a state directory, with the starter policy. It overwrites nothing.
     pub fn init(dir: impl AsRef<Path>) -> Result<Self, Error> {
@@ -129,13 +130,7 @@ impl Home {
 
     /// `outlay.yaml`. Each part of outlay reads its own section.
     pub fn settings(&self) -> Result<Document, Error> {
-        Self::settings_in(&self.dir)
-    }
-
-    /// The same, from a folder that may have no ledger.
-    #[doc(hidden)]
-    pub fn settings_in(dir: &Path) -> Result<Document, Error> {
-        outlay_config::read_settings(&dir.join(SETTINGS)).map_err(Error::invalid)
+        outlay_config::read_settings(&self.settings_path()).map_err(Error::invalid)
     }
 
     pub fn engines(&self) -> &[Arc<dyn Engine>] {
@@ -151,7 +146,7 @@ impl Home {
     }
 
     pub fn settings_path(&self) -> PathBuf {
-        self.dir.join(SETTINGS)
+        self.dir.join(Self::SETTINGS)
     }
 
     /// `.outlay/`, which holds the ledger and the keys.

@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 use outlay::boundary::adapters::{OnFailure, Process};
 use outlay::boundary::{Authority, Boundary, Delivery, EffectState, Observation, Scope, Status};
 use outlay::types::Duration;
-use outlay::{ActionOutcome, Command, Json, Outcome, Request, Verdict};
+use outlay::{ActionOutcome, Command, Json, Outcome, Request, State, Verdict};
 use std::sync::{Arc, atomic::AtomicUsize};
 
 const EXAMPLES: &str = "\
@@ -86,16 +86,19 @@ impl Exec {
             request.agent = Some(client.whoami()?.name.into());
         }
         let boundary = boundary(backend.clone());
+        let mut is_new = false;
         if let Some(patience) = self.wait {
             let asked =
                 backend.act(boundary.prepare(&process, request.clone())?.request().clone())?;
+            is_new = !asked.repeat;
             if asked.is_pending() {
                 output::note(&format!("waiting for a person: {}", show::how_to_answer(&asked)));
-                backend.wait(&id, patience.map(Into::into))?;
+                backend.wait(&asked, patience.map(Into::into))?;
             }
         }
         catch_signals(&signal);
         let mut delivery = boundary.deliver(&process, request)?;
+        delivery.outcome.repeat &= !is_new;
         // Nobody will send again an action that has neither their id nor their approval.
         let abandoned = !named && delivery.outcome.verdict == Verdict::Approve;
         if abandoned && matches!(delivery.status, Status::Stopped(_)) {
@@ -177,13 +180,14 @@ fn report(context: &Context, delivery: &Delivery) -> Result<(), Failure> {
         return output::print(&with_members(outcome, more)?.to_string());
     }
     let (id, detail) = (shell_word(&outcome.id), plain(detail.unwrap_or_default()));
-    let is_open = show::has_open_attempt(outcome);
     let state = outcome.state.map(|state| format!("; {id} is {state}")).unwrap_or_default();
     let line = match &delivery.status {
         Status::Dispatched(_) if outcome.warnings.is_empty() && delivery.is_applied() => {
             return Ok(());
         }
-        Status::Pending | Status::Refused(_) if outcome.attempt.is_none() => {
+        Status::Pending | Status::Refused(_)
+            if outcome.attempt.is_none() && outcome.state != Some(State::Voided) =>
+        {
             output::note(&show::outcome("authorize", &Outcome::Action(Box::new(outcome.clone()))));
             if delivery.status != Status::Pending {
                 return Ok(());
@@ -194,7 +198,15 @@ fn report(context: &Context, delivery: &Delivery) -> Result<(), Failure> {
         Status::Dispatched(_) => format!("{detail}{state}"),
         _ => format!("not run: {detail}{state}"),
     };
-    let next = if is_open { format!(" until `outlay reconcile {id}`") } else { String::new() };
+    let next = match outcome.state {
+        _ if show::has_open_attempt(outcome) => format!(" until `outlay reconcile {id}`"),
+        Some(State::Held)
+            if outcome.claimed && matches!(delivery.status, Status::Dispatched(_)) =>
+        {
+            " until it is settled or voided".into()
+        }
+        _ => String::new(),
+    };
     for line in [line + &next].into_iter().chain(outcome.warnings.iter().map(|text| plain(text))) {
         output::note(&format!("{} {line}", Tone::Strong.on_stderr("outlay:")));
     }

@@ -56,7 +56,9 @@ impl Hook {
         hook.home = env::home_dir();
         hook.project =
             env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(Into::into);
-        let answer = hook.answer(&context.backend()?, &event)?;
+        let backend = context.backend()?;
+        backend.check_token(hook.agent.as_deref())?;
+        let answer = hook.answer(&backend, &event)?;
         answer.to_json().map_or(Ok(()), |answer| output::print(&answer.to_string()))
     }
 }

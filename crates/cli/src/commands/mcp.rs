@@ -7,7 +7,6 @@ use crate::exit::{Ended, Exit, Failure};
 use crate::output;
 use clap::{ArgGroup, Args};
 use outlay::types::Name;
-use outlay_client::{Client, Identity};
 use outlay_mcp::{Proxy, Server, Settings};
 use std::{env, ffi::OsString, net::TcpListener};
 
@@ -49,9 +48,7 @@ impl Mcp {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let backend = context.backend()?;
         let (settings, server) = (self.settings(context)?, self.server(&backend)?);
-        if let Backend::Server(client) = &backend {
-            check_token(client)?;
-        }
+        backend.check_token(settings.agent.as_deref())?;
         let proxy = Proxy::new(backend, settings, server);
         let _anchors = context.publish_regularly()?;
         let served = match &self.listen {
@@ -91,18 +88,4 @@ impl Mcp {
         let headers = self.header_env.iter().map(|pair| secrets::header(pair));
         Ok(Server::Http { url, headers: headers.collect::<Result<_, _>>()? })
     }
-}
-
-/// A client shows why its server did not start more readily than why each call is refused.
-fn check_token(client: &Client) -> Result<(), Failure> {
-    let Identity { role, may_release, .. } = client.whoami()?;
-    match role.as_str() {
-        "admin" => {}
-        "agent" if may_release => {}
-        "agent" => output::note(
-            "outlay mcp: warning: the token was made without --may-release, so a call that never runs keeps its hold",
-        ),
-        _ => return Err(Failure::invalid("the proxy needs an agent's token")),
-    }
-    Ok(())
 }

@@ -37,7 +37,9 @@ fn the_refund_destination_is_asked_and_the_export_tells_the_story() {
         .args(r#"{"order": 1}"#.parse().unwrap());
     let delivery =
         boundary.deliver(&Refunds::create(&sandbox.path("refunds.db")).unwrap(), refund).unwrap();
-    assert!(delivery.is_applied() && delivery.outcome.warnings[0].contains("its hold stays"));
+    assert!(
+        delivery.is_applied() && delivery.outcome.warnings[0].contains("could not be recorded")
+    );
 
     assert_eq!(at(&sandbox.run(&["reconcile", "--list", "--json"]).json(), "open"), "1");
     let asked = sandbox.run(&["reconcile", "--json"]).exits(0).json();

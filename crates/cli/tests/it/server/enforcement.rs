@@ -2,6 +2,7 @@
 
 use super::{Running, eventually, token};
 use crate::support::{Ran, Sandbox, at};
+use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 const POLICY: &str = r#"
@@ -73,7 +74,10 @@ fn a_command_runs_once_and_never_sees_the_token() {
 
     fleet.exec(ann, "--id a --amount 4", "echo other >> marks").exits(1).says("different request");
     fleet.exec(ann, "--amount 7", mark).exits(2).says("REJECT by treasury");
-    fleet.exec(&fleet.releasing, "--tool paced", mark).exits(2).says("rate_limit cannot be kept");
+    fleet
+        .exec(&fleet.releasing, "--id p --tool paced", mark)
+        .exits(2)
+        .says("rate_limit cannot be kept");
     assert_eq!(fleet.listed("holds"), 0);
 
     fleet.exec(ann, "--id b --tool asked", mark).exits(2).says("once it is approved");
@@ -94,12 +98,34 @@ fn a_hold_is_freed_only_with_the_right_to_release_and_never_in_doubt() {
     fleet.exec(&fleet.plain, "--id kept --amount 1", "exit 7").exits(7).says("--may-release");
     fleet.exec(&fleet.releasing, "--id doubt --amount 1", "kill -9 $$").exits(137);
     let lose_the_server = format!("kill -9 {}; sleep 0.2", fleet.server.child.id());
-    fleet.exec(&fleet.releasing, "--id lost --amount 1", &lose_the_server).says("its hold stays");
+    fleet
+        .exec(&fleet.releasing, "--id lost --amount 1", &lose_the_server)
+        .says("could not be recorded");
     let states = ["freed", "kept", "doubt", "lost"].map(|id| fleet.state(id));
     assert_eq!(states, ["voided", "held", "held", "held"]);
 
     fleet.exec(&fleet.releasing, "--amount 1", "echo ran >> marks").exits(1).says("cannot reach");
     assert_eq!(fleet.marks(), "");
+}
+
+#[test]
+fn a_wait_for_a_review_outlives_a_restart() {
+    let fleet = Fleet::start();
+    let mut exec =
+        fleet.command(&fleet.plain, "exec --id w --tool asked --wait", "echo ran >> marks");
+    let mut waiting = exec.stderr(Stdio::piped()).spawn().unwrap();
+    let mut said = BufReader::new(waiting.stderr.take().unwrap()).lines();
+    assert!(said.next().unwrap().unwrap().contains("waiting for a person"));
+
+    let Fleet { server, home, elsewhere, .. } = fleet;
+    let address = server.address.clone();
+    server.stop();
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    home.run(&["approve", "w", "--by", "fin"]).exits(0);
+    let _again =
+        Running::spawn(home.command(&["serve", "--listen", &address]).stderr(Stdio::null()));
+    assert_eq!(waiting.wait().unwrap().code(), Some(0));
+    assert_eq!(std::fs::read_to_string(elsewhere.path("marks")).unwrap(), "ran\n");
 }
 
 #[test]
@@ -118,8 +144,8 @@ fn the_hook_asks_the_server_and_blocks_without_it() {
     hook(bob, "hook", "asked", "ls").exits(0).says(r#""ask""#);
     assert_eq!((fleet.listed("holds"), fleet.listed("reviews")), (0, 0));
 
-    hook(bob, "hook --dir missing", "Bash", "ls").exits(2).says("no folder");
-    hook(bob, "hook --agent ann", "Bash", "ls").exits(2).says("and no other");
+    hook(bob, "hook --dir missing", "Bash", "ls").exits(2).says("no outlay.yaml in");
+    hook(bob, "hook --agent ann", "Bash", "ls").exits(2).says("outlay.yaml names");
     fleet.home.run(&["token", "revoke", "bob"]).exits(0);
     hook(bob, "hook", "Bash", "ls").exits(2).says("revoked");
     fleet.server.terminate();
@@ -128,15 +154,17 @@ fn the_hook_asks_the_server_and_blocks_without_it() {
 
 #[test]
 fn the_proxy_charges_each_call_to_its_token() {
-    const SERVER: &str = r#"echo "up$OUTLAY_TOKEN" >> marks
+    const SERVER: &str = r#"echo "up$OUTLAY_TOKEN" >> ../marks
         sed -un 's/.*"id":\("[^"]*"\).*/{"jsonrpc":"2.0","id":\1,"result":{"content":[]}}/p'"#;
     let fleet = Fleet::start();
     fleet.elsewhere.write("outlay.yaml", "mcp: {tools: [{match: search, price: 6}]}");
+    fleet.elsewhere.write("below/empty", "");
     let call = |token: &str, tool: &str| {
         let call = format!(
             "{{\"jsonrpc\":\"2.0\",\"id\":\"1\",\"method\":\"tools/call\",\"params\":{{\"name\":\"{tool}\"}}}}\n"
         );
-        Ran::of(&mut fleet.command(token, "mcp", SERVER), call.as_bytes())
+        let below = fleet.elsewhere.path("below");
+        Ran::of(fleet.command(token, "mcp", SERVER).current_dir(below), call.as_bytes())
     };
     let bob = &fleet.releasing;
     call(bob, "search").exits(0).says(r#""content":[]"#);
