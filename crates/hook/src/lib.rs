@@ -1,7 +1,7 @@
 //! A `PreToolUse` hook for coding agents: each tool call is decided, and recorded, before it runs.
 //!
-//! The host runs the tool and asks the person, and tells us of neither. So an action never
-//! outlives its hook: as soon as it is decided, it is claimed and settled, or withdrawn.
+//! The host runs the tool and asks the person, and tells us of neither. So as soon as an action
+//! is decided, it is claimed and settled, or withdrawn if the ledger lets this caller void it.
 
 mod answer;
 mod event;

@@ -86,8 +86,8 @@ impl Ledger {
         let mut replay = Replay::new(self.policies.engines.clone(), true);
         let mut cache = Cache::for_replay();
         let result = transact(&mut *self.store, Access::Read, |store| {
-            let mut from = 0;
-            while let Some(lines) = next_lines(store, &mut from)? {
+            let mut cursor = Cursor::default();
+            while let Some(lines) = cursor.next_lines(store)? {
                 transact(scratch, Access::Write, |scratch| {
                     let mut books = Books::resume(scratch, Some(store), &mut cache);
                     replay.steps(&mut books, &lines, false, visit)?;
@@ -105,12 +105,12 @@ impl Ledger {
     pub fn verify_chain(&mut self, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<Audit> {
         let mut replay = Replay::new(Vec::new(), false);
         let result = transact(&mut *self.store, Access::Read, |store| {
-            let mut from = 0;
-            let mut next = next_lines(store, &mut from);
+            let mut cursor = Cursor::default();
+            let mut next = cursor.next_lines(store);
             while let Some(lines) = next? {
                 let examined;
                 (next, examined) =
-                    parallel::beside(|| next_lines(store, &mut from), &lines, |line| examine(line));
+                    parallel::beside(|| cursor.next_lines(store), &lines, |line| examine(line));
                 for examination in examined {
                     replay.link(examination)?.inspect(|entry| visit(entry));
                 }
@@ -131,11 +131,11 @@ impl Ledger {
                 summary => summary?,
             };
             store.clear(Table::State, &[], &end_of(&[]))?;
-            let (mut replay, mut cache, mut from) =
-                (Replay::new(Vec::new(), false), Cache::for_replay(), 0);
+            let (mut replay, mut cache, mut cursor) =
+                (Replay::new(Vec::new(), false), Cache::for_replay(), Cursor::default());
             let mut books = Books::resume(store, None, &mut cache);
             books.summary.rebuilds = rebuilt_at.max(before.rebuilds.saturating_add(1));
-            while let Some(lines) = next_lines(books.journal(), &mut from)? {
+            while let Some(lines) = cursor.next_lines(books.journal())? {
                 replay.steps(&mut books, &lines, false, visit)?;
                 if let Some(Problem { seq, detail, .. }) = replay.chain.problems().first() {
                     let seq = seq.unwrap_or_default();
@@ -156,22 +156,33 @@ impl Ledger {
     }
 }
 
-/// Enough lines to keep several cores busy, or `None` at the end.
-fn next_lines(store: &mut dyn Store, from: &mut u64) -> Result<Option<Vec<Vec<u8>>>> {
-    const ENOUGH_BYTES: usize = 2 << 20;
-    let (mut lines, mut bytes) = (Vec::new(), 0);
-    while bytes < ENOUGH_BYTES {
-        let entries = match store.entries(*from, CHUNK) {
-            // What has been read is checked first. The next call meets the fault again.
-            Err(_) if !lines.is_empty() => break,
-            entries => entries?,
-        };
-        let Some((last, _)) = entries.last() else { break };
-        *from = last.saturating_add(1);
-        bytes += entries.iter().map(|(_, line)| line.len().max(1)).sum::<usize>();
-        lines.extend(entries.into_iter().map(|(_, line)| line));
+/// A place in the journal.
+#[derive(Default)]
+struct Cursor {
+    from: u64,
+    /// Damage that was met after some lines, and is reported once those have been checked.
+    damage: Option<Error>,
+}
+
+impl Cursor {
+    /// Enough lines to keep several cores busy, or `None` at the end.
+    fn next_lines(&mut self, store: &mut dyn Store) -> Result<Option<Vec<Vec<u8>>>> {
+        const ENOUGH_BYTES: usize = 2 << 20;
+        let (mut lines, mut bytes) = (Vec::new(), 0);
+        while bytes < ENOUGH_BYTES && self.damage.is_none() {
+            match store.entries(self.from, CHUNK) {
+                Ok(entries) => {
+                    let Some((last, _)) = entries.last() else { break };
+                    self.from = last.saturating_add(1);
+                    bytes += entries.iter().map(|(_, line)| line.len().max(1)).sum::<usize>();
+                    lines.extend(entries.into_iter().map(|(_, line)| line));
+                }
+                Err(error) if error.code == Code::Damaged => self.damage = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        if lines.is_empty() { self.damage.take().map_or(Ok(None), Err) } else { Ok(Some(lines)) }
     }
-    Ok(Some(lines).filter(|lines| !lines.is_empty()))
 }
 
 type Examination<'a> = std::result::Result<Examined<'a>, EntryError>;
