@@ -6,7 +6,7 @@ use crate::workspace::Workspace;
 use std::path::PathBuf;
 
 /// Cedar's peer is a workspace of its own.
-pub(crate) const CEDAR_MANIFEST: &str = "crates/bench/peers/cedar/Cargo.toml";
+pub(crate) const CEDAR_MANIFEST: &str = "crates/dev/bench/peers/cedar/Cargo.toml";
 
 pub(crate) fn run(args: &[String]) -> Result {
     let workspace = Workspace::here()?;

@@ -132,7 +132,7 @@ fn other_files_and_excess_are_unreadable() {
 
 #[test]
 fn a_mutated_trust_policy_is_refused_or_has_another_hash() {
-    let text = include_str!("../../../../examples/trust-policies/four-eyes.json");
+    let text = include_str!("../../../../../examples/trust-policies/four-eyes.json");
     let report = verify(&World::new().bundle("quote"));
     let hash =
         |text: &str| report.clone().under(TrustPolicy::parse("p", text)).policy.unwrap().sha256;

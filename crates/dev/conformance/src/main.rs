@@ -42,7 +42,7 @@ fn run() -> Result<ExitCode> {
             ("declaredAt", SystemClock.now().to_string().into()),
             ("results", Json::array(cases.iter().map(Scored::to_json))),
         ]);
-        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../aegs/results.json");
+        let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../verify/aegs/results.json");
         std::fs::write(file, format!("{results:#}\n"))?;
     }
     Ok(ExitCode::from(u8::from((good_vectors, good_cases) != (vectors.len(), cases.len()))))

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 #[test]
 fn every_scenario_passes_alike_on_every_store() {
-    let mut files = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scenarios"));
+    let mut files = files_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../scenarios"));
     assert!(!files.is_empty());
     match std::env::var_os("OUTLAY_SHARED") {
         Some(shared) => files.extend(files_under(&Path::new(&shared).join("scenarios"))),

@@ -33,7 +33,7 @@ fn chains() {
 }
 
 fn files(folder: &str) -> Vec<PathBuf> {
-    let vectors = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../vectors");
+    let vectors = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../vectors");
     let files = files_below(&vectors.join(folder)).unwrap();
     assert!(!files.is_empty());
     files

@@ -169,7 +169,7 @@ fn each_example_policy_admits_one_bundle_and_refuses_another() {
     let mut world = World::new();
     let (good, bad) =
         (verify(&world.bundle("pay")), verify(&world.withholding("waiting", &[Withhold::All])));
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/trust-policies");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../examples/trust-policies");
     for name in ["intact", "four-eyes", "sourced-chain"] {
         let policy = || TrustPolicy::read(format!("{folder}/{name}.json").as_ref());
         assert_eq!(good.clone().under(policy()).status(), Status::Pass, "{name}");
