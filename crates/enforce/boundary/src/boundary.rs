@@ -2,32 +2,10 @@
 
 use crate::operation::check_unbound;
 use crate::{Adapter, Delivery, Dispatch, Limits, Operation, Resolver, Status, Warrant};
-use outlay_core_types::{Action, Constraints, Digest, Domain, Json, Name, Request};
+use outlay_core_types::{Action, Digest, Domain, Json, Name, Request};
 use outlay_ledger::effects::{Begin, Observation, Observe, Source, effect_of};
-use outlay_ledger::{ActionOutcome, Code, Command, Error, Ledger, Outcome};
-use std::sync::{Arc, Mutex, PoisonError};
-
-/// The ledger that a boundary answers to, such as an `outlay::Outlay`.
-pub trait Authority: Send + Sync {
-    fn execute(&self, command: Command) -> Result<Outcome, Error>;
-
-    /// Runs commands in order, in one transaction if it can, and gives an answer for each.
-    fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
-        commands.into_iter().map(|command| self.execute(command)).collect()
-    }
-
-    /// Why it cannot keep the constraints that are the ledger's to keep.
-    #[doc(hidden)]
-    fn objection(&self, _constraints: &Constraints) -> Option<String> {
-        None
-    }
-}
-
-impl Authority for Mutex<Ledger> {
-    fn execute(&self, command: Command) -> Result<Outcome, Error> {
-        self.lock().unwrap_or_else(PoisonError::into_inner).execute(command)
-    }
-}
+use outlay_ledger::{ActionOutcome, Authority, Code, Command, Error};
+use std::sync::Arc;
 
 /// Stands between an agent and its effects. Any number, in any processes, may share a ledger.
 #[derive(Clone)]

@@ -29,10 +29,11 @@ mod reconcile;
 mod warrant;
 
 pub use adapter::{Adapter, Dispatch, Inquiry, Limit, Limits};
-pub use boundary::{Authority, Boundary};
+pub use boundary::Boundary;
 pub use delivery::{Delivery, Status};
 pub use export::Export;
 pub use operation::{Operation, Resolver, Scope};
+pub use outlay_ledger::Authority;
 pub use outlay_ledger::effects::{Attempt, EffectState, Observation, Refusal, Source};
 pub use reconcile::{Reconciled, Unresolved};
 #[doc(hidden)]

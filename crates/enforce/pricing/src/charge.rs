@@ -1,7 +1,7 @@
 //! What a call comes to, and the command that records it.
 
 use outlay_core_types::Amount;
-use outlay_ledger::{Command, command::Settle};
+use outlay_protocol::{Command, command::Settle};
 
 /// How a call's hold ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

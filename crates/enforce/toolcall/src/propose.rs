@@ -5,7 +5,7 @@ use outlay_core_types::{
     Json, Request,
     agent::{Directive, ToolCall},
 };
-use outlay_ledger::{ActionOutcome, Error, State};
+use outlay_protocol::{ActionOutcome, Error, State};
 
 /// Rules that undo each other's rewrites would never end.
 const MAX_REWRITES: usize = 8;

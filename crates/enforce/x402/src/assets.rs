@@ -2,7 +2,7 @@
 
 use crate::wire::is_address;
 use outlay_core_types::Amount;
-use outlay_ledger::Error;
+use outlay_protocol::Error;
 
 /// USDC, with six decimals, by chain id. A test compares it with the official client's table.
 const USDC: &[(u64, &str)] = &[

@@ -2,7 +2,7 @@
 
 use crate::{Assets, Offer, Receipts, Signed, wire};
 use outlay_core_types::{Json, Name, Request};
-use outlay_ledger::{ActionOutcome, Command, Error, Outcome, State};
+use outlay_protocol::{ActionOutcome, Command, Error, Outcome, State};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{error, fmt};
 

@@ -3,7 +3,7 @@
 use crate::assets::{Asset, Assets, caip2};
 use crate::wire;
 use outlay_core_types::{Amount, Channel, Json, Request};
-use outlay_ledger::Error;
+use outlay_protocol::Error;
 
 const MAX_OFFERS: usize = 256;
 

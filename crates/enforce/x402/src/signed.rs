@@ -3,7 +3,7 @@
 use crate::offer::{Offer, Terms, address};
 use crate::{assets::caip2, wire};
 use outlay_core_types::Json;
-use outlay_ledger::{Error, command::Settle};
+use outlay_protocol::{Error, command::Settle};
 
 /// The contracts through which Permit2 pays `witness.to` and nobody else.
 const EXACT_PROXY: &str = "0x402085c248eea27d92e8b30b2c58ed07f9e20001";

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use outlay_core_types::Json;
-use outlay_ledger::Error;
+use outlay_protocol::Error;
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_FIELD_BYTES: usize = 200;

@@ -1,11 +1,11 @@
 //! A store, a clock and a policy, put together.
 
-use crate::error::{Code, Error, Result};
 use crate::policies::{Policies, PolicySource, stored_at};
 use crate::session::{Session, Writing, unwritten};
 use crate::state::{Books, Cache, text_of};
 use crate::store::{Access, Store, transact};
 use crate::{Clock, Command, Outcome, SideTable, SystemClock};
+use crate::{Code, Error, Result};
 use outlay_audit::Head;
 use outlay_core_types::{Digest, Engine, MeterId, Name, Tally, Timestamp};
 use outlay_governor::Governor;
@@ -198,6 +198,12 @@ impl Ledger {
             // Nothing has changed, but this is also where the cache is trimmed.
             books.flush().map(|()| value)
         })
+    }
+}
+
+impl outlay_protocol::Exclusive for Ledger {
+    fn execute(&mut self, command: Command) -> Result<Outcome> {
+        Self::execute(self, command)
     }
 }
 

@@ -21,16 +21,12 @@
 
 mod audit;
 mod clock;
-pub mod command;
 pub mod effects;
 #[doc(hidden)]
 pub mod entry;
-mod error;
 mod ledger;
 mod memory;
-mod outcome;
 mod parallel;
-mod permit;
 mod plan;
 mod policies;
 mod query;
@@ -43,18 +39,16 @@ mod side;
 mod state;
 pub mod store;
 mod trail;
-pub mod view;
 
 pub use audit::{Audit, Auditor, Shorter};
 pub use clock::{Clock, ScriptedClock, SystemClock};
-pub use command::Command;
-pub use error::{Code, Error};
 pub use ledger::Ledger;
 pub use memory::MemoryStore;
-pub use outcome::{ActionOutcome, Outcome, State};
+pub use outlay_protocol::{
+    ActionOutcome, Authority, Code, Command, Error, Outcome, Permit, State, command, view,
+};
 #[doc(hidden)]
 pub use parallel::in_parallel;
-pub use permit::Permit;
 pub use policies::PolicySource;
 #[doc(hidden)]
 pub use recorded::Recorded;
@@ -63,3 +57,5 @@ pub use side::SideTable;
 pub use store::Store;
 #[doc(hidden)]
 pub use trail::{Projection, Trail};
+
+type Result<T> = std::result::Result<T, Error>;

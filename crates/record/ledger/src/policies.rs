@@ -1,8 +1,8 @@
 //! Which governor decides: the journal's last policy, brought up to date with the policy file.
 
 use crate::entry::{Body, PolicyChange};
-use crate::error::{Error, Result};
 use crate::state::{ActivePolicy, Books, keys};
+use crate::{Error, Result};
 use outlay_core_types::{Digest, Engine, Json};
 use outlay_governor::{Governor, SEMANTICS};
 use std::sync::Arc;

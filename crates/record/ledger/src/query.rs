@@ -1,18 +1,19 @@
 //! The commands that only ask.
 
-use crate::ActionOutcome;
 use crate::command::Page;
 use crate::entry::Body;
-use crate::error::{Error, Result};
 use crate::plan::Planner;
+use crate::respond;
 use crate::state::{Books, Declaration, decode, keys};
 use crate::store::after;
-use crate::view::{self, Budget, EnvelopeUse, Hold, IntentUse, Overview, RaisedAlert, Status};
+use crate::view::{self, Budget, EnvelopeUse, Overview, RaisedAlert, Status};
+use crate::{Error, Result};
 use outlay_core_types::{
     Action, Amount, Duration, EnvelopeReading, Event, Meter, Name, Per, Quantity, Request,
     Timestamp,
 };
 use outlay_governor::EnvelopeSpec;
+use outlay_protocol::parts;
 use serde::de::DeserializeOwned;
 use std::cmp::Reverse;
 
@@ -31,11 +32,12 @@ impl Planner<'_, '_> {
         action.amount.get_or_insert_default();
         let standing = self.books.standing(&action)?;
         let decision = self.decide(&action, standing, None)?.decision;
-        Ok(Status {
-            envelopes: view::tightest_buckets(&decision.envelopes),
+        Ok(parts::Status {
+            envelopes: respond::tightest_buckets(&decision.envelopes),
             frozen: self.books.summary.frozen,
             warnings,
-        })
+        }
+        .into())
     }
 
     pub(crate) fn overview(&mut self, warnings: Vec<String>) -> Result<Overview> {
@@ -47,7 +49,7 @@ impl Planner<'_, '_> {
         let first_alert =
             keys::numbered(keys::ALERTS, summary.alerts.saturating_sub(OVERVIEW_ROWS as u64));
         let alerts = self.books.scan(keys::ALERTS, &first_alert, OVERVIEW_ROWS)?;
-        Ok(Overview {
+        Ok(parts::Overview {
             now,
             policy: governor.name().clone(),
             policy_digest: governor.digest(),
@@ -55,7 +57,7 @@ impl Planner<'_, '_> {
             frozen: summary.frozen,
             budgets,
             held: summary.held,
-            holds: self.holds(&Page { after: None, limit: Some(OVERVIEW_ROWS) })?.holds,
+            holds: self.holds(&Page::first(OVERVIEW_ROWS))?.holds,
             pending: summary.pending,
             alerts: alerts
                 .iter()
@@ -63,15 +65,15 @@ impl Planner<'_, '_> {
                 .map(|(key, value)| decode(key, value))
                 .collect::<Result<_>>()?,
             warnings,
-        })
+        }
+        .into())
     }
 
     pub(crate) fn reviews(&mut self, page: &Page) -> Result<view::Reviews> {
         let first_live = keys::pending(self.now.plus(Duration::from_micros(1)), 0);
         let (ids, next) = self.page::<Name>(keys::PENDING, first_live, page)?;
-        let reviews =
-            ids.iter().map(|id| Ok(ActionOutcome::in_full(&self.books.action(id)?, self.now)));
-        Ok(view::Reviews { reviews: reviews.collect::<Result<_>>()?, next })
+        let reviews = ids.iter().map(|id| Ok(respond::in_full(&self.books.action(id)?, self.now)));
+        Ok(parts::Reviews { reviews: reviews.collect::<Result<_>>()?, next }.into())
     }
 
     pub(crate) fn holds(&mut self, page: &Page) -> Result<view::Holds> {
@@ -84,7 +86,7 @@ impl Planner<'_, '_> {
             let tracked = self.books.action_at(seq)?;
             let (action, since) =
                 (tracked.action(), tracked.time_of(Event::Allowed).unwrap_or_default());
-            Ok(Hold {
+            Ok(parts::Hold {
                 id: tracked.id.clone(),
                 agent: action.agent.clone(),
                 channel: action.channel,
@@ -94,19 +96,20 @@ impl Planner<'_, '_> {
                 claimed: tracked.record.claimed,
                 since,
                 held_seconds: self.now.since(since).seconds(),
-            })
+            }
+            .into())
         };
-        Ok(view::Holds { holds: seqs.into_iter().map(hold).collect::<Result<_>>()?, next })
+        Ok(parts::Holds { holds: seqs.into_iter().map(hold).collect::<Result<_>>()?, next }.into())
     }
 
     pub(crate) fn alerts(&mut self, page: &Page) -> Result<view::Alerts> {
         let (alerts, next) = self.page::<RaisedAlert>(keys::ALERTS, Vec::new(), page)?;
-        Ok(view::Alerts { alerts, next })
+        Ok(parts::Alerts { alerts, next }.into())
     }
 
     pub(crate) fn agents(&mut self, page: &Page) -> Result<view::Agents> {
         let (agents, next) = self.page(keys::AGENTS, Vec::new(), page)?;
-        Ok(view::Agents { agents, next })
+        Ok(parts::Agents { agents, next }.into())
     }
 
     pub(crate) fn intents(&mut self, page: &Page) -> Result<view::Intents> {
@@ -119,12 +122,13 @@ impl Planner<'_, '_> {
             } else {
                 None
             };
-            Ok(IntentUse { intent, purpose, used })
+            Ok(parts::IntentUse { intent, purpose, used }.into())
         };
-        Ok(view::Intents {
+        Ok(parts::Intents {
             intents: declarations.into_iter().map(intent).collect::<Result<_>>()?,
             next,
-        })
+        }
+        .into())
     }
 
     /// A cursor is the last key, in hexadecimal.
@@ -196,5 +200,5 @@ fn budget(books: &mut Books<'_>, envelope: EnvelopeSpec) -> Result<Budget> {
         }
     }
     let per = meter.map_or(Per::All, |meter| meter.per());
-    Ok(Budget { name, channel, window, per, hard, limit, buckets, buckets_in_use })
+    Ok(parts::Budget { name, channel, window, per, hard, limit, buckets, buckets_in_use }.into())
 }

@@ -1,6 +1,6 @@
 //! Salts and ids, from the operating system.
 
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 use outlay_audit::Salt;
 use outlay_core_types::{Name, Timestamp};
 

@@ -1,9 +1,9 @@
 //! Turns a body into an entry and back, sealing its arguments and free text.
 
 use crate::entry::{Body, Ruled};
-use crate::error::{Error, Result};
 use crate::{Command, random::Random};
-use outlay_audit::{Draft, Entry, EntryError, Head, MAX_ENTRY_BYTES};
+use crate::{Error, Result};
+use outlay_audit::{Draft, Entry, Head, MAX_ENTRY_BYTES};
 use outlay_core_types::{Digest, Name, Request, Timestamp, is_default};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{mem, str::FromStr};
@@ -42,15 +42,6 @@ impl FromStr for Recorded {
 
     fn from_str(text: &str) -> Result<Self> {
         Self::from_entry(&Entry::parse(text)?)
-    }
-}
-
-impl From<EntryError> for Error {
-    fn from(error: EntryError) -> Self {
-        match error {
-            EntryError::Newer(_) => Self::invalid(error),
-            _ => Self::damaged(error),
-        }
     }
 }
 

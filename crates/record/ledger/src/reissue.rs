@@ -1,18 +1,19 @@
 //! The command that an entry records.
 
-use crate::command::{self, Advised, Answer, ByAgent, ById, ByIntent, Command, Import, Reason};
+use crate::command::{Advised, ByAgent, ById, ByIntent, Command, Import};
 use crate::entry::Body;
 use outlay_core_types::{Amount, Name};
+use outlay_protocol::parts;
 
 impl Body {
     /// The command that writes this entry: what an audit or a what-if runs again. `None` for a
     /// change of policy and an expiry, which the ledger may write by itself.
     pub fn to_command(&self) -> Option<Command> {
         let text = |amount: Option<Amount>| amount.map(|amount| amount.to_string());
-        let answer = |id: &Name, by: &Name, note: &Option<String>| Answer {
-            note: note.clone(),
-            ..Answer::new(id, by)
+        let answer = |id: &Name, by: &Name, note: &Option<String>| {
+            parts::Answer { id: id.clone(), by: by.clone(), note: note.clone(), seen: None }.into()
         };
+        let reason = |reason: &Option<String>| parts::Reason { reason: reason.clone() }.into();
         Some(match self {
             Self::Policy(_) | Self::Expire(_) => return None,
             Self::Authorize(body) => match body.ruling.snapshot.advice.clone() {
@@ -29,44 +30,58 @@ impl Body {
             Self::Attempt(body) => body.into(),
             Self::Observe(body) => body.into(),
             Self::Claim(about) => Command::claim(&about.id),
-            Self::Settle(body) => Command::Settle(command::Settle {
-                estimated: body.estimated,
-                ..command::Settle::new(&body.id, body.amount)
-            }),
+            Self::Settle(body) => Command::Settle(
+                parts::Settle {
+                    id: body.id.clone(),
+                    amount: text(body.amount),
+                    amount_atomic: None,
+                    estimated: body.estimated,
+                }
+                .into(),
+            ),
             Self::Void(about) => Command::void(&about.id),
             Self::Dispute(about) => Command::Dispute(ById::new(&about.id)),
-            Self::Refund(body) => Command::Refund(command::Refund {
-                id: body.id.clone(),
-                amount: text(Some(body.amount)),
-                amount_atomic: None,
-                key: body.key.clone(),
-            }),
-            Self::RegisterAgent(agent) => Command::RegisterAgent(command::RegisterAgent {
-                agent: agent.agent.clone(),
-                parent: agent.parent.clone(),
-                team: agent.team.clone(),
-                max_amount: text(agent.max_amount),
-                expires: agent.expires,
-                capabilities: agent.capabilities.clone(),
-            }),
+            Self::Refund(body) => Command::Refund(
+                parts::Refund {
+                    id: body.id.clone(),
+                    amount: text(Some(body.amount)),
+                    amount_atomic: None,
+                    key: body.key.clone(),
+                }
+                .into(),
+            ),
+            Self::RegisterAgent(agent) => Command::RegisterAgent(
+                parts::RegisterAgent {
+                    agent: agent.agent.clone(),
+                    parent: agent.parent.clone(),
+                    team: agent.team.clone(),
+                    max_amount: text(agent.max_amount),
+                    expires: agent.expires,
+                    capabilities: agent.capabilities.clone(),
+                }
+                .into(),
+            ),
             Self::SuspendAgent(about) => Command::SuspendAgent(ByAgent::new(&about.agent)),
             Self::ResumeAgent(about) => Command::ResumeAgent(ByAgent::new(&about.agent)),
             Self::RevokeAgent(about) => Command::RevokeAgent(ByAgent::new(&about.agent)),
-            Self::DeclareIntent(body) => Command::DeclareIntent(command::DeclareIntent {
-                intent: body.intent.intent.clone(),
-                agent: Some(body.intent.agent.clone()),
-                purpose: body.purpose.clone(),
-                channel: Some(body.intent.channel),
-                total: text(body.intent.total),
-                max_amount: text(body.intent.max_amount),
-                resources: body.intent.resources.clone(),
-                asset: body.intent.asset.clone(),
-                expires: body.intent.expires,
-            }),
+            Self::DeclareIntent(body) => Command::DeclareIntent(
+                parts::DeclareIntent {
+                    intent: body.intent.intent.clone(),
+                    agent: Some(body.intent.agent.clone()),
+                    purpose: body.purpose.clone(),
+                    channel: Some(body.intent.channel),
+                    total: text(body.intent.total),
+                    max_amount: text(body.intent.max_amount),
+                    resources: body.intent.resources.clone(),
+                    asset: body.intent.asset.clone(),
+                    expires: body.intent.expires,
+                }
+                .into(),
+            ),
             Self::RevokeIntent(about) => Command::RevokeIntent(ByIntent::new(&about.intent)),
-            Self::Freeze(body) => Command::Freeze(Reason { reason: body.reason.clone() }),
-            Self::Thaw(body) => Command::Thaw(Reason { reason: body.reason.clone() }),
-            Self::ResetClock(body) => Command::ResetClock(Reason { reason: body.reason.clone() }),
+            Self::Freeze(body) => Command::Freeze(reason(&body.reason)),
+            Self::Thaw(body) => Command::Thaw(reason(&body.reason)),
+            Self::ResetClock(body) => Command::ResetClock(reason(&body.reason)),
         })
     }
 }

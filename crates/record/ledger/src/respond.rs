@@ -1,114 +1,114 @@
 //! Builds the outcome of an action.
 
-use crate::permit::PermitSlot;
 use crate::state::Tracked;
-use crate::view::tightest_buckets;
+use crate::view::EnvelopeUse;
 use crate::{ActionOutcome, State};
-use outlay_core_types::{Action, Constraints, Decision, Event, Facts, Name, Request, Timestamp};
+use outlay_core_types::{
+    Action, Constraints, Decision, EnvelopeReading, Event, Facts, Name, Quantity, Request,
+    Timestamp,
+};
+use outlay_protocol::parts;
+use std::collections::BTreeMap;
 
-impl ActionOutcome {
-    /// An action as the ledger has it.
-    pub(crate) fn of(tracked: &Tracked, now: Timestamp) -> Self {
-        let (record, state) = (&tracked.record, tracked.state(now));
-        let (shown, latest) = (&tracked.shown().decision, &tracked.latest().decision);
-        let mut outcome =
-            Self::decided(tracked.id.clone(), tracked.action(), shown, latest, tracked.at());
-        outcome.state = Some(state);
-        outcome.proceed = state == State::Held && !record.claimed;
-        outcome.seq = Some(tracked.seq());
-        outcome.attempt = record.attempt.as_deref().cloned();
-        outcome.amount = record.settled.or(outcome.amount);
-        outcome.overrun = record.settled.is_some_and(|settled| settled > tracked.asked());
-        outcome.disputed = tracked.time_of(Event::Disputed).is_some();
-        (outcome.claimed, outcome.estimated, outcome.refunded) =
-            (record.claimed, record.estimated, record.refunded);
-        (outcome.approvals, outcome.denied_by) =
-            (record.approvals.clone(), record.denied_by.clone());
-        if let Some(review) = tracked.review().filter(|_| state == State::Pending) {
-            (outcome.seen, outcome.expires) = (Some(tracked.seen()), record.deadline);
-            (outcome.quorum, outcome.approvers) = (Some(review.quorum), review.approvers.clone());
-        }
-        outcome
+/// An action as the ledger has it.
+pub(crate) fn of(tracked: &Tracked, now: Timestamp) -> ActionOutcome {
+    let (record, state) = (&tracked.record, tracked.state(now));
+    let (shown, latest) = (&tracked.shown().decision, &tracked.latest().decision);
+    let mut outcome = decided(tracked.id.clone(), tracked.action(), shown, latest, tracked.at());
+    outcome.state = Some(state);
+    outcome.proceed = state == State::Held && !record.claimed;
+    outcome.seq = Some(tracked.seq());
+    outcome.attempt = record.attempt.as_deref().cloned();
+    outcome.amount = record.settled.or(outcome.amount);
+    outcome.overrun = record.settled.is_some_and(|settled| settled > tracked.asked());
+    outcome.disputed = tracked.time_of(Event::Disputed).is_some();
+    (outcome.claimed, outcome.estimated, outcome.refunded) =
+        (record.claimed, record.estimated, record.refunded);
+    (outcome.approvals, outcome.denied_by) = (record.approvals.clone(), record.denied_by.clone());
+    if let Some(review) = tracked.review().filter(|_| state == State::Pending) {
+        (outcome.seen, outcome.expires) = (Some(tracked.seen()), record.deadline);
+        (outcome.quorum, outcome.approvers) = (Some(review.quorum), review.approvers.clone());
     }
+    outcome
+}
 
-    /// The same, with the request, for someone who must judge it.
-    pub(crate) fn in_full(tracked: &Tracked, now: Timestamp) -> Self {
-        Self { request: Some(Box::new(tracked.request().clone())), ..Self::of(tracked, now) }
-    }
+/// The same, with the request, for someone who must judge it.
+pub(crate) fn in_full(tracked: &Tracked, now: Timestamp) -> ActionOutcome {
+    let mut outcome = of(tracked, now);
+    outcome.request = Some(Box::new(tracked.request().clone()));
+    outcome
+}
 
-    /// A decision that is not recorded, and so has no state.
-    pub(crate) fn unrecorded(request: &Request, decision: &Decision, now: Timestamp) -> Self {
-        let id = request.id.clone().unwrap_or_default();
-        Self {
-            dry_run: request.dry_run,
-            ..Self::decided(id, &Action::new(request), decision, decision, now)
-        }
-    }
+/// A decision that is not recorded, and so has no state.
+pub(crate) fn unrecorded(request: &Request, decision: &Decision, now: Timestamp) -> ActionOutcome {
+    let id = request.id.clone().unwrap_or_default();
+    let mut outcome = decided(id, &Action::new(request), decision, decision, now);
+    outcome.dry_run = request.dry_run;
+    outcome
+}
 
-    /// REJECT by `audit`, for a request whose decision could not be made durable.
-    pub(crate) fn append_failed(request: &Request, cause: &str, now: Timestamp) -> Self {
-        let finding = outlay_audit::append_failed(cause);
-        let mut decision = Decision::new(Name::default(), Facts::default());
-        decision.control = finding.control.clone();
-        decision.findings.push(finding);
-        Self {
-            state: Some(State::Refused),
-            asset: request.asset.clone(),
-            ..Self::unrecorded(request, &decision, now)
-        }
-    }
+/// REJECT by `audit`, for a request whose decision could not be made durable.
+pub(crate) fn append_failed(request: &Request, cause: &str, now: Timestamp) -> ActionOutcome {
+    let finding = outlay_audit::append_failed(cause);
+    let mut decision = Decision::new(Name::default(), Facts::default());
+    decision.control = finding.control.clone();
+    decision.findings.push(finding);
+    let mut outcome = unrecorded(request, &decision, now);
+    outcome.state = Some(State::Refused);
+    outcome.asset.clone_from(&request.asset);
+    outcome
+}
 
-    /// The verdict and reasons are those that people were shown; the figures are the latest.
-    fn decided(
-        id: Name,
-        action: &Action,
-        shown: &Decision,
-        latest: &Decision,
-        at: Timestamp,
-    ) -> Self {
-        Self {
-            id,
-            verdict: shown.verdict,
-            control: shown.control.clone(),
-            rule: shown.rule.clone(),
-            proceed: false,
-            state: None,
-            repeat: false,
-            amount: action.amount,
-            binding: latest.binding.clone(),
-            tightest: latest.tightest.clone(),
-            constraints: constraints(shown, latest),
-            reasons: shown.findings.clone(),
-            envelopes: tightest_buckets(&latest.envelopes),
-            facts: latest.facts.clone(),
-            agent: action.agent.clone(),
-            channel: action.channel,
-            asset: Some(latest.asset.clone()),
-            counterparty: action.counterparty.clone(),
-            tool: action.tool.clone(),
-            targets: action.targets.clone(),
-            at,
-            seq: None,
-            request: None,
-            dry_run: false,
-            claimed: false,
-            overrun: false,
-            estimated: false,
-            disputed: false,
-            refunded: None,
-            attempt: None,
-            seen: None,
-            expires: None,
-            quorum: None,
-            approvers: Vec::new(),
-            approvals: Vec::new(),
-            denied_by: None,
-            rewrite: shown.rewrite.clone(),
-            alerts: Vec::new(),
-            warnings: Vec::new(),
-            permit: PermitSlot::default(),
-        }
+/// The verdict and reasons are those that people were shown; the figures are the latest.
+fn decided(
+    id: Name,
+    action: &Action,
+    shown: &Decision,
+    latest: &Decision,
+    at: Timestamp,
+) -> ActionOutcome {
+    parts::ActionOutcome {
+        id,
+        verdict: shown.verdict,
+        control: shown.control.clone(),
+        rule: shown.rule.clone(),
+        proceed: false,
+        state: None,
+        repeat: false,
+        amount: action.amount,
+        binding: latest.binding.clone(),
+        tightest: latest.tightest.clone(),
+        constraints: constraints(shown, latest),
+        reasons: shown.findings.clone(),
+        envelopes: tightest_buckets(&latest.envelopes),
+        facts: latest.facts.clone(),
+        agent: action.agent.clone(),
+        channel: action.channel,
+        asset: Some(latest.asset.clone()),
+        counterparty: action.counterparty.clone(),
+        tool: action.tool.clone(),
+        targets: action.targets.clone(),
+        at,
+        seq: None,
+        request: None,
+        dry_run: false,
+        claimed: false,
+        overrun: false,
+        estimated: false,
+        disputed: false,
+        refunded: None,
+        attempt: None,
+        seen: None,
+        expires: None,
+        quorum: None,
+        approvers: Vec::new(),
+        approvals: Vec::new(),
+        denied_by: None,
+        rewrite: shown.rewrite.clone(),
+        alerts: Vec::new(),
+        warnings: Vec::new(),
     }
+    .into()
 }
 
 /// An action runs within the constraints that people were shown, and those of its last decision.
@@ -116,4 +116,16 @@ pub(crate) fn constraints(shown: &Decision, latest: &Decision) -> Constraints {
     let mut constraints = shown.constraints.clone();
     constraints.intersect(&latest.constraints);
     constraints
+}
+
+/// For each envelope, the bucket with the least room.
+pub(crate) fn tightest_buckets(readings: &[EnvelopeReading]) -> BTreeMap<Name, EnvelopeUse> {
+    let mut envelopes = BTreeMap::<Name, EnvelopeUse>::new();
+    for reading in readings {
+        let used = |used: Option<Quantity>| used.map(Quantity::units);
+        if envelopes.get(&reading.name).is_none_or(|known| used(reading.used) > used(known.used)) {
+            envelopes.insert(reading.name.clone(), reading.into());
+        }
+    }
+    envelopes
 }

@@ -2,14 +2,16 @@
 
 use crate::effects::{Begin, Step};
 use crate::entry::{About, Body};
-use crate::error::{Error, Result};
 use crate::plan::Planner;
 use crate::policies::Policies;
+use crate::respond;
 use crate::state::{Books, Tracked, keys};
 use crate::view::Done;
-use crate::{ActionOutcome, Command, Outcome, Permit};
+use crate::{Command, Outcome};
+use crate::{Error, Result};
 use outlay_core_types::{AgentStatus, Duration, Timestamp};
 use outlay_governor::Governor;
+use outlay_protocol::parts::attach_permit;
 use std::sync::Arc;
 
 /// A clock that is further behind the ledger than this is reported.
@@ -99,8 +101,9 @@ impl<'a> Session<'a> {
         }
         Ok(match command {
             Command::Show(by) => {
-                let outcome = ActionOutcome::in_full(&asker.books.action(&by.id)?, now);
-                Outcome::Action(Box::new(ActionOutcome { warnings, ..outcome }))
+                let mut outcome = respond::in_full(&asker.books.action(&by.id)?, now);
+                outcome.warnings = warnings;
+                Outcome::Action(Box::new(outcome))
             }
             Command::Record(asked) => {
                 Outcome::Record(asker.record(asked, self.policies.projection)?)
@@ -125,8 +128,9 @@ impl<'a> Session<'a> {
                 Outcome::Done(self.apply(self.policies.compile(&apply.policy)?)?)
             }
             _ => match self.change(command)? {
-                Outcome::Action(outcome) if !warnings.is_empty() => {
-                    Outcome::Action(Box::new(ActionOutcome { warnings, ..*outcome }))
+                Outcome::Action(mut outcome) => {
+                    outcome.warnings = warnings;
+                    Outcome::Action(outcome)
                 }
                 outcome => outcome,
             },
@@ -140,8 +144,10 @@ impl<'a> Session<'a> {
         change.map(|change| self.append(change, self.now)).transpose()?;
         (self.obstacle, self.in_force) =
             update_policy(&mut self.books, self.policies, self.writing, self.now)?;
-        let (policy, policy_digest) = (Some(governor.name().clone()), Some(governor.digest()));
-        Ok(Done { ok: true, repeat, policy, policy_digest, ..Done::default() })
+        let mut done = Done::new(repeat);
+        done.policy = Some(governor.name().clone());
+        done.policy_digest = Some(governor.digest());
+        Ok(done)
     }
 
     /// Appends an attempt with its claim or void, or neither.
@@ -154,7 +160,7 @@ impl<'a> Session<'a> {
         let governor = self.deciding_governor();
         let mut planner = Planner { books: &mut self.books, now: self.now, governor: &governor };
         let attempt = planner.begin(&begin)?;
-        let sequel = attempt.sequel();
+        let sequel = crate::effects::sequel(&attempt);
         planner.plan(&sequel)?;
         self.append(Body::Attempt(attempt), self.now)?;
         self.change(&sequel)
@@ -174,7 +180,7 @@ impl<'a> Session<'a> {
         let alerts = body.iter().flat_map(Body::alerts).cloned().collect();
         let action = match body {
             Some(Body::Authorize(body)) if dry_run => {
-                return Ok(Outcome::Action(Box::new(ActionOutcome::unrecorded(
+                return Ok(Outcome::Action(Box::new(respond::unrecorded(
                     &body.request,
                     &body.ruling.decision,
                     at,
@@ -187,16 +193,13 @@ impl<'a> Session<'a> {
         let Some(action) = action else {
             return Ok(Outcome::Done(done(command, repeat, at, &mut self.books)?));
         };
-        let mut outcome =
-            ActionOutcome { repeat, dry_run, alerts, ..ActionOutcome::of(&action, at) };
+        let mut outcome = respond::of(&action, at);
+        outcome.repeat = repeat;
+        outcome.dry_run = dry_run;
+        outcome.alerts = alerts;
         outcome.proceed &= !dry_run;
         if matches!(command, Command::Claim(_)) {
-            let permit = Permit::new(
-                action.id.clone(),
-                action.request().clone(),
-                outcome.constraints.clone(),
-            );
-            (outcome.proceed, outcome.permit.0) = (true, Some(Box::new(permit)));
+            attach_permit(&mut outcome, action.request().clone());
         }
         Ok(Outcome::Action(Box::new(outcome)))
     }
@@ -250,11 +253,11 @@ pub(crate) fn unwritten(command: &Command, fault: &Error, now: Timestamp) -> Res
         return Err(fault.clone());
     }
     request.check()?;
-    Ok(Outcome::Action(Box::new(ActionOutcome::append_failed(request, &fault.message, now))))
+    Ok(Outcome::Action(Box::new(respond::append_failed(request, &fault.message, now))))
 }
 
 fn done(command: &Command, repeat: bool, now: Timestamp, books: &mut Books<'_>) -> Result<Done> {
-    let mut done = Done { ok: true, repeat, ..Done::default() };
+    let mut done = Done::new(repeat);
     match command {
         Command::RegisterAgent(register) => done.agent = Some(register.agent.clone()),
         Command::SuspendAgent(by) | Command::ResumeAgent(by) | Command::RevokeAgent(by) => {

@@ -1,10 +1,11 @@
 //! What the journal holds about one action, for a record to be projected from.
 
 use crate::command::Record;
-use crate::error::{Error, Result};
 use crate::plan::Planner;
 use crate::policies::stored_document;
+use crate::respond;
 use crate::{ActionOutcome, Recorded};
+use crate::{Error, Result};
 use outlay_audit::Entry;
 use outlay_core_types::{Digest, Json};
 
@@ -55,7 +56,7 @@ impl Planner<'_, '_> {
         };
         let entries = action.record.entries.iter().map(|seq| self.books.entry(*seq));
         let entries = entries.collect::<Result<_>>()?;
-        let outcome = ActionOutcome::in_full(&action, self.now);
+        let outcome = respond::in_full(&action, self.now);
         project(asked, &Trail { outcome, decided, previous: entry.prev(), policy, entries })
     }
 }

@@ -3,7 +3,7 @@
 //!
 //! ```no_run
 //! use outlay_client::Client;
-//! use outlay_ledger::Command;
+//! use outlay_protocol::Command;
 //!
 //! // The token comes from OUTLAY_TOKEN.
 //! let client = Client::new("https://outlay.example.com", None)?;
@@ -11,13 +11,13 @@
 //! if client.execute(&command)?.into_action()?.proceed {
 //!     client.execute(&Command::claim("a1"))?;
 //! }
-//! # Ok::<(), outlay_ledger::Error>(())
+//! # Ok::<(), outlay_protocol::Error>(())
 //! ```
 
 #[doc(hidden)]
 pub mod transport;
 
-use outlay_ledger::{Code, Command, Error, Outcome};
+use outlay_protocol::{Code, Command, Error, Outcome};
 use serde::Deserialize;
 use std::{fmt, path::Path, time::Duration};
 use ureq::http::{HeaderValue, Response, header::AUTHORIZATION};

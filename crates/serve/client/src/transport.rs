@@ -1,6 +1,6 @@
 //! How outlay speaks HTTP to others. The server's webhooks share it; it is not a stable interface.
 
-use outlay_ledger::Error;
+use outlay_protocol::Error;
 use std::{io::ErrorKind, path::Path, time::Duration};
 use ureq::http::Uri;
 

@@ -1,6 +1,6 @@
 //! Compares stored projections with rebuilt ones.
 
-use crate::error::Result;
+use crate::Result;
 use crate::state::{Summary, keys, read_summary};
 use crate::store::{CHUNK, Row, Store, Table, after, end_of};
 use outlay_audit::{ChainCheck, Problem, ProblemKind};

@@ -1,7 +1,7 @@
 //! Whether an entry is what the ledger would have written, given the entries before it.
 
+use crate::Result;
 use crate::entry::{Body, PolicyChange, Ruled};
-use crate::error::Result;
 use crate::plan::Planner;
 use crate::policies::Policies;
 use crate::recorded::clear_details;

@@ -3,10 +3,10 @@
 mod compare;
 mod history;
 
-use crate::error::{Code, Error, Result};
 use crate::policies::Policies;
 use crate::state::{Books, Cache, read_summary};
 use crate::store::{Access, CHUNK, Store, Table, end_of, transact};
+use crate::{Code, Error, Result};
 use crate::{Ledger, Recorded, parallel};
 use history::Checked;
 use outlay_audit::{ChainCheck, Entry, EntryError, Examined, Problem, ProblemKind};

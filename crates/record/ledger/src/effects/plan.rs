@@ -6,11 +6,13 @@ use super::{
 };
 use crate::command::Page;
 use crate::entry::Body;
-use crate::error::{Code, Error, Result};
 use crate::plan::Planner;
+use crate::respond;
 use crate::state::{Tracked, keys};
-use crate::{ActionOutcome, Command, State};
+use crate::{Code, Error, Result};
+use crate::{Command, State};
 use outlay_core_types::{Amount, Constraints, Name, Request};
+use outlay_protocol::parts;
 
 impl Planner<'_, '_> {
     pub(crate) fn effect(&mut self, step: &Step) -> Result<Option<Body>> {
@@ -23,9 +25,8 @@ impl Planner<'_, '_> {
 
     pub(crate) fn open_attempts(&mut self, page: &Page) -> Result<Open> {
         let (ids, next) = self.page::<Name>(keys::OPEN_ATTEMPTS, Vec::new(), page)?;
-        let open =
-            ids.iter().map(|id| Ok(ActionOutcome::in_full(&self.books.action(id)?, self.now)));
-        Ok(Open { open: open.collect::<Result<_>>()?, next })
+        let open = ids.iter().map(|id| Ok(respond::in_full(&self.books.action(id)?, self.now)));
+        Ok(parts::Open { open: open.collect::<Result<_>>()?, next }.into())
     }
 
     pub(crate) fn begin(&mut self, begin: &Begin) -> Result<Attempted> {
@@ -89,8 +90,8 @@ impl Planner<'_, '_> {
         let attempt = action.record.attempt.as_deref().filter(|attempt| attempt.refusal.is_none());
         let attempt = attempt
             .ok_or_else(|| Error::wrong_state(format!("{:?} was never dispatched", action.id)))?;
-        let Observe { id, source, by, observation } = observe.clone();
-        let super::Observation { state, amount, detail, receipt } = observation;
+        let Observe { id, source, by, observation, .. } = observe.clone();
+        let super::Observation { state, amount, detail, receipt, .. } = observation;
         if amount.is_some_and(|amount| amount > Amount::MAX) {
             return Err(Error::invalid(outlay_core_types::AmountError::TooLarge));
         }
@@ -117,6 +118,7 @@ impl Planner<'_, '_> {
             Source::Adapter => true,
             Source::Destination => after != *attempt,
             Source::Operator => self.resolves(&action, attempt, &entry, after != *attempt)?,
+            _ => return Err(Error::invalid("the observation's source is not known")),
         };
         Ok(is_news.then_some(entry))
     }
@@ -155,11 +157,9 @@ impl Planner<'_, '_> {
     }
 }
 
-impl Attempted {
-    /// The command that belongs in one transaction with this entry.
-    pub(crate) fn sequel(&self) -> Command {
-        if self.refusal.is_some() { Command::void(&self.id) } else { Command::claim(&self.id) }
-    }
+/// The command that belongs in one transaction with this entry.
+pub(crate) fn sequel(entry: &Attempted) -> Command {
+    if entry.refusal.is_some() { Command::void(&entry.id) } else { Command::claim(&entry.id) }
 }
 
 impl Tracked {

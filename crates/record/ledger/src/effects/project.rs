@@ -1,8 +1,8 @@
 //! What attempts and observations do to the state.
 
 use super::{Attempt, Attempted, EffectState, Observed};
-use crate::error::{Error, Result};
 use crate::state::{Books, Tracked, keys};
+use crate::{Error, Result};
 use outlay_core_types::{Action, Digest, Domain, Duration, Name, Timestamp};
 
 /// The window of the `rate_limit` constraint.

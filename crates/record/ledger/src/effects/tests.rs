@@ -1,8 +1,11 @@
 //! Attempts, intent keys and the rate limit, on a scripted clock.
 
 use super::*;
-use crate::{Code, Command, Error, Ledger, MemoryStore, Outcome, ScriptedClock, Shorter, State};
-use outlay_core_types::Duration;
+use crate::{
+    ActionOutcome, Code, Command, Error, Ledger, MemoryStore, Outcome, ScriptedClock, Shorter,
+    State,
+};
+use outlay_core_types::{Digest, Duration, Json, Name, Request};
 use std::sync::Arc;
 
 struct Desk {
@@ -29,16 +32,15 @@ impl Desk {
 
     fn begin(&mut self, id: &str, key: Option<u8>) -> Result<ActionOutcome, Error> {
         self.run(Request::new().id(id).amount("10").args(Json::object([("n", id.into())])))?;
-        self.run(Begin {
-            intent_key: key.map(|key| Digest::from_bytes([key; 32])),
-            ..Begin::new(id)
-        })
+        let mut begin = Begin::new(id);
+        begin.intent_key = key.map(|key| Digest::from_bytes([key; 32]));
+        self.run(begin)
     }
 
     fn see(&mut self, id: &str, source: Source, state: EffectState) -> (EffectState, bool, State) {
-        let by = (source == Source::Operator).then(|| "olga".into());
-        let outcome =
-            self.run(Observe { by, ..Observe::new(id, source, Observation::new(state)) }).unwrap();
+        let mut observe = Observe::new(id, source, Observation::new(state));
+        observe.by = (source == Source::Operator).then(|| "olga".into());
+        let outcome = self.run(observe).unwrap();
         let attempt = outcome.attempt.unwrap();
         (attempt.state, attempt.open, outcome.state.unwrap())
     }
@@ -112,10 +114,9 @@ fn a_reused_attempt_id_is_refused_and_a_success_is_never_overwritten() {
     desk.see("a", Source::Adapter, EffectState::Applied);
     desk.run(Request::new().id("b")).unwrap();
     for id in ["a", "b"] {
-        assert_eq!(
-            desk.run(Begin { attempt: attempt.clone(), ..Begin::new(id) }).unwrap_err().code,
-            Code::IdConflict
-        );
+        let mut begin = Begin::new(id);
+        begin.attempt = attempt.clone();
+        assert_eq!(desk.run(begin).unwrap_err().code, Code::IdConflict);
     }
     for source in [Source::Adapter, Source::Destination] {
         assert_eq!(

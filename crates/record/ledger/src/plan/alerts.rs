@@ -49,12 +49,14 @@ fn crossing(
     let after = before.saturating_add(more);
     let threshold = reading.limit.units().saturating_mul(share.millionths());
     let reaches = |used: u128| used.saturating_mul(Fixed::ONE.millionths()) >= threshold;
-    (reaches(after) && !reaches(before)).then(|| Alert {
-        bucket: reading.bucket.clone(),
-        channel,
-        envelope: reading.name.clone(),
-        limit: reading.limit,
-        share,
-        used: reading.limit.with_units(after),
+    (reaches(after) && !reaches(before)).then(|| {
+        Alert::from(outlay_protocol::parts::Alert {
+            bucket: reading.bucket.clone(),
+            channel,
+            envelope: reading.name.clone(),
+            limit: reading.limit,
+            share,
+            used: reading.limit.with_units(after),
+        })
     })
 }

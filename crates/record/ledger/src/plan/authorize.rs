@@ -4,8 +4,8 @@ use super::{Planner, alerts};
 use crate::State;
 use crate::command::{Advised, Import};
 use crate::entry::{About, Authorized, Body, Imported};
-use crate::error::{Code, Error, Result};
 use crate::state::Tracked;
+use crate::{Code, Error, Result};
 use outlay_core_types::{Action, Finding, Name, Request, Verdict, control};
 
 impl Planner<'_, '_> {

@@ -8,12 +8,13 @@ mod review;
 
 pub(crate) use review::has_approved;
 
-use crate::command::Command;
+use crate::command::{Command, read_amount};
 use crate::entry::{Body, ClockReset, Explained, Ruled};
-use crate::error::{Error, Result};
 use crate::state::{Books, Tracked};
-use outlay_core_types::{Action, Advice, AgentStatus, Amount, Number, Standing, Timestamp};
+use crate::{Error, Result};
+use outlay_core_types::{Action, Advice, AgentStatus, Standing, Timestamp};
 use outlay_governor::Governor;
+use outlay_protocol::parts::Asked;
 use std::sync::Arc;
 
 /// The state, the time and the policy that one command is planned on.
@@ -28,36 +29,47 @@ impl Planner<'_, '_> {
     /// `None` when the command has already taken effect.
     pub(crate) fn plan(&mut self, command: &Command) -> Result<Option<Body>> {
         let frozen = self.books.summary.frozen;
-        match command {
-            Command::Authorize(request) => self.authorize(request, None),
-            Command::Advised(advised) => self.authorize(&advised.request, Some(advised)),
-            Command::Import(import) => self.import(import),
-            Command::Effect(step) => self.effect(step),
-            Command::Claim(by) => self.claim(&by.id),
-            Command::Settle(settle) => self.settle(settle),
-            Command::Void(by) => self.void(&by.id),
-            Command::Dispute(by) => self.dispute(&by.id),
-            Command::Refund(refund) => self.refund(refund),
-            Command::Approve(answer) => self.approve(answer),
-            Command::Deny(answer) => self.deny(answer),
-            Command::RegisterAgent(register) => self.register_agent(register),
-            Command::SuspendAgent(by) => self.set_status(&by.agent, AgentStatus::Suspended),
-            Command::ResumeAgent(by) => self.set_status(&by.agent, AgentStatus::Active),
-            Command::RevokeAgent(by) => self.set_status(&by.agent, AgentStatus::Revoked),
-            Command::DeclareIntent(declare) => self.declare_intent(declare),
-            Command::RevokeIntent(by) => self.revoke_intent(&by.intent),
-            Command::Freeze(why) => {
+        match command.into() {
+            Asked::Authorize(request) => self.authorize(request, None),
+            Asked::Advised(advised) => self.authorize(&advised.request, Some(advised)),
+            Asked::Import(import) => self.import(import),
+            Asked::Effect(step) => self.effect(step),
+            Asked::Claim(by) => self.claim(&by.id),
+            Asked::Settle(settle) => self.settle(settle),
+            Asked::Void(by) => self.void(&by.id),
+            Asked::Dispute(by) => self.dispute(&by.id),
+            Asked::Refund(refund) => self.refund(refund),
+            Asked::Approve(answer) => self.approve(answer),
+            Asked::Deny(answer) => self.deny(answer),
+            Asked::RegisterAgent(register) => self.register_agent(register),
+            Asked::SuspendAgent(by) => self.set_status(&by.agent, AgentStatus::Suspended),
+            Asked::ResumeAgent(by) => self.set_status(&by.agent, AgentStatus::Active),
+            Asked::RevokeAgent(by) => self.set_status(&by.agent, AgentStatus::Revoked),
+            Asked::DeclareIntent(declare) => self.declare_intent(declare),
+            Asked::RevokeIntent(by) => self.revoke_intent(&by.intent),
+            Asked::Freeze(why) => {
                 Ok((!frozen).then(|| Body::Freeze(Explained { reason: why.reason.clone() })))
             }
-            Command::Thaw(why) => {
+            Asked::Thaw(why) => {
                 Ok(frozen.then(|| Body::Thaw(Explained { reason: why.reason.clone() })))
             }
-            Command::ResetClock(why) => {
+            Asked::ResetClock(why) => {
                 let from = self.books.summary.head.at;
                 Ok((from > self.now)
                     .then(|| Body::ResetClock(ClockReset { from, reason: why.reason.clone() })))
             }
-            _ => Err(Error::invalid(format!("{} writes no entry of its own", command.name()))),
+            Asked::Apply(_)
+            | Asked::Show(_)
+            | Asked::Record(_)
+            | Asked::Status(_)
+            | Asked::Overview(_)
+            | Asked::Reviews(_)
+            | Asked::Holds(_)
+            | Asked::Alerts(_)
+            | Asked::Agents(_)
+            | Asked::Intents(_) => {
+                Err(Error::invalid(format!("{} writes no entry of its own", command.name())))
+            }
         }
     }
 
@@ -93,22 +105,5 @@ impl Planner<'_, '_> {
             action.id,
             action.state(self.now)
         ))
-    }
-}
-
-pub(crate) fn read_amount(
-    field: &str,
-    text: Option<&str>,
-    atomic: Option<&Number>,
-) -> Result<Option<Amount>> {
-    match (text, atomic) {
-        (Some(_), Some(_)) => Err(Error::invalid("give amount or amount_atomic, not both")),
-        (Some(text), None) => {
-            text.parse().map(Some).map_err(|error| Error::invalid(format!("{field}: {error}")))
-        }
-        (None, Some(atomic)) => Amount::from_atomic_number(atomic)
-            .map(Some)
-            .map_err(|error| Error::invalid(format!("amount_atomic: {error}"))),
-        (None, None) => Ok(None),
     }
 }

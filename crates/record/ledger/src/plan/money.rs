@@ -4,9 +4,9 @@ use super::{Planner, alerts, read_amount};
 use crate::State;
 use crate::command::{Refund, Settle};
 use crate::entry::{About, Body, Refunded, Settled};
-use crate::error::{Error, Result};
 use crate::state::{Tracked, keys};
 use crate::view::Alert;
+use crate::{Error, Result};
 use outlay_core_types::{Amount, Event, Name, Request};
 
 impl Planner<'_, '_> {

@@ -3,8 +3,8 @@
 use super::{Planner, read_amount};
 use crate::command::{DeclareIntent, RegisterAgent};
 use crate::entry::{AboutAgent, AboutIntent, Body, Declared};
-use crate::error::{Code, Error, Result};
 use crate::state::Books;
+use crate::{Code, Error, Result};
 use outlay_core_types::{Action, Agent, AgentStatus, Glob, Intent, Name, Request};
 
 /// Each is read on every action of the agent that names none.

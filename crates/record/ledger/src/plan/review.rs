@@ -4,8 +4,8 @@ use super::{Planner, alerts};
 use crate::State;
 use crate::command::Answer;
 use crate::entry::{Approval, Approved, Body, Denied};
-use crate::error::{Code, Error, Result};
 use crate::state::Tracked;
+use crate::{Code, Error, Result};
 use outlay_core_types::{Decision, Finding, Name, Request, Review, Verdict, fold};
 
 impl Planner<'_, '_> {

@@ -2,7 +2,7 @@
 
 use super::{Books, decode, keys};
 use crate::entry::{Body, Ruled};
-use crate::error::{Code, Error, Result};
+use crate::{Code, Error, Result};
 use crate::{Recorded, State};
 use outlay_core_types::{
     Action, Amount, Digest, Domain, Duration, Event, Name, Request, Review, Timestamp, is_default,

@@ -3,7 +3,7 @@
 use super::actions::Opening;
 use super::series::{Page, Series};
 use super::{ActivePolicy, Summary, unreadable};
-use crate::error::Result;
+use crate::Result;
 use crate::store::{Change, Store, Table};
 use foldhash::HashMap;
 use outlay_core_types::Timestamp;

@@ -1,7 +1,7 @@
 //! Which actions are held, as one bit for each entry, so that a commit's holds share a row.
 
 use super::{Books, Tracked, decode, keys, unreadable};
-use crate::error::Result;
+use crate::Result;
 use outlay_core_types::Channel;
 
 const IN_A_ROW: u64 = u64::BITS as u64;
@@ -65,7 +65,9 @@ mod tests {
         for limit in 1..=kept.len() {
             let (mut listed, mut after, mut pages) = (Vec::new(), None, 0);
             while pages == 0 || after.is_some() {
-                let page = ledger.execute(Command::Holds(Page { after, limit: Some(limit) }));
+                let mut asked = Page::first(limit);
+                asked.after = after;
+                let page = ledger.execute(Command::Holds(asked));
                 let Ok(Outcome::Holds(page)) = page else { panic!("{page:?}") };
                 listed.extend(page.holds.iter().map(|hold| hold.id.to_string()));
                 (after, pages) = (page.next, pages + 1);

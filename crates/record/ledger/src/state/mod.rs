@@ -15,8 +15,8 @@ pub(crate) use counters::ActivePolicy;
 pub(crate) use registry::Declaration;
 
 use crate::entry::Body;
-use crate::error::{Error, Result};
 use crate::store::{CHUNK, Row, Store, Table, after, end_of};
+use crate::{Error, Result};
 use crate::{Recorded, random::Random, recorded, view::Held};
 use outlay_audit::{Entry, Head};
 use outlay_core_types::Timestamp;

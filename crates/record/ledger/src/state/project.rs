@@ -4,8 +4,8 @@ use super::actions::{Mark, Opening, Record};
 use super::{Books, Tracked, keys};
 use crate::State;
 use crate::entry::{Approval, Approved, Body};
-use crate::error::{Error, Result};
 use crate::view::RaisedAlert;
+use crate::{Error, Result};
 use outlay_core_types::{AgentStatus, Event, Name, Timestamp, Verdict};
 use std::sync::Arc;
 
@@ -139,12 +139,12 @@ impl Books<'_> {
 
     fn raise_alerts(&mut self, body: &Body, id: &Name, at: Timestamp) {
         for alert in body.alerts() {
-            let raised = RaisedAlert {
+            let raised = RaisedAlert::from(outlay_protocol::parts::RaisedAlert {
                 seq: self.summary.head.entries,
                 at,
                 id: id.clone(),
                 alert: alert.clone(),
-            };
+            });
             self.put(keys::numbered(keys::ALERTS, self.summary.alerts), &raised);
             self.summary.alerts += 1;
         }

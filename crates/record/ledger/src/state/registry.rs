@@ -1,7 +1,7 @@
 //! Agents and intents.
 
 use super::{Books, keys, unreadable};
-use crate::error::{Error, Result};
+use crate::{Error, Result};
 use outlay_core_types::{Action, Agent, AgentStatus, Channel, Intent, Name, Standing, Timestamp};
 use serde::{Deserialize, Serialize};
 

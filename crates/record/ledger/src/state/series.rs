@@ -6,8 +6,8 @@
 
 use super::cache::{Codec, Rows};
 use super::{keys, unreadable};
-use crate::error::{Error, Result};
 use crate::store::Store;
+use crate::{Error, Result};
 use outlay_core_types::{Amount, Tally, Timestamp};
 
 const FANOUT: usize = 16;

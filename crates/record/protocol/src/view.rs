@@ -1,23 +1,13 @@
 //! The answers that are not about one action.
 
-use crate::ActionOutcome;
+use crate::{ActionOutcome, parts::growing};
 use outlay_core_types::{
     Agent, AgentStatus, Amount, Channel, Digest, EnvelopeReading, Fixed, Intent, Name, Per,
     Quantity, Timestamp, is_default,
 };
-use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-macro_rules! views {
-    ($($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })+) => {$(
-        #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-        $(#[$doc])*
-        #[non_exhaustive]
-        pub struct $name { $($(#[$meta])* pub $field: $type,)* }
-    )+};
-}
-
-views! {
+growing! {
     /// One bucket of an envelope.
     EnvelopeUse {
         limit: Quantity,
@@ -150,14 +140,9 @@ impl From<&EnvelopeReading> for EnvelopeUse {
     }
 }
 
-/// For each envelope, the bucket with the least room.
-pub(crate) fn tightest_buckets(readings: &[EnvelopeReading]) -> BTreeMap<Name, EnvelopeUse> {
-    let mut envelopes = BTreeMap::<Name, EnvelopeUse>::new();
-    for reading in readings {
-        let used = |used: Option<Quantity>| used.map(Quantity::units);
-        if envelopes.get(&reading.name).is_none_or(|known| used(reading.used) > used(known.used)) {
-            envelopes.insert(reading.name.clone(), reading.into());
-        }
+impl Done {
+    /// A success, which is a `repeat` if it changed nothing.
+    pub fn new(repeat: bool) -> Self {
+        Self { ok: true, repeat, ..Self::default() }
     }
-    envelopes
 }

@@ -1,5 +1,6 @@
 //! The right to perform one action, once.
 
+use crate::ActionOutcome;
 use outlay_core_types::{Constraints, Name, Request};
 
 /// Proof that an action was claimed. Only the ledger makes one, once for each action, and it cannot
@@ -13,10 +14,6 @@ pub struct Permit {
 }
 
 impl Permit {
-    pub(crate) fn new(id: Name, request: Request, constraints: Constraints) -> Self {
-        Self { id, request, constraints }
-    }
-
     pub fn id(&self) -> &Name {
         &self.id
     }
@@ -29,6 +26,13 @@ impl Permit {
     pub fn constraints(&self) -> &Constraints {
         &self.constraints
     }
+}
+
+/// Marks the outcome of a claim that has just succeeded, and gives it the action's one permit.
+pub fn attach_permit(claimed: &mut ActionOutcome, request: Request) {
+    let (id, constraints) = (claimed.id.clone(), claimed.constraints.clone());
+    claimed.proceed = true;
+    claimed.permit.0 = Some(Box::new(Permit { id, request, constraints }));
 }
 
 /// Carries a permit inside an outcome. A copy of the outcome has none.

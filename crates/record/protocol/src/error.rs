@@ -4,9 +4,6 @@ use outlay_core_types::RequestError;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-const DAMAGED: &str = "the ledger is damaged: ";
-const SEE_AUDIT: &str = "; `outlay audit` lists every problem";
-
 /// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -36,17 +33,26 @@ pub enum Code {
 }
 
 /// An error changes nothing, save that [`Code::Uncertain`] cannot tell.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Error {
     pub code: Code,
     pub message: String,
+    #[serde(skip)]
+    damage: Option<Box<str>>,
+}
+
+/// Two errors are equal if they read the same, so one stays equal to itself across the wire.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code, &self.message) == (other.code, &other.message)
+    }
 }
 
 impl Error {
     pub fn new(code: Code, message: impl fmt::Display) -> Self {
-        Self { code, message: message.to_string() }
+        Self { code, message: message.to_string(), damage: None }
     }
 
     pub fn invalid(message: impl fmt::Display) -> Self {
@@ -59,15 +65,16 @@ impl Error {
 
     /// Says what is damaged, and what to do about it.
     pub fn damaged(what: impl fmt::Display) -> Self {
-        Self::new(Code::Damaged, format!("{DAMAGED}{what}{SEE_AUDIT}"))
+        let message = format!("the ledger is damaged: {what}; `outlay audit` lists every problem");
+        Self { damage: Some(what.to_string().into()), ..Self::new(Code::Damaged, message) }
     }
 
-    /// The message without its advice, for the audit's own list.
-    pub(crate) fn cause(&self) -> &str {
-        self.message.trim_start_matches(DAMAGED).trim_end_matches(SEE_AUDIT)
+    /// What went wrong, without the advice that the message adds.
+    pub fn cause(&self) -> &str {
+        self.damage.as_deref().unwrap_or(&self.message)
     }
 
-    pub(crate) fn wrong_state(message: impl fmt::Display) -> Self {
+    pub fn wrong_state(message: impl fmt::Display) -> Self {
         Self::new(Code::WrongState, message)
     }
 
@@ -77,7 +84,7 @@ impl Error {
     }
 
     /// Whether the store is at fault rather than the command, which ends the transaction.
-    pub(crate) fn is_fault(&self) -> bool {
+    pub fn is_fault(&self) -> bool {
         matches!(self.code, Code::Unavailable | Code::Uncertain | Code::Damaged | Code::Internal)
     }
 }
@@ -94,4 +101,12 @@ impl From<RequestError> for Error {
     }
 }
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+#[cfg(feature = "journal")]
+impl From<outlay_audit::EntryError> for Error {
+    fn from(error: outlay_audit::EntryError) -> Self {
+        match error {
+            outlay_audit::EntryError::Newer(_) => Self::invalid(error),
+            _ => Self::damaged(error),
+        }
+    }
+}

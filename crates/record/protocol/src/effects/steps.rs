@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 /// A command about attempts. None can be sent from outside: they speak for an adapter.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Step {
     /// Records an attempt and claims its action, or records a refusal and voids it.
     Begin(Begin),
@@ -44,7 +43,6 @@ pub struct Observe {
 /// An attempt began, or was refused.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Attempted {
     pub attempt: Name,
     #[serde(skip)]
@@ -65,7 +63,6 @@ pub struct Attempted {
 /// Somebody said what became of an attempt.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Observed {
     #[serde(default, skip_serializing_if = "is_default")]
     pub amount: Option<Amount>,

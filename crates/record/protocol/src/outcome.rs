@@ -2,7 +2,7 @@
 
 use crate::permit::PermitSlot;
 use crate::view::{self, Alert, EnvelopeUse};
-use crate::{Clock, Code, Error, Permit, SystemClock, effects};
+use crate::{Code, Error, Permit, effects, parts::growing};
 use outlay_core_types::{
     Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Json, Name, Reading, ReadingState,
     Request, Resource, Timestamp, Value, Verdict, is_default,
@@ -58,30 +58,6 @@ impl Outcome {
             .and_then(|outcome| input.end().map(|()| outcome))
             .map_err(|error| Error::unavailable(format!("the answer is not an outcome: {error}")))
     }
-
-    /// The same from any deserializer, which lets the server describe each command's outcome.
-    #[doc(hidden)]
-    pub fn deserialize_for<'de, D: Deserializer<'de>>(
-        command: &str,
-        text: D,
-    ) -> Result<Self, D::Error> {
-        fn read<'de, T: Deserialize<'de>, D: Deserializer<'de>>(text: D) -> Result<T, D::Error> {
-            T::deserialize(text)
-        }
-        match command {
-            "authorize" | "claim" | "settle" | "void" | "dispute" | "refund" | "approve"
-            | "deny" | "show" => read(text).map(Self::Action),
-            "record" => read(text).map(Self::Record),
-            "status" => read(text).map(Self::Status),
-            "overview" => read(text).map(Self::Overview),
-            "reviews" => read(text).map(Self::Reviews),
-            "holds" => read(text).map(Self::Holds),
-            "alerts" => read(text).map(Self::Alerts),
-            "agents" => read(text).map(Self::Agents),
-            "intents" => read(text).map(Self::Intents),
-            _ => read(text).map(Self::Done),
-        }
-    }
 }
 
 /// Where an action is in its life.
@@ -106,101 +82,100 @@ impl fmt::Display for State {
     }
 }
 
-/// An action as it stands. **`proceed` is the only permission.**
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ActionOutcome {
-    pub id: Name,
-    pub verdict: Verdict,
-    pub control: Name,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub rule: Option<Name>,
-    /// True while the action is held and no earlier claim has taken it.
-    pub proceed: bool,
-    /// `None` for a dry run.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub state: Option<State>,
-    /// The command had already taken effect, and changed nothing now.
-    pub repeat: bool,
-    /// As asked for, or once settled, as settled.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub amount: Option<Amount>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub binding: Option<Name>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub tightest: Option<Name>,
-    pub constraints: Constraints,
-    pub reasons: Vec<Finding>,
-    /// As they stood before this action. Of several buckets, the one with the least room.
-    pub envelopes: BTreeMap<Name, EnvelopeUse>,
-    #[serde(serialize_with = "write_facts", deserialize_with = "read_facts")]
-    pub facts: Facts,
+growing! {
+    /// An action as it stands. **`proceed` is the only permission.**
+    ActionOutcome {
+        id: Name,
+        verdict: Verdict,
+        control: Name,
+        #[serde(default, skip_serializing_if = "is_default")]
+        rule: Option<Name>,
+        /// True while the action is held and no earlier claim has taken it.
+        proceed: bool,
+        /// `None` for a dry run.
+        #[serde(default, skip_serializing_if = "is_default")]
+        state: Option<State>,
+        /// The command had already taken effect, and changed nothing now.
+        repeat: bool,
+        /// As asked for, or once settled, as settled.
+        #[serde(default, skip_serializing_if = "is_default")]
+        amount: Option<Amount>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        binding: Option<Name>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        tightest: Option<Name>,
+        constraints: Constraints,
+        reasons: Vec<Finding>,
+        /// As they stood before this action. Of several buckets, the one with the least room.
+        envelopes: BTreeMap<Name, EnvelopeUse>,
+        #[serde(serialize_with = "write_facts", deserialize_with = "read_facts")]
+        facts: Facts,
 
-    pub agent: Name,
-    pub channel: Channel,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub asset: Option<Name>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub counterparty: Option<Name>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub tool: Option<Name>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub targets: Vec<Resource>,
-    /// When it was first decided.
-    pub at: Timestamp,
-    /// The entry that first decided it. `None` when nothing was recorded.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub seq: Option<u64>,
-    /// The request verbatim. Only `show` and `reviews` give it.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub request: Option<Box<Request>>,
+        agent: Name,
+        channel: Channel,
+        #[serde(default, skip_serializing_if = "is_default")]
+        asset: Option<Name>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        counterparty: Option<Name>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        tool: Option<Name>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        targets: Vec<Resource>,
+        /// When it was first decided.
+        at: Timestamp,
+        /// The entry that first decided it. `None` when nothing was recorded.
+        #[serde(default, skip_serializing_if = "is_default")]
+        seq: Option<u64>,
+        /// The request verbatim. Only `show` and `reviews` give it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        request: Option<Box<Request>>,
 
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub dry_run: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub claimed: bool,
-    /// It settled for more than was held.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub overrun: bool,
-    /// It settled on an estimate.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub estimated: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub disputed: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub refunded: Option<Amount>,
-    /// What is known of its effect, if the execution boundary took it.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub attempt: Option<effects::Attempt>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        dry_run: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        claimed: bool,
+        /// It settled for more than was held.
+        #[serde(default, skip_serializing_if = "is_default")]
+        overrun: bool,
+        /// It settled on an estimate.
+        #[serde(default, skip_serializing_if = "is_default")]
+        estimated: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        disputed: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        refunded: Option<Amount>,
+        /// What is known of its effect, if the execution boundary took it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        attempt: Option<effects::Attempt>,
 
-    /// While pending: the digest of the findings, to send back with an answer.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub seen: Option<Digest>,
-    /// While pending: when it expires.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub expires: Option<Timestamp>,
-    /// While pending: how many different people must approve.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub quorum: Option<u64>,
-    /// While pending: the lists that they must come from.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub approvers: Vec<Vec<Name>>,
-    /// Who has approved.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub approvals: Vec<Name>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub denied_by: Option<Name>,
+        /// While pending: the digest of the findings, to send back with an answer.
+        #[serde(default, skip_serializing_if = "is_default")]
+        seen: Option<Digest>,
+        /// While pending: when it expires.
+        #[serde(default, skip_serializing_if = "is_default")]
+        expires: Option<Timestamp>,
+        /// While pending: how many different people must approve.
+        #[serde(default, skip_serializing_if = "is_default")]
+        quorum: Option<u64>,
+        /// While pending: the lists that they must come from.
+        #[serde(default, skip_serializing_if = "is_default")]
+        approvers: Vec<Vec<Name>>,
+        /// Who has approved.
+        #[serde(default, skip_serializing_if = "is_default")]
+        approvals: Vec<Name>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        denied_by: Option<Name>,
 
-    /// Changes to the arguments that would make a new proposal.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub rewrite: Vec<Edit>,
-    /// The envelopes that this very command took past their alert share.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub alerts: Vec<Alert>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub warnings: Vec<String>,
-    #[serde(skip)]
-    pub(crate) permit: PermitSlot,
+        /// Changes to the arguments that would make a new proposal.
+        #[serde(default, skip_serializing_if = "is_default")]
+        rewrite: Vec<Edit>,
+        /// The envelopes that this very command took past their alert share.
+        #[serde(default, skip_serializing_if = "is_default")]
+        alerts: Vec<Alert>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        warnings: Vec<String>,
+    }
+    + { permit: PermitSlot }
 }
 
 impl ActionOutcome {
@@ -244,7 +219,7 @@ impl ActionOutcome {
         patience: Option<Duration>,
         mut show: impl FnMut(&str) -> Result<Self, Error>,
     ) -> Result<Self, Error> {
-        let is_open = || self.expires.is_some_and(|expires| SystemClock.now() < expires);
+        let is_open = || self.expires.is_some_and(|expires| crate::now() < expires);
         Self::once_answered(patience, || match show(&self.id) {
             Err(error) if error.code == Code::Unavailable && is_open() => Ok(self.clone()),
             shown => shown,

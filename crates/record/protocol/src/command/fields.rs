@@ -1,0 +1,199 @@
+//! The fields of each command.
+
+use crate::{Error, parts::growing};
+use outlay_core_types::{
+    Advice, Amount, Channel, Digest, Grant, Json, Name, Number, Request, Timestamp, amount_text,
+    is_default,
+};
+
+growing! {
+    [derive(Default), serde(deny_unknown_fields)]
+    /// No fields.
+    Nothing {}
+    /// Names an action.
+    ById { id: Name, }
+    /// Asks for an action's Decision Record.
+    Record {
+        id: Name,
+        /// `aegs-1` (the default), `aegs-2` or `none`. It never changes a verdict.
+        profile: Option<Name>,
+        /// `auditor` (the default) or `vendor`.
+        audience: Option<Name>,
+    }
+    /// Names an agent.
+    ByAgent { agent: Name, }
+    /// Names an intent.
+    ByIntent { intent: Name, }
+    /// Why an operator did something.
+    Reason { reason: Option<String>, }
+    /// A part of a listing.
+    Page {
+        /// The `next` of the page before.
+        after: Option<String>,
+        /// At most 1,000, which is the default.
+        limit: Option<usize>,
+    }
+    /// Records what an action really cost.
+    Settle {
+        id: Name,
+        #[serde(default, deserialize_with = "amount_text")]
+        amount: Option<String>,
+        amount_atomic: Option<Number>,
+        /// The true cost could not be learnt.
+        #[serde(default, skip_serializing_if = "is_default")]
+        estimated: bool,
+    }
+    /// Gives a settlement's money back to the windows that it was counted in.
+    Refund {
+        id: Name,
+        /// All that is left, by default.
+        #[serde(default, deserialize_with = "amount_text")]
+        amount: Option<String>,
+        amount_atomic: Option<Number>,
+        /// The same key again changes nothing.
+        key: Option<Name>,
+    }
+    /// A person's answer to a pending action.
+    Answer {
+        id: Name,
+        by: Name,
+        note: Option<String>,
+        /// The pending outcome's digest of the findings that this person saw.
+        seen: Option<Digest>,
+    }
+    /// Registers an agent, or replaces its limits.
+    RegisterAgent {
+        agent: Name,
+        parent: Option<Name>,
+        team: Option<Name>,
+        #[serde(default, deserialize_with = "amount_text")]
+        max_amount: Option<String>,
+        expires: Option<Timestamp>,
+        capabilities: Option<Vec<Grant>>,
+    }
+    /// Says what an agent is sent to do.
+    DeclareIntent {
+        intent: Name,
+        agent: Option<Name>,
+        purpose: Option<String>,
+        channel: Option<Channel>,
+        #[serde(default, deserialize_with = "amount_text")]
+        total: Option<String>,
+        #[serde(default, deserialize_with = "amount_text")]
+        max_amount: Option<String>,
+        resources: Option<Vec<outlay_core_types::Glob>>,
+        asset: Option<Name>,
+        expires: Option<Timestamp>,
+    }
+    /// Puts a policy in force.
+    Apply { policy: Json, }
+}
+
+impl ById {
+    pub fn new(id: &str) -> Self {
+        Self { id: Name::new(id) }
+    }
+}
+
+impl Page {
+    /// The first `limit` rows.
+    pub fn first(limit: usize) -> Self {
+        Self { after: None, limit: Some(limit) }
+    }
+}
+
+impl Record {
+    pub fn new(id: &str) -> Self {
+        Self { id: Name::new(id), ..Self::default() }
+    }
+}
+
+impl ByAgent {
+    pub fn new(agent: &str) -> Self {
+        Self { agent: Name::new(agent) }
+    }
+}
+
+impl ByIntent {
+    pub fn new(intent: &str) -> Self {
+        Self { intent: Name::new(intent) }
+    }
+}
+
+impl Reason {
+    pub fn new(reason: &str) -> Self {
+        Self { reason: Some(reason.into()) }
+    }
+}
+
+impl Settle {
+    pub fn new(id: &str, amount: Option<Amount>) -> Self {
+        Self {
+            id: Name::new(id),
+            amount: amount.map(|amount| amount.to_string()),
+            ..Self::default()
+        }
+    }
+
+    /// The amount that it names, in either spelling. `None` settles as held.
+    pub fn stated_amount(&self) -> Result<Option<Amount>, Error> {
+        read_amount("amount", self.amount.as_deref(), self.amount_atomic.as_ref())
+    }
+}
+
+impl Answer {
+    pub fn new(id: &str, by: &str) -> Self {
+        Self { id: Name::new(id), by: Name::new(by), ..Self::default() }
+    }
+}
+
+/// A request, with what the advisor said of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Advised {
+    pub request: Request,
+    pub advice: Advice,
+    /// The advisor's reasons, or why there was no answer. Sealed in the entry.
+    pub words: Option<String>,
+}
+
+impl Advised {
+    pub fn new(request: Request, advice: Advice, words: Option<String>) -> Self {
+        Self { request, advice, words }
+    }
+}
+
+/// An action that another tool allowed, at the ledger's present time. It is recorded as held and
+/// claimed, so that it counts and never proceeds; settle or void it as usual.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Import {
+    /// It counts in the intent that it names, and must name its asset.
+    pub request: Request,
+    /// The tool that it comes from.
+    pub source: Name,
+}
+
+impl Import {
+    pub fn new(request: Request, source: &str) -> Self {
+        Self { request, source: Name::new(source) }
+    }
+}
+
+/// Reads an amount that a command gives in either of its two spellings.
+pub fn read_amount(
+    field: &str,
+    text: Option<&str>,
+    atomic: Option<&Number>,
+) -> Result<Option<Amount>, Error> {
+    match (text, atomic) {
+        (Some(_), Some(_)) => Err(Error::invalid("give amount or amount_atomic, not both")),
+        (Some(text), None) => {
+            text.parse().map(Some).map_err(|error| Error::invalid(format!("{field}: {error}")))
+        }
+        (None, Some(atomic)) => Amount::from_atomic_number(atomic)
+            .map(Some)
+            .map_err(|error| Error::invalid(format!("amount_atomic: {error}"))),
+        (None, None) => Ok(None),
+    }
+}

@@ -1,0 +1,207 @@
+//! What is known of the attempts to carry actions out.
+
+mod steps;
+
+#[doc(hidden)]
+pub use steps::{Attempted, Begin, Observe, Observed, Step};
+
+use crate::{ActionOutcome, parts::growing};
+use outlay_core_types::{
+    Amount, Digest, Domain, Json, Keyword, KeywordError, Name, Request, Timestamp, is_default,
+};
+use serde::{Deserialize, Serialize};
+use std::{fmt, str::FromStr};
+
+/// An effect's identity: the digest of the whole request, its id included.
+pub fn effect_of(request: &Request) -> Digest {
+    Digest::of(Domain::new("outlay/effect/v1"), &[&serde_json::to_vec(request).unwrap_or_default()])
+}
+
+/// An action's attempt, as it stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Attempt {
+    pub id: Name,
+    pub effect: Digest,
+    pub state: EffectState,
+    /// It awaits reconciliation, and keeps its hold and its intent key meanwhile.
+    pub open: bool,
+    pub at: Timestamp,
+    /// What the effect cost, where an observation said.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub amount: Option<Amount>,
+    /// Who last observed it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: Option<Source>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub intent_key: Option<Digest>,
+    /// Why nothing was dispatched.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub refusal: Option<Refusal>,
+    /// The action that has the intent key, when that is the refusal.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub owner: Option<Name>,
+}
+
+/// What is known of an effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EffectState {
+    /// It has not happened, and will not.
+    Absent,
+    Applied,
+    /// Some of it happened.
+    Partial,
+    Unknown,
+}
+
+/// Who made an observation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Source {
+    /// The adapter, as its dispatch returned.
+    Adapter,
+    /// The destination, when asked later.
+    Destination,
+    Operator,
+}
+
+/// Why an allowed action was voided rather than dispatched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Refusal {
+    /// A constraint cannot be enforced, or the operation would break it.
+    Constraint,
+    /// Another action has made, or may have made, the effect with this intent key.
+    IntentTaken,
+}
+
+/// One report about an effect.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Observation {
+    pub state: EffectState,
+    /// What it cost, where that is known. Otherwise it costs what was held.
+    #[serde(skip_serializing_if = "is_default")]
+    pub amount: Option<Amount>,
+    /// A sentence for people. It is sealed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub detail: Option<String>,
+    /// The destination's own answer. It is sealed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub receipt: Option<Json>,
+}
+
+growing! {
+    /// A page of the actions whose attempts are open, the oldest first.
+    Open { open: Vec<ActionOutcome>, next: Option<String>, }
+}
+
+impl Observation {
+    pub fn new(state: EffectState) -> Self {
+        Self { state, amount: None, detail: None, receipt: None }
+    }
+
+    pub fn applied() -> Self {
+        Self::new(EffectState::Applied)
+    }
+
+    pub fn absent(detail: impl Into<String>) -> Self {
+        Self::new(EffectState::Absent).detail(detail)
+    }
+
+    pub fn unknown(detail: impl Into<String>) -> Self {
+        Self::new(EffectState::Unknown).detail(detail)
+    }
+
+    #[must_use]
+    pub fn amount(self, amount: Amount) -> Self {
+        Self { amount: Some(amount), ..self }
+    }
+
+    #[must_use]
+    pub fn detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: Some(detail.into()), ..self }
+    }
+
+    #[must_use]
+    pub fn receipt(self, receipt: Json) -> Self {
+        Self { receipt: Some(receipt), ..self }
+    }
+}
+
+impl EffectState {
+    /// Whether the world has changed, in whole or in part.
+    pub fn happened(self) -> bool {
+        matches!(self, Self::Applied | Self::Partial)
+    }
+}
+
+impl Keyword for EffectState {
+    const ALL: &'static [Self] = &[Self::Absent, Self::Applied, Self::Partial, Self::Unknown];
+
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Absent => "absent",
+            Self::Applied => "applied",
+            Self::Partial => "partial",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl FromStr for EffectState {
+    type Err = KeywordError;
+
+    fn from_str(text: &str) -> Result<Self, KeywordError> {
+        Self::parse(text)
+    }
+}
+
+impl fmt::Display for EffectState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl Attempt {
+    /// The attempt as its first entry leaves it.
+    #[doc(hidden)]
+    pub fn begun(entry: &Attempted, at: Timestamp) -> Self {
+        let open = entry.refusal.is_none();
+        Self {
+            id: entry.attempt.clone(),
+            effect: entry.effect,
+            state: if open { EffectState::Unknown } else { EffectState::Absent },
+            open,
+            at,
+            amount: None,
+            source: None,
+            intent_key: entry.intent_key,
+            refusal: entry.refusal,
+            owner: entry.owner.clone(),
+        }
+    }
+
+    /// Takes in an observation. It never overwrites a success, and doubt never displaces knowledge.
+    ///
+    /// An effect that turns up after it was called absent is counted after all.
+    #[doc(hidden)]
+    pub fn observe(&mut self, entry: &Observed) {
+        let operator = entry.source == Source::Operator;
+        let counts = match (self.state, self.open) {
+            (EffectState::Unknown, _) => true,
+            (EffectState::Absent, _) => entry.state.happened(),
+            (EffectState::Partial, true) => operator || entry.state.happened(),
+            (EffectState::Partial, false) | (EffectState::Applied, _) => false,
+        };
+        if counts {
+            (self.state, self.amount, self.source) =
+                (entry.state, entry.amount, Some(entry.source));
+            self.open =
+                !operator && matches!(entry.state, EffectState::Unknown | EffectState::Partial);
+        }
+    }
+}
