@@ -75,7 +75,6 @@ impl Boundary {
         }
         let limits = Limits::from(&decided.constraints);
         let objection = adapter.accept(&operation, &limits).err().map(|why| why.to_string());
-        let objection = objection.or(self.authority.objection(&decided.constraints));
         let mut begin = Begin::new(operation.id());
         (begin.attempt, begin.intent_key) = (attempt, self.intent_key(adapter, &operation));
         begin.objection.clone_from(&objection);

@@ -1,7 +1,7 @@
 //! Finding out what became of an attempt. Nothing here dispatches anything.
 
 use crate::{Adapter, Attempt, Boundary, Inquiry, Operation};
-use outlay_ledger::effects::{Observation, Observe, Source, Step};
+use outlay_ledger::effects::{Observation, Observe, Source};
 use outlay_ledger::{
     ActionOutcome, Clock, Code, Command, Error, Outcome, SystemClock, command::Page,
 };
@@ -28,7 +28,7 @@ impl Boundary {
     pub fn unresolved(&self) -> Result<Vec<Unresolved>, Error> {
         let (mut all, mut page) = (Vec::new(), Page::default());
         loop {
-            let asked = self.authority.execute(Command::Effect(Step::Open(page.clone())))?;
+            let asked = self.authority.execute(Command::Attempts(page.clone()))?;
             let Outcome::Attempts(found) = asked else {
                 return Err(Error::new(Code::Internal, "the answer is not a list of attempts"));
             };

@@ -82,7 +82,7 @@ impl Gate {
             return Err(explain(outcome));
         }
         let mut begin = Begin::new(&outcome.id);
-        let objection = self.objection(call).or(self.ledger.objection(&outcome.constraints));
+        let objection = self.objection(call);
         begin.objection = objection.clone();
         let warrant =
             self.execute(begin).map(|mut begun| Warrant::take(&mut begun)).map_err(|error| {

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar, Unpack
 
 from ._fields import Action, Amount, Money, Page, Vote
+from ._json import amount_text
 
 OutcomeT = TypeVar("OutcomeT")
 AnswerT = TypeVar("AnswerT")
@@ -19,6 +20,18 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
     def claim(self, id: str) -> OutcomeT:
         """Takes a held action for execution, once."""
         return self._action("claim", id=id)
+
+    def attempt(self, id: str, *, intent_key: str | None = None) -> OutcomeT:
+        """Claims a held action, and records that it is about to run. `spend` does this for you."""
+        return self._action("attempt", id=id, intent_key=intent_key)
+
+    def observe(
+        self, id: str, state: str, *, by: str | None = None, amount: Amount | None = None
+    ) -> OutcomeT:
+        """Records an attempt as `applied`, `partial`, `absent` or `unknown`. `by` is an operator."""
+        seen = {"state": state, "amount": None if amount is None else amount_text("amount", amount)}
+        source = "adapter" if by is None else "operator"
+        return self._action("observe", id=id, source=source, by=by, observation=seen)
 
     def settle(
         self,
@@ -78,6 +91,10 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
     def holds(self, **page: Unpack[Page]) -> AnswerT:
         """What is held, the oldest first."""
         return self._answer("holds", **page)
+
+    def attempts(self, **page: Unpack[Page]) -> AnswerT:
+        """The attempts whose effect is not known, the oldest first, as `open`."""
+        return self._answer("attempts", **page)
 
     def alerts(self, **page: Unpack[Page]) -> AnswerT:
         """Alerts, the oldest first."""

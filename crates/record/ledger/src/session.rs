@@ -1,6 +1,6 @@
 //! Runs commands inside one transaction.
 
-use crate::effects::{Begin, Step};
+use crate::effects::Begin;
 use crate::entry::{About, Body};
 use crate::plan::Planner;
 use crate::policies::Policies;
@@ -11,7 +11,7 @@ use crate::{Command, Outcome};
 use crate::{Error, Result};
 use outlay_core_types::{AgentStatus, Duration, Timestamp};
 use outlay_governor::Governor;
-use outlay_protocol::parts::attach_permit;
+use outlay_protocol::parts::{Asked, attach_permit};
 use std::sync::Arc;
 
 /// A clock that is further behind the ledger than this is reported.
@@ -99,35 +99,51 @@ impl<'a> Session<'a> {
                     .map(|obstacle| format!("no new decision can be made: {obstacle}")),
             );
         }
-        Ok(match command {
-            Command::Show(by) => {
+        Ok(match command.into() {
+            Asked::Show(by) => {
                 let mut outcome = respond::in_full(&asker.books.action(&by.id)?, now);
                 outcome.warnings = warnings;
                 Outcome::Action(Box::new(outcome))
             }
-            Command::Record(asked) => {
-                Outcome::Record(asker.record(asked, self.policies.projection)?)
-            }
-            Command::Status(request) => Outcome::Status(asker.status(request, warnings)?),
-            Command::Overview(_) => Outcome::Overview(Box::new(asker.overview(warnings)?)),
-            Command::Reviews(page) => Outcome::Reviews(asker.reviews(page)?),
-            Command::Holds(page) => Outcome::Holds(asker.holds(page)?),
-            Command::Alerts(page) => Outcome::Alerts(asker.alerts(page)?),
-            Command::Agents(page) => Outcome::Agents(asker.agents(page)?),
-            Command::Intents(page) => Outcome::Intents(asker.intents(page)?),
-            Command::Effect(Step::Open(page)) => Outcome::Attempts(asker.open_attempts(page)?),
-            Command::Effect(Step::Begin(begin)) => self.begin_attempt(begin.clone())?,
-            Command::Effect(Step::Observe(observe)) => {
+            Asked::Record(asked) => Outcome::Record(asker.record(asked, self.policies.projection)?),
+            Asked::Status(request) => Outcome::Status(asker.status(request, warnings)?),
+            Asked::Overview(_) => Outcome::Overview(Box::new(asker.overview(warnings)?)),
+            Asked::Reviews(page) => Outcome::Reviews(asker.reviews(page)?),
+            Asked::Holds(page) => Outcome::Holds(asker.holds(page)?),
+            Asked::Alerts(page) => Outcome::Alerts(asker.alerts(page)?),
+            Asked::Agents(page) => Outcome::Agents(asker.agents(page)?),
+            Asked::Intents(page) => Outcome::Intents(asker.intents(page)?),
+            Asked::Attempts(page) => Outcome::Attempts(asker.open_attempts(page)?),
+            Asked::Attempt(begin) => self.begin_attempt(begin.clone())?,
+            Asked::Observe(observe) => {
                 let observed = self.change(command)?;
-                match self.books.action(&observe.id)?.closing() {
+                match self.books.action(&observe.id)?.closing(&observe.observation) {
                     Some(closing) => self.change(&closing)?,
                     None => observed,
                 }
             }
-            Command::Apply(apply) => {
+            Asked::Apply(apply) => {
                 Outcome::Done(self.apply(self.policies.compile(&apply.policy)?)?)
             }
-            _ => match self.change(command)? {
+            Asked::Authorize(_)
+            | Asked::Advised(_)
+            | Asked::Import(_)
+            | Asked::Claim(_)
+            | Asked::Settle(_)
+            | Asked::Void(_)
+            | Asked::Dispute(_)
+            | Asked::Refund(_)
+            | Asked::Approve(_)
+            | Asked::Deny(_)
+            | Asked::RegisterAgent(_)
+            | Asked::SuspendAgent(_)
+            | Asked::ResumeAgent(_)
+            | Asked::RevokeAgent(_)
+            | Asked::DeclareIntent(_)
+            | Asked::RevokeIntent(_)
+            | Asked::Freeze(_)
+            | Asked::Thaw(_)
+            | Asked::ResetClock(_) => match self.change(command)? {
                 Outcome::Action(mut outcome) => {
                     outcome.warnings = warnings;
                     Outcome::Action(outcome)
@@ -152,8 +168,8 @@ impl<'a> Session<'a> {
 
     /// Appends an attempt with its claim or void, or neither.
     fn begin_attempt(&mut self, mut begin: Begin) -> Result<Outcome> {
-        let audited = self.books.action(&begin.id)?.constraints().audit_required;
-        if audited && !self.books.journal().is_durable() {
+        let action = self.books.action(&begin.id)?;
+        if action.constraints().audit_required && !self.books.journal().is_durable() {
             begin.objection =
                 Some("audit_required needs a ledger that outlives the process".into());
         }
@@ -163,7 +179,10 @@ impl<'a> Session<'a> {
         let sequel = crate::effects::sequel(&attempt);
         planner.plan(&sequel)?;
         self.append(Body::Attempt(attempt), self.now)?;
-        self.change(&sequel)
+        let mut begun = self.change(&sequel)?.into_action()?;
+        // A permit cannot cross the wire, so a runner gets the journal's copy of the request instead.
+        begun.request = begun.proceed.then(|| Box::new(action.request().clone()));
+        Ok(Outcome::Action(Box::new(begun)))
     }
 
     fn deciding_governor(&self) -> Result<Arc<Governor>> {
@@ -270,7 +289,8 @@ fn done(command: &Command, repeat: bool, now: Timestamp, books: &mut Books<'_>) 
             (done.intent, done.status) = (Some(by.intent.clone()), Some(AgentStatus::Revoked))
         }
         Command::ResetClock(_) => done.now = Some(now),
-        _ => done.frozen = Some(books.summary.frozen),
+        Command::Freeze(_) | Command::Thaw(_) => done.frozen = Some(books.summary.frozen),
+        _ => {}
     }
     if let Some(agent) = &done.agent {
         done.status = books.agent(agent)?.map(|agent| agent.status);

@@ -1,8 +1,8 @@
 //! Why a command did nothing.
 
-use outlay_core_types::RequestError;
+use outlay_core_types::{RequestError, Timestamp};
 use serde::{Deserialize, Serialize};
-use std::fmt;
+use std::{any::Any, fmt, panic::RefUnwindSafe, sync::Arc};
 
 /// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,26 +33,40 @@ pub enum Code {
 }
 
 /// An error changes nothing, save that [`Code::Uncertain`] cannot tell.
-#[derive(Clone, Debug, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Error {
     pub code: Code,
     pub message: String,
+    /// For an action that `rate_limit` holds back: when there is room again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_at: Option<Timestamp>,
     #[serde(skip)]
-    damage: Option<Box<str>>,
+    origin: Option<Arc<dyn Origin>>,
 }
+
+/// The value that an error's message was made from.
+trait Origin: Any + fmt::Debug + Send + Sync + RefUnwindSafe {}
+
+impl<T: Any + fmt::Debug + Send + Sync + RefUnwindSafe> Origin for T {}
+
+/// What is damaged, without the advice that the message adds.
+#[derive(Debug)]
+struct Damage(String);
+
+impl Eq for Error {}
 
 /// Two errors are equal if they read the same, so one stays equal to itself across the wire.
 impl PartialEq for Error {
     fn eq(&self, other: &Self) -> bool {
-        (self.code, &self.message) == (other.code, &other.message)
+        (self.code, &self.message, self.retry_at) == (other.code, &other.message, other.retry_at)
     }
 }
 
 impl Error {
     pub fn new(code: Code, message: impl fmt::Display) -> Self {
-        Self { code, message: message.to_string(), damage: None }
+        Self { code, message: message.to_string(), retry_at: None, origin: None }
     }
 
     pub fn invalid(message: impl fmt::Display) -> Self {
@@ -66,14 +80,27 @@ impl Error {
     /// Says what is damaged, and what to do about it.
     pub fn damaged(what: impl fmt::Display) -> Self {
         let message = format!("the ledger is damaged: {what}; `outlay audit` lists every problem");
-        Self { damage: Some(what.to_string().into()), ..Self::new(Code::Damaged, message) }
+        Self::new(Code::Damaged, message).with_origin(Damage(what.to_string()))
     }
 
     /// What went wrong, without the advice that the message adds.
     pub fn cause(&self) -> &str {
-        self.damage.as_deref().unwrap_or(&self.message)
+        self.origin().map_or(&self.message, |Damage(what)| what)
     }
 
+    /// Keeps the value that the message was made from, so that nobody has to read the message.
+    #[must_use]
+    pub fn with_origin(self, origin: impl Any + fmt::Debug + Send + Sync + RefUnwindSafe) -> Self {
+        Self { origin: Some(Arc::new(origin)), ..self }
+    }
+
+    /// The value given to [`Error::with_origin`], if it has this type. It does not cross the wire.
+    pub fn origin<T: Any>(&self) -> Option<&T> {
+        let origin: &dyn Any = self.origin.as_deref()?;
+        origin.downcast_ref()
+    }
+
+    /// The action is past this step, or not yet at it.
     pub fn wrong_state(message: impl fmt::Display) -> Self {
         Self::new(Code::WrongState, message)
     }

@@ -4,8 +4,8 @@ use crate::permit::PermitSlot;
 use crate::view::{self, Alert, EnvelopeUse};
 use crate::{Code, Error, Permit, effects, parts::growing};
 use outlay_core_types::{
-    Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Json, Name, Reading, ReadingState,
-    Request, Resource, Timestamp, Value, Verdict, is_default,
+    Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Fixed, Json, Name, Reading,
+    ReadingState, Request, Resource, Timestamp, Value, Verdict, is_default,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::time::{Duration, Instant};
@@ -126,7 +126,7 @@ growing! {
         /// The entry that first decided it. `None` when nothing was recorded.
         #[serde(default, skip_serializing_if = "is_default")]
         seq: Option<u64>,
-        /// The request verbatim. Only `show` and `reviews` give it.
+        /// The request verbatim. Only `show`, `attempt` and the listings give it.
         #[serde(default, skip_serializing_if = "is_default")]
         request: Option<Box<Request>>,
 
@@ -232,6 +232,9 @@ struct Fact<V> {
     state: ReadingState,
     #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
     value: Option<V>,
+    /// Set on text such as `7.000000`, which would otherwise be read back as a decimal.
+    #[serde(default, skip_serializing_if = "is_default")]
+    is_text: bool,
 }
 
 /// Text stands bare here; the other values are written as they are stored.
@@ -246,18 +249,27 @@ impl Serialize for Shown<'_> {
     }
 }
 
+/// A decimal crosses the wire as text with exactly six places.
+fn as_decimal(text: &str) -> Option<Fixed> {
+    text.parse().ok().filter(|decimal: &Fixed| decimal.to_string() == text)
+}
+
 fn write_facts<S: Serializer>(facts: &Facts, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(facts.iter().map(|(name, reading)| {
-        (name, Fact { state: reading.state(), value: reading.measured().map(|_| Shown(reading)) })
+        let is_text =
+            matches!(reading.measured(), Some(Value::Text(text)) if as_decimal(text).is_some());
+        let value = reading.measured().map(|_| Shown(reading));
+        (name, Fact { state: reading.state(), value, is_text })
     }))
 }
 
 fn read_facts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Facts, D::Error> {
-    let value = |json: Json| match json {
+    let value = |json: Json, is_text: bool| match json {
         Json::Bool(value) => Some(Value::Bool(value)),
         Json::Number(number) => number.to_i64().map(Value::Integer),
+        Json::String(text) if is_text => Some(Value::Text(Name::new(&text))),
         Json::String(text) => {
-            Some(text.parse().map_or_else(|_| Value::Text(Name::new(&text)), Value::Decimal))
+            Some(as_decimal(&text).map_or_else(|| Value::Text(Name::new(&text)), Value::Decimal))
         }
         _ => None,
     };
@@ -266,8 +278,24 @@ fn read_facts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Facts, D::Er
         ReadingState::Absent => Reading::Absent,
         ReadingState::NotRun => Reading::NotRun,
         ReadingState::Unknown | ReadingState::Measured => {
-            Reading::or_unknown(fact.value.and_then(value))
+            Reading::or_unknown(fact.value.and_then(|json| value(json, fact.is_text)))
         }
     };
     Ok(facts.into_iter().map(|(name, fact)| (name, reading(fact))).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fact_keeps_its_type_across_the_wire() {
+        let texts = ["007", "0.250000", "7.000000", "true", "plain"].map(|t| Value::Text(t.into()));
+        let others = [Value::Decimal(Fixed::ONE), Value::Integer(7), Value::Bool(true)];
+        for value in texts.into_iter().chain(others) {
+            let facts = Facts::from_iter([(Name::new("fact"), Reading::Measured(value))]);
+            let json = write_facts(&facts, serde_json::value::Serializer).unwrap().to_string();
+            assert_eq!(read_facts(&mut serde_json::Deserializer::from_str(&json)).unwrap(), facts);
+        }
+    }
 }

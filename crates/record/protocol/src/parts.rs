@@ -7,6 +7,7 @@
 
 pub use crate::command::{Asked, fields::parts::*};
 pub use crate::effects::parts::*;
+pub use crate::effects::steps::{Attempted, Observed, parts::*};
 pub use crate::outcome::parts::*;
 pub use crate::permit::attach_permit;
 pub use crate::view::parts::*;

@@ -17,7 +17,7 @@
 #[doc(hidden)]
 pub mod transport;
 
-use outlay_protocol::{Code, Command, Error, Outcome};
+use outlay_protocol::{Authority, Code, Command, Error, Outcome};
 use serde::Deserialize;
 use std::{fmt, path::Path, time::Duration};
 use ureq::http::{HeaderValue, Response, header::AUTHORIZATION};
@@ -181,4 +181,10 @@ fn bearer(token: Option<&str>) -> Result<HeaderValue, Error> {
         .map_err(|_| refused("the token has characters that no token has"))?;
     value.set_sensitive(true);
     Ok(value)
+}
+
+impl Authority for Client {
+    fn execute(&self, command: Command) -> Result<Outcome, Error> {
+        Self::execute(self, &command)
+    }
 }

@@ -1,16 +1,17 @@
 //! Who may do what. A command that is not granted here is for admins alone.
 
 use crate::{Role, Token};
-use outlay::types::{Name, fold};
+use outlay::ledger::effects::{EffectState, Observe, Source};
+use outlay::types::{Amount, Name, fold};
 use outlay::{ActionOutcome, Code, Command, Error, State};
 
 /// `journal` and `metrics` are routes, not commands, and are granted in the same way.
 const READING: &[&str] = &[
     "show", "record", "status", "overview", "reviews", "holds", "alerts", "agents", "intents",
-    "journal", "metrics",
+    "attempts", "journal", "metrics",
 ];
 const REVIEWING: &[&str] = &["approve", "deny"];
-const ACTING: &[&str] = &["authorize", "claim", "show", "settle", "status"];
+const ACTING: &[&str] = &["authorize", "claim", "attempt", "observe", "show", "settle", "status"];
 const RELEASING: &[&str] = &["void"];
 /// How the ids of the gateway's actions start. It alone learns what they cost.
 const METERED: &str = "gateway:";
@@ -57,6 +58,13 @@ impl Token {
             (Role::Agent, Command::Advised(_)) => {
                 return Err(forbidden("an agent cannot bring its own advice"));
             }
+            (Role::Agent, Command::Attempt(begin)) => begin.keep_hold |= !self.may_release(),
+            (Role::Agent, Command::Observe(observe)) if observe.source == Source::Operator => {
+                return Err(forbidden("an agent cannot speak as an operator"));
+            }
+            (_, Command::Observe(observe)) if observe.source == Source::Operator => {
+                observe.by.get_or_insert_with(|| name.clone());
+            }
             (role, Command::Approve(answer) | Command::Deny(answer)) => {
                 if answer.by.is_empty() || fold(&answer.by) == fold(name) {
                     answer.by = name.clone();
@@ -87,19 +95,25 @@ impl Token {
         if action.agent != *self.name() {
             return Err(forbidden(format!("{:?} is another agent's action", action.id)));
         }
-        if action.id.starts_with(METERED)
-            && matches!(command, Command::Settle(_) | Command::Void(_))
-        {
+        if action.id.starts_with(METERED) && !command.is_query() {
             return Err(forbidden("the gateway settles its calls itself"));
         }
-        if let Command::Settle(settle) = command
-            && !self.may_release()
-            && action.state != Some(State::Settled)
-            && settle.stated_amount()?.is_some_and(|amount| Some(amount) < action.amount)
-        {
-            return Err(needs_release("settle for less than was held"));
+        let is_less = |amount: Option<Amount>| {
+            action.state != Some(State::Settled) && amount.is_some_and(|_| amount < action.amount)
+        };
+        match command {
+            _ if self.may_release() => Ok(()),
+            Command::Settle(settle) if is_less(settle.stated_amount()?) => {
+                Err(needs_release("settle for less than was held"))
+            }
+            Command::Observe(Observe { observation, .. }) if is_less(observation.amount) => {
+                Err(needs_release("settle for less than was held"))
+            }
+            Command::Observe(observe) if observe.observation.state == EffectState::Absent => {
+                Err(needs_release("void"))
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 }
 

@@ -13,7 +13,7 @@ envelopes:
     - {name: each, limit: 10, window: lifetime, per: agent, hard: true}
 rules:
   - {id: no-rm, when: {args.command: {matches: "rm **"}}, then: REJECT}
-  - {id: paced, when: {tool: paced}, then: APPROVE, constraints: {rate_limit: 5}}
+  - {id: paced, when: {tool: paced}, then: APPROVE, constraints: {rate_limit: 1}}
   - {id: asked, when: {tool: asked}, then: REVIEW}
   - {id: rest, when: {}, then: APPROVE}
 "#;
@@ -74,10 +74,8 @@ fn a_command_runs_once_and_never_sees_the_token() {
 
     fleet.exec(ann, "--id a --amount 4", "echo other >> marks").exits(1).says("different request");
     fleet.exec(ann, "--amount 7", mark).exits(2).says("REJECT by treasury");
-    fleet
-        .exec(&fleet.releasing, "--id p --tool paced", mark)
-        .exits(2)
-        .says("rate_limit cannot be kept");
+    fleet.exec(&fleet.releasing, "--tool paced", "true").exits(0);
+    fleet.exec(&fleet.releasing, "--tool paced", mark).exits(2).says("rate_limit is 1 a minute");
     assert_eq!(fleet.listed("holds"), 0);
 
     fleet.exec(ann, "--id b --tool asked", mark).exits(2).says("once it is approved");
@@ -169,9 +167,10 @@ fn the_proxy_charges_each_call_to_its_token() {
     let bob = &fleet.releasing;
     call(bob, "search").exits(0).says(r#""content":[]"#);
     call(bob, "search").exits(0).says("REJECT by treasury");
-    call(bob, "paced").exits(0).says("rate_limit cannot be kept");
+    call(bob, "paced").exits(0).says(r#""content":[]"#);
+    call(bob, "paced").exits(0).says("rate_limit is 1 a minute");
     call(&fleet.plain, "search").exits(0).says(r#""content":[]"#).says("without --may-release");
     call(&token(&fleet.home, "reviewer fin"), "search").exits(1).says("an agent's token");
-    assert_eq!((fleet.listed("holds"), fleet.marks()), (0, "up\n".repeat(4)));
+    assert_eq!((fleet.listed("holds"), fleet.marks()), (0, "up\n".repeat(5)));
     fleet.home.run(&["audit"]).exits(0);
 }

@@ -33,10 +33,11 @@ fn only_health_answers_without_a_token() {
 fn each_role_has_its_commands_and_no_others() {
     let sandbox = home("");
     let server = Running::start(&sandbox);
-    let reading = "show record status overview reviews holds alerts agents intents journal metrics";
+    let reading =
+        "show record status overview reviews holds attempts alerts agents intents journal metrics";
     for (role, granted) in [
-        ("agent a", "authorize claim show settle status".into()),
-        ("agent b --may-release", "authorize claim show settle status void".into()),
+        ("agent a", "authorize claim attempt observe show settle status".into()),
+        ("agent b --may-release", "authorize claim attempt observe show settle status void".into()),
         ("auditor c", reading.into()),
         ("reviewer d", format!("{reading} approve deny")),
         ("admin e", format!("{reading} {}", Command::NAMES.join(" "))),
@@ -210,4 +211,38 @@ fn a_token_in_a_newer_format_is_refused_by_name() {
     });
     rewritten.unwrap();
     assert!(server.post(&token, "status", "").is(503).at("error/message").contains("version 2"));
+}
+
+#[test]
+fn attempts_give_an_agent_no_new_way_to_free_money() {
+    let sandbox = home("");
+    let (ann, bob) = (token(&sandbox, "agent ann"), token(&sandbox, "agent bob --may-release"));
+    let server = Running::start(&sandbox);
+    let key = format!(r#""intent_key": "{}""#, outlay::types::Digest::from_bytes([7; 32]));
+    let attempt = |token, id: &str, more: &str| {
+        server.post(token, "authorize", &format!(r#"{{"id": "{id}", "amount": "4"}}"#)).is(200);
+        server.post(token, "attempt", &format!(r#"{{"id": "{id}", {more}}}"#))
+    };
+    let observe = |token, id: &str, source: &str, seen: &str| {
+        let body = format!(r#"{{"id": "{id}", "source": "{source}", "observation": {{{seen}}}}}"#);
+        server.post(token, "observe", &body)
+    };
+    attempt(&ann, "a", &key).is(200).has("attempt/state", "unknown").has("request/agent", "ann");
+    attempt(&ann, "same-key", &key).fails(403, "forbidden");
+    attempt(&ann, "objects", r#""objection": "no", "keep_hold": false"#).fails(403, "forbidden");
+    for source in ["adapter", "destination"] {
+        observe(&ann, "a", source, r#""state": "absent""#).fails(403, "forbidden");
+        observe(&ann, "a", source, r#""state": "applied", "amount": "3""#).is(403);
+        observe(&ann, "a", source, r#""state": "partial", "amount": "3""#).is(403);
+    }
+    observe(&ann, "a", "operator", r#""state": "applied""#).is(403);
+    observe(&bob, "a", "adapter", r#""state": "absent""#).is(403);
+    server.post(&ann, "status", "{}").has("envelopes/each/used", "12.000000");
+
+    observe(&ann, "a", "adapter", r#""state": "applied", "receipt": {"n": 1}"#)
+        .has("state", "settled");
+    attempt(&bob, "b", &key).has("state", "voided").has("attempt/refusal", "intent-taken");
+    attempt(&bob, "c", r#""attempt": "first""#).is(200);
+    observe(&bob, "c", "adapter", r#""state": "absent""#).has("state", "voided");
+    sandbox.run(&["audit"]).exits(0);
 }

@@ -12,7 +12,6 @@ mod tests;
 pub(crate) use plan::sequel;
 
 pub use outlay_protocol::effects::{
-    Attempt, EffectState, Observation, Open, Refusal, Source, effect_of,
+    Attempt, Begin, EffectState, Observation, Observe, Open, Refusal, Source, effect_of,
 };
-#[doc(hidden)]
-pub use outlay_protocol::effects::{Attempted, Begin, Observe, Observed, Step};
+pub use outlay_protocol::parts::{Attempted, Observed};

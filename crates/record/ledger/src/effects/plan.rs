@@ -1,11 +1,10 @@
 //! Checks an attempt or an observation against the state, and says which command must follow it.
 
 use super::{
-    Attempt, Attempted, Begin, EffectState, Observe, Observed, Open, Refusal, Source, Step,
+    Attempt, Attempted, Begin, EffectState, Observation, Observe, Observed, Open, Refusal, Source,
     effect_of,
 };
-use crate::command::Page;
-use crate::entry::Body;
+use crate::command::{Page, Settle};
 use crate::plan::Planner;
 use crate::respond;
 use crate::state::{Tracked, keys};
@@ -15,14 +14,6 @@ use outlay_core_types::{Amount, Constraints, Name, Request};
 use outlay_protocol::parts;
 
 impl Planner<'_, '_> {
-    pub(crate) fn effect(&mut self, step: &Step) -> Result<Option<Body>> {
-        match step {
-            Step::Begin(begin) => self.begin(begin).map(|entry| Some(Body::Attempt(entry))),
-            Step::Observe(observe) => Ok(self.observe(observe)?.map(Body::Observe)),
-            Step::Open(_) => Err(Error::invalid("a list writes no entry")),
-        }
-    }
-
     pub(crate) fn open_attempts(&mut self, page: &Page) -> Result<Open> {
         let (ids, next) = self.page::<Name>(keys::OPEN_ATTEMPTS, Vec::new(), page)?;
         let open = ids.iter().map(|id| Ok(respond::in_full(&self.books.action(id)?, self.now)));
@@ -51,9 +42,12 @@ impl Planner<'_, '_> {
                 action.id
             )));
         }
-        let rate_limit = action.constraints().rate_limit;
-        let no_rate =
-            (rate_limit == Some(0)).then(|| "rate_limit is 0, which admits nothing".into());
+        let constraints = action.constraints();
+        if begin.if_unconstrained && !constraints.is_empty() {
+            return Err(Error::wrong_state(format!("{:?} has constraints", action.id)));
+        }
+        let no_rate = (constraints.rate_limit == Some(0))
+            .then(|| "rate_limit is 0, which admits nothing".into());
         let objection = begin.objection.clone().or(no_rate);
         let owner = match begin.intent_key {
             Some(key) if objection.is_none() => self.books.owner_of(key)?,
@@ -63,13 +57,10 @@ impl Planner<'_, '_> {
             .as_ref()
             .map(|_| Refusal::Constraint)
             .or(owner.as_ref().map(|_| Refusal::IntentTaken));
-        if let (None, Some(limit)) = (refusal, rate_limit)
-            && let Some(until) = self.books.throttled_until(action.action(), limit, self.now)?
-        {
-            let id = &action.id;
-            return Err(Error::wrong_state(format!(
-                "{id:?} stays held: rate_limit is {limit} a minute, and has room again at {until}"
-            )));
+        match refusal {
+            None => self.check_rate(&action)?,
+            Some(_) if begin.keep_hold => return Err(not_released(&action.id, objection)),
+            Some(_) => {}
         }
         let (effect, detail) =
             (effect_of(action.request()), objection.filter(|detail| !detail.is_empty()));
@@ -84,14 +75,29 @@ impl Planner<'_, '_> {
         })
     }
 
+    /// Fails while the action's `rate_limit` has no room for it.
+    pub(crate) fn check_rate(&mut self, action: &Tracked) -> Result<()> {
+        let Some(limit) = action.constraints().rate_limit else { return Ok(()) };
+        let cannot = format!("cannot claim {:?}: rate_limit is {limit} a minute", action.id);
+        if limit == 0 {
+            return Err(Error::wrong_state(cannot));
+        }
+        let Some(until) = self.books.throttled_until(action.action(), limit, self.now)? else {
+            return Ok(());
+        };
+        let mut error = Error::wrong_state(format!("{cannot}, and has room again at {until}"));
+        error.retry_at = Some(until);
+        Err(error)
+    }
+
     /// `None` when it tells nothing new. An adapter's own report is always kept.
-    fn observe(&mut self, observe: &Observe) -> Result<Option<Observed>> {
+    pub(crate) fn observe(&mut self, observe: &Observe) -> Result<Option<Observed>> {
         let action = self.books.action(&observe.id)?;
         let attempt = action.record.attempt.as_deref().filter(|attempt| attempt.refusal.is_none());
         let attempt = attempt
             .ok_or_else(|| Error::wrong_state(format!("{:?} was never dispatched", action.id)))?;
         let Observe { id, source, by, observation, .. } = observe.clone();
-        let super::Observation { state, amount, detail, receipt, .. } = observation;
+        let Observation { state, amount, detail, receipt, .. } = observation;
         if amount.is_some_and(|amount| amount > Amount::MAX) {
             return Err(Error::invalid(outlay_core_types::AmountError::TooLarge));
         }
@@ -157,6 +163,17 @@ impl Planner<'_, '_> {
     }
 }
 
+/// The answer to an attempt that is refused, for a caller who may not free the hold.
+fn not_released(id: &Name, objection: Option<String>) -> Error {
+    let why = objection.as_deref().unwrap_or("another action has its intent key");
+    Error::new(
+        Code::Forbidden,
+        format!(
+            "{id:?} cannot run ({why}), and freeing its hold needs a token made with --may-release"
+        ),
+    )
+}
+
 /// The command that belongs in one transaction with this entry.
 pub(crate) fn sequel(entry: &Attempted) -> Command {
     if entry.refusal.is_some() { Command::void(&entry.id) } else { Command::claim(&entry.id) }
@@ -168,10 +185,14 @@ impl Tracked {
     }
 
     /// The command that brings the money in line with an attempt that has been closed.
-    pub(crate) fn closing(&self) -> Option<Command> {
+    pub(crate) fn closing(&self, seen: &Observation) -> Option<Command> {
         let attempt = self.record.attempt.as_deref().filter(|attempt| !attempt.open)?;
         match (self.record.state, attempt.state.happened()) {
-            (State::Held | State::Voided, true) => Some(Command::settle(&self.id, attempt.amount)),
+            (State::Held | State::Voided, true) => {
+                let mut settle = Settle::new(&self.id, attempt.amount);
+                settle.estimated = seen.estimated;
+                Some(Command::Settle(settle))
+            }
             (State::Held, false) => Some(Command::void(&self.id)),
             _ => None,
         }

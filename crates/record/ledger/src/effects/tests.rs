@@ -61,7 +61,7 @@ impl Desk {
 
     fn open(&mut self) -> Vec<Name> {
         let Outcome::Attempts(page) =
-            self.ledger.execute(Command::Effect(Step::Open(Default::default()))).unwrap()
+            self.ledger.execute(Command::Attempts(Default::default())).unwrap()
         else {
             panic!()
         };

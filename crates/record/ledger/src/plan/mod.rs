@@ -33,7 +33,8 @@ impl Planner<'_, '_> {
             Asked::Authorize(request) => self.authorize(request, None),
             Asked::Advised(advised) => self.authorize(&advised.request, Some(advised)),
             Asked::Import(import) => self.import(import),
-            Asked::Effect(step) => self.effect(step),
+            Asked::Attempt(begin) => Ok(Some(Body::Attempt(self.begin(begin)?))),
+            Asked::Observe(observe) => Ok(self.observe(observe)?.map(Body::Observe)),
             Asked::Claim(by) => self.claim(&by.id),
             Asked::Settle(settle) => self.settle(settle),
             Asked::Void(by) => self.void(&by.id),
@@ -65,6 +66,7 @@ impl Planner<'_, '_> {
             | Asked::Overview(_)
             | Asked::Reviews(_)
             | Asked::Holds(_)
+            | Asked::Attempts(_)
             | Asked::Alerts(_)
             | Asked::Agents(_)
             | Asked::Intents(_) => {

@@ -4,7 +4,10 @@ pub(crate) mod fields;
 
 pub use fields::*;
 
-use crate::{Error, Outcome, effects::Step};
+use crate::{
+    Error, Outcome,
+    effects::{Begin, Observe},
+};
 use outlay_core_types::{Amount, Json, Name, Request};
 use serde::{Deserialize, Deserializer, Serialize};
 use std::str::FromStr;
@@ -22,10 +25,6 @@ macro_rules! commands {
             /// Spend that another tool allowed. It cannot be sent from outside.
             #[serde(skip)]
             Import(Import),
-            /// A step of the execution boundary. It cannot be sent from outside.
-            #[serde(skip)]
-            #[doc(hidden)]
-            Effect(Step),
         }
 
         /// A [`Command`], in a form that a `match` can cover with no `_ =>`.
@@ -34,7 +33,6 @@ macro_rules! commands {
             $($variant(&'a $fields),)+
             Advised(&'a Advised),
             Import(&'a Import),
-            Effect(&'a Step),
         }
 
         impl<'a> From<&'a Command> for Asked<'a> {
@@ -43,7 +41,6 @@ macro_rules! commands {
                     $(Command::$variant(fields) => Self::$variant(fields),)+
                     Command::Advised(advised) => Self::Advised(advised),
                     Command::Import(import) => Self::Import(import),
-                    Command::Effect(step) => Self::Effect(step),
                 }
             }
         }
@@ -71,7 +68,6 @@ macro_rules! commands {
                     $(Self::$variant(_) => $name,)+
                     Self::Advised(_) => "authorize",
                     Self::Import(_) => "import",
-                    Self::Effect(step) => step.name(),
                 }
             }
 
@@ -83,7 +79,6 @@ macro_rules! commands {
                 match self {
                     $(Self::$variant(_) => matches!(Effect::$effect, Effect::Reads),)+
                     Self::Advised(_) | Self::Import(_) => false,
-                    Self::Effect(step) => matches!(step, Step::Open(_)),
                 }
             }
 
@@ -119,6 +114,10 @@ commands! {
     "authorize" => Authorize(Request) Writes Action,
     /// Takes a held action for execution, once.
     "claim" => Claim(ById) Writes Action,
+    /// Claims a held action and records that it is about to run, or records why it will not.
+    "attempt" => Attempt(Begin) Writes Action,
+    /// Records what became of an attempt, and settles or voids the action if that is now known.
+    "observe" => Observe(Observe) Writes Action,
     "settle" => Settle(Settle) Writes Action,
     /// Frees a hold, or withdraws a pending action.
     "void" => Void(ById) Writes Action,
@@ -138,6 +137,8 @@ commands! {
     "reviews" => Reviews(Page) Reads Reviews,
     /// What is held, the oldest first.
     "holds" => Holds(Page) Reads Holds,
+    /// The attempts whose effect is not known, the oldest first.
+    "attempts" => Attempts(Page) Reads Attempts,
     /// Alerts, the oldest first.
     "alerts" => Alerts(Page) Reads Alerts,
     "agents" => Agents(Page) Reads Agents,
@@ -197,10 +198,10 @@ impl Command {
             Self::Claim(by) | Self::Void(by) | Self::Dispute(by) | Self::Show(by) => Some(&by.id),
             Self::Approve(answer) | Self::Deny(answer) => Some(&answer.id),
             Self::Settle(Settle { id, .. }) | Self::Refund(Refund { id, .. }) => Some(id),
+            Self::Attempt(Begin { id, .. }) | Self::Observe(Observe { id, .. }) => Some(id),
             Self::Record(record) => Some(&record.id),
-            Self::Effect(step) => step.id(),
             Self::Status(_) | Self::Overview(_) | Self::Apply(_) => None,
-            Self::Reviews(_) | Self::Holds(_) | Self::Alerts(_) => None,
+            Self::Reviews(_) | Self::Holds(_) | Self::Attempts(_) | Self::Alerts(_) => None,
             Self::Agents(_) | Self::Intents(_) | Self::DeclareIntent(_) | Self::RevokeIntent(_) => {
                 None
             }

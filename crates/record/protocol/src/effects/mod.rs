@@ -1,15 +1,16 @@
 //! What is known of the attempts to carry actions out.
 
-mod steps;
+pub(crate) mod steps;
 
-#[doc(hidden)]
-pub use steps::{Attempted, Begin, Observe, Observed, Step};
+use steps::{Attempted, Observed};
+pub use steps::{Begin, Observe};
 
 use crate::{ActionOutcome, parts::growing};
 use outlay_core_types::{
-    Amount, Digest, Domain, Json, Keyword, KeywordError, Name, Request, Timestamp, is_default,
+    Amount, Digest, Domain, Json, Keyword, KeywordError, Name, Request, Timestamp, amount_text,
+    is_default,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use std::{fmt, str::FromStr};
 
 /// An effect's identity: the digest of the whole request, its id included.
@@ -78,30 +79,36 @@ pub enum Refusal {
     IntentTaken,
 }
 
-/// One report about an effect.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Observation {
-    pub state: EffectState,
-    /// What it cost, where that is known. Otherwise it costs what was held.
-    #[serde(skip_serializing_if = "is_default")]
-    pub amount: Option<Amount>,
-    /// A sentence for people. It is sealed.
-    #[serde(skip_serializing_if = "is_default")]
-    pub detail: Option<String>,
-    /// The destination's own answer. It is sealed.
-    #[serde(skip_serializing_if = "is_default")]
-    pub receipt: Option<Json>,
-}
-
 growing! {
+    /// One report about an effect.
+    #[serde(deny_unknown_fields)]
+    Observation {
+        state: EffectState,
+        /// What it cost, where that is known. Otherwise it costs what was held.
+        #[serde(default, deserialize_with = "any_amount", skip_serializing_if = "is_default")]
+        amount: Option<Amount>,
+        /// The true cost could not be learnt, so the settlement is marked as an estimate.
+        #[serde(default, skip_serializing_if = "is_default")]
+        estimated: bool,
+        /// A sentence for people. It is sealed.
+        #[serde(default, skip_serializing_if = "is_default")]
+        detail: Option<String>,
+        /// The destination's own answer. It is sealed.
+        #[serde(default, skip_serializing_if = "is_default")]
+        receipt: Option<Json>,
+    }
     /// A page of the actions whose attempts are open, the oldest first.
     Open { open: Vec<ActionOutcome>, next: Option<String>, }
 }
 
+/// Reads an amount in any spelling that `settle` takes.
+fn any_amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Amount>, D::Error> {
+    amount_text(deserializer)?.map(|text| text.parse().map_err(de::Error::custom)).transpose()
+}
+
 impl Observation {
     pub fn new(state: EffectState) -> Self {
-        Self { state, amount: None, detail: None, receipt: None }
+        Self { state, amount: None, estimated: false, detail: None, receipt: None }
     }
 
     pub fn applied() -> Self {
@@ -119,6 +126,12 @@ impl Observation {
     #[must_use]
     pub fn amount(self, amount: Amount) -> Self {
         Self { amount: Some(amount), ..self }
+    }
+
+    /// Marks the cost as an estimate.
+    #[must_use]
+    pub fn estimated(self) -> Self {
+        Self { estimated: true, ..self }
     }
 
     #[must_use]
@@ -168,7 +181,6 @@ impl fmt::Display for EffectState {
 
 impl Attempt {
     /// The attempt as its first entry leaves it.
-    #[doc(hidden)]
     pub fn begun(entry: &Attempted, at: Timestamp) -> Self {
         let open = entry.refusal.is_none();
         Self {
@@ -188,7 +200,6 @@ impl Attempt {
     /// Takes in an observation. It never overwrites a success, and doubt never displaces knowledge.
     ///
     /// An effect that turns up after it was called absent is counted after all.
-    #[doc(hidden)]
     pub fn observe(&mut self, entry: &Observed) {
         let operator = entry.source == Source::Operator;
         let counts = match (self.state, self.open) {

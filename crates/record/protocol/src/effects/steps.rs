@@ -1,46 +1,40 @@
 //! The commands about attempts, and the entries that record them.
 
 use super::{EffectState, Observation, Refusal, Source};
-use crate::{Command, command::Page};
+use crate::{Command, parts::growing};
 use outlay_core_types::{Amount, Digest, Json, Name, is_default};
 use serde::{Deserialize, Serialize};
 
-/// A command about attempts. None can be sent from outside: they speak for an adapter.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Step {
-    /// Records an attempt and claims its action, or records a refusal and voids it.
-    Begin(Begin),
-    /// Records an observation, and settles or voids the action if that closes the attempt.
-    Observe(Observe),
-    /// Lists the attempts that await reconciliation.
-    Open(Page),
+growing! {
+    /// Says that an action is about to be carried out.
+    #[serde(deny_unknown_fields)]
+    Begin {
+        id: Name,
+        /// The attempt's own id, which is made if absent. None is ever used twice.
+        attempt: Option<Name>,
+        /// Of all the actions with one key, at most one has an effect.
+        intent_key: Option<Digest>,
+        /// Why the runner will not carry it out. The refusal is recorded, and the action is voided.
+        objection: Option<String>,
+        /// The runner has not seen the decision yet, so begin only if it has no constraints.
+        #[serde(default, skip_serializing_if = "is_default")]
+        if_unconstrained: bool,
+        /// Fail, rather than record a refusal and void the action. A token that may not release always has it set.
+        #[serde(default, skip_serializing_if = "is_default")]
+        keep_hold: bool,
+    }
+    /// Says what became of an attempt.
+    #[serde(deny_unknown_fields)]
+    Observe {
+        id: Name,
+        source: Source,
+        /// The operator's name. By default, the token's.
+        by: Option<Name>,
+        observation: Observation,
+    }
 }
 
-/// The fields of [`Step::Begin`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Begin {
-    pub id: Name,
-    /// The attempt's own id, which is made if absent. None is ever used twice.
-    pub attempt: Option<Name>,
-    /// Of all the actions with one key, at most one has an effect.
-    pub intent_key: Option<Digest>,
-    /// Why the action's constraints cannot be kept.
-    pub objection: Option<String>,
-}
-
-/// The fields of [`Step::Observe`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Observe {
-    pub id: Name,
-    pub source: Source,
-    /// The operator's name.
-    pub by: Option<Name>,
-    pub observation: Observation,
-}
-
-/// An attempt began, or was refused.
+/// The journal's entry for an attempt that began, or was refused.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Attempted {
@@ -60,7 +54,7 @@ pub struct Attempted {
     pub refusal: Option<Refusal>,
 }
 
-/// Somebody said what became of an attempt.
+/// The journal's entry for what somebody said of an attempt.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Observed {
@@ -78,26 +72,16 @@ pub struct Observed {
     pub state: EffectState,
 }
 
-impl Step {
-    pub(crate) fn name(&self) -> &'static str {
-        match self {
-            Self::Begin(_) => "attempt",
-            Self::Observe(_) => "observe",
-            Self::Open(_) => "attempts",
-        }
-    }
-
-    pub(crate) fn id(&self) -> Option<&Name> {
-        match self {
-            Self::Begin(Begin { id, .. }) | Self::Observe(Observe { id, .. }) => Some(id),
-            Self::Open(_) => None,
-        }
-    }
-}
-
 impl Begin {
     pub fn new(id: &str) -> Self {
-        Self { id: Name::new(id), attempt: None, intent_key: None, objection: None }
+        Self {
+            id: Name::new(id),
+            attempt: None,
+            intent_key: None,
+            objection: None,
+            if_unconstrained: false,
+            keep_hold: false,
+        }
     }
 }
 
@@ -113,13 +97,13 @@ impl Observe {
 
 impl From<Begin> for Command {
     fn from(begin: Begin) -> Self {
-        Self::Effect(Step::Begin(begin))
+        Self::Attempt(begin)
     }
 }
 
 impl From<Observe> for Command {
     fn from(observe: Observe) -> Self {
-        Self::Effect(Step::Observe(observe))
+        Self::Observe(observe)
     }
 }
 
@@ -127,10 +111,10 @@ impl From<&Attempted> for Command {
     fn from(entry: &Attempted) -> Self {
         let objects = entry.refusal == Some(Refusal::Constraint);
         Self::from(Begin {
-            id: entry.id.clone(),
             attempt: Some(entry.attempt.clone()),
             intent_key: entry.intent_key,
             objection: objects.then(|| entry.detail.clone().unwrap_or_default()),
+            ..Begin::new(&entry.id)
         })
     }
 }
@@ -142,7 +126,7 @@ impl From<&Observed> for Command {
             id,
             source,
             by,
-            observation: Observation { state, amount, detail, receipt },
+            observation: Observation { amount, detail, receipt, ..Observation::new(state) },
         })
     }
 }

@@ -178,6 +178,6 @@ mod tests {
                 }
             }
         }
-        assert_eq!(untyped, ["Edit.value", "Fact.value"]);
+        assert_eq!(untyped, ["Edit.value", "Fact.value", "Observation.receipt"]);
     }
 }

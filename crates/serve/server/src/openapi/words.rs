@@ -4,6 +4,9 @@ pub(super) fn command(name: &str) -> &str {
     match name {
         "authorize" => "Decide an action, and hold its money if it may proceed",
         "claim" => "Take a held action for execution, once",
+        "attempt" => "Claim a held action, and record that it is about to run",
+        "observe" => "Record what became of an attempt",
+        "attempts" => "A page of the attempts whose effect is not known",
         "settle" => "Record what an action really cost",
         "void" => "Free a hold, or withdraw a pending action",
         "dispute" => "Mark a settlement against its counterparty",
