@@ -26,12 +26,8 @@ pub(crate) fn write_failed(error: io::Error) -> Failure {
 
 /// Somebody else's text, with whatever could steer a terminal, fake a line or hide itself spelt out.
 pub(crate) fn plain(text: &str) -> String {
-    let hidden = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
-    };
     text.chars().fold(String::new(), |mut shown, c| {
-        if hidden(c) {
+        if outlay::types::is_unprintable(c) {
             shown.extend(c.escape_default())
         } else {
             shown.push(c)

@@ -1,7 +1,7 @@
 //! An action as engines read it.
 
 use crate::{
-    Amount, AmountError, Glob, Json, Name, Request, Resource, fold, normalize, text::keywords,
+    Amount, AmountError, Glob, Json, Name, Request, Resource, Semantics, normalize, text::keywords,
 };
 use alloc::vec::Vec;
 
@@ -54,12 +54,20 @@ pub struct Action {
     pub run: Option<Name>,
     pub intent: Option<Name>,
     pub sanctioned: bool,
+    /// The version of the semantics under which it was spelt, and is decided.
+    pub semantics: Semantics,
 }
 
 impl Action {
     pub const DEFAULT_AGENT: &'static str = "default";
 
+    /// Reads a request for a new decision.
     pub fn new(request: &Request) -> Self {
+        Self::under(request, Semantics::CURRENT)
+    }
+
+    /// Reads a request as a version of the semantics reads it.
+    pub fn under(request: &Request, semantics: Semantics) -> Self {
         let amount = request.read_amount();
         let counterparty = request.counterparty.as_deref().map(str::trim);
         let counterparty = counterparty.filter(|name| !name.is_empty());
@@ -71,7 +79,7 @@ impl Action {
             bad_amount: amount.err(),
             asset: request.asset.clone(),
             counterparty: counterparty.map(|name| Name::new(&normalize(name))),
-            counterparty_key: counterparty.map(|name| fold(name).into()),
+            counterparty_key: counterparty.map(|name| semantics.fold(name).into()),
             targets: resource.iter().chain(&request.targets).map(Resource::normalized).collect(),
             tool: request.tool.clone(),
             args: request.args.clone().unwrap_or_default(),
@@ -79,6 +87,7 @@ impl Action {
             run: request.run.clone(),
             intent: request.intent.clone(),
             sanctioned: request.sanctioned,
+            semantics,
         }
     }
 

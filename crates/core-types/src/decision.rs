@@ -1,7 +1,8 @@
 //! The result of deciding one action.
 
 use crate::{
-    Constraints, EnvelopeReading, Facts, Finding, Json, Name, Timestamp, Verdict, is_default,
+    Constraints, EnvelopeReading, Facts, Finding, Json, Name, Semantics, Timestamp, Verdict,
+    is_default,
 };
 use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
@@ -91,21 +92,32 @@ impl Review {
 
     /// Whether this person may answer. Names ignore letter case and surrounding space.
     pub fn admits(&self, person: &str) -> bool {
-        self.approvers.is_empty() || self.approvers.iter().any(|list| lists(list, person))
+        self.admits_under(person, Semantics::CURRENT)
+    }
+
+    /// [`Review::admits`], comparing names as a version of the semantics does.
+    pub fn admits_under(&self, person: &str, semantics: Semantics) -> bool {
+        self.approvers.is_empty()
+            || self.approvers.iter().any(|list| lists(list, person, semantics))
     }
 
     /// Whether these different people are enough.
     pub fn is_met_by(&self, people: &[Name]) -> bool {
+        self.is_met_under(people, Semantics::CURRENT)
+    }
+
+    /// [`Review::is_met_by`], comparing names as a version of the semantics does.
+    pub fn is_met_under(&self, people: &[Name], semantics: Semantics) -> bool {
         let enough = |count: usize| u64::try_from(count).is_ok_and(|count| count >= self.quorum);
-        enough(people.len())
-            && (self.approvers.iter())
-                .all(|list| enough(people.iter().filter(|person| lists(list, person)).count()))
+        let listed =
+            |list: &[Name]| people.iter().filter(|person| lists(list, person, semantics)).count();
+        enough(people.len()) && self.approvers.iter().all(|list| enough(listed(list)))
     }
 }
 
-fn lists(list: &[Name], person: &str) -> bool {
-    let person = crate::fold(person);
-    list.iter().any(|name| crate::fold(name) == person)
+fn lists(list: &[Name], person: &str, semantics: Semantics) -> bool {
+    let person = semantics.fold(person);
+    list.iter().any(|name| semantics.fold(name) == person)
 }
 
 /// Sets the argument at a dotted path to a value that comes from the policy.

@@ -1,6 +1,6 @@
 //! An envelope's `match`: which actions a meter counts.
 
-use crate::{Case, Glob, Json, Keyword, Setting, SettingError, fold};
+use crate::{Case, Glob, Json, Keyword, Setting, SettingError};
 use alloc::{
     collections::BTreeMap,
     string::{String, ToString},
@@ -33,7 +33,7 @@ impl Filter {
                 (_, Json::Number(_) | Json::Bool(_)) if argument => {
                     Ok(Glob::new(&item.json().to_string()))
                 }
-                ("counterparty", _) => Ok(Glob::new(&fold(item.glob()?.as_str()))),
+                ("counterparty", _) => Ok(Glob::new(&item.semantics().fold(item.glob()?.as_str()))),
                 ("resource", _) => item.resource_glob(),
                 ("risk", _) => Ok(Glob::new(item.keyword::<crate::Risk>()?.as_str())),
                 ("asset", _) => Ok(Glob::new(&exact(item)?.as_str().to_ascii_uppercase())),

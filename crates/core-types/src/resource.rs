@@ -1,6 +1,6 @@
 //! What an action touches, and the one spelling under which it is compared.
 
-use crate::Name;
+use crate::{Name, invisible::in_version_1};
 use alloc::{borrow::Cow, string::String, vec::Vec};
 use serde::{Deserialize, Serialize};
 
@@ -64,10 +64,11 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
     if normal == text { text.into() } else { normal.into() }
 }
 
-/// A counterparty's bucket and sanctions key: no surrounding space, and lower case.
+/// A name with no surrounding space, in lower case. Stored policies spell names so, and it never
+/// changes. To compare two names, use [`crate::Semantics::fold`].
 pub fn fold(text: &str) -> String {
     let pass = |text: &str| {
-        fold_case(&normalize(text.trim_matches(|c: char| c.is_whitespace() || is_invisible(c))))
+        fold_case(&normalize(text.trim_matches(|c: char| c.is_whitespace() || in_version_1(c))))
     };
     let mut folded = pass(text);
     // Dropping a slash can uncover more space, as in `acme /`.
@@ -93,11 +94,6 @@ pub fn fold_case(text: &str) -> String {
         .flat_map(char::to_uppercase)
         .flat_map(char::to_lowercase)
         .collect()
-}
-
-/// Marks that take no room, and come along when a name is copied.
-pub fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
 fn is_address(text: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Reads a policy's settings, so that every error knows its place.
 
-use crate::resource::is_invisible;
-use crate::{Amount, Duration, Fixed, Glob, Json, Keyword, Name, Request};
+use crate::invisible::selects_style;
+use crate::{Amount, Duration, Fixed, Glob, Json, Keyword, Name, Request, Semantics};
 use alloc::{
     format,
     string::{String, ToString},
@@ -14,6 +14,7 @@ use core::{fmt, ops::RangeInclusive};
 pub struct Setting<'a> {
     value: &'a Json,
     path: Vec<String>,
+    semantics: Semantics,
 }
 
 /// A setting that is refused.
@@ -45,7 +46,17 @@ type Read<T> = Result<T, SettingError>;
 impl<'a> Setting<'a> {
     /// The top of a document.
     pub fn root(value: &'a Json) -> Self {
-        Self { value, path: Vec::new() }
+        Self::root_under(value, Semantics::CURRENT)
+    }
+
+    /// The top of a document that is read as an earlier version of the semantics read it.
+    pub fn root_under(value: &'a Json, semantics: Semantics) -> Self {
+        Self { value, path: Vec::new(), semantics }
+    }
+
+    /// The version of the semantics under which the document is being loaded.
+    pub fn semantics(&self) -> Semantics {
+        self.semantics
     }
 
     pub fn json(&self) -> &'a Json {
@@ -91,7 +102,8 @@ impl<'a> Setting<'a> {
     }
 
     fn child(&self, step: &str, value: &'a Json) -> Self {
-        Self { value, path: self.path.iter().cloned().chain([step.into()]).collect() }
+        let path = self.path.iter().cloned().chain([step.into()]).collect();
+        Self { value, path, semantics: self.semantics }
     }
 
     /// A mapping's members, by key. A key with nothing under it is an empty mapping.
@@ -180,8 +192,12 @@ impl<'a> Setting<'a> {
     /// match, and so would switch its rule or limit off in silence.
     pub fn exact_text(&self) -> Read<String> {
         let text = self.text()?;
-        let is_unseen = |c: char| is_invisible(c) || (c.is_whitespace() && c != ' ');
-        if let Some(unseen) = text.chars().find(|&c| is_unseen(c)) {
+        let is_unseen = |&(before, c): &(char, char)| {
+            (self.semantics.is_invisible(c) && !selects_style(before, c))
+                || (c.is_whitespace() && c != ' ')
+        };
+        let mut with_previous = [' '].into_iter().chain(text.chars()).zip(text.chars());
+        if let Some((_, unseen)) = with_previous.find(is_unseen) {
             let code = u32::from(unseen);
             Err(self.error(format!("it holds the invisible character U+{code:04X}: type it again")))
         } else if text.trim() != text {

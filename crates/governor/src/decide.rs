@@ -58,7 +58,7 @@ impl Governor {
         if let Some(error) = action.bad_amount {
             refuse(&mut decision, control::ARITHMETIC, error.code(), format!("{error}").into());
             settle_verdict(&mut decision);
-            return Ruling::new(decision, self.digest);
+            return Ruling::new(decision, self.digest, self.semantics);
         }
         let mut case = Case::new(action, &snapshot.standing, now);
         (case.asset, case.advice) = (asset, snapshot.advice.as_ref());
@@ -105,7 +105,7 @@ impl Governor {
         if decision.findings.len() != found {
             settle_verdict(&mut decision);
         }
-        Ruling::new(decision, self.digest)
+        Ruling::new(decision, self.digest, self.semantics)
     }
 
     fn asset<'a>(&'a self, action: &'a Action) -> &'a Name {

@@ -36,16 +36,17 @@ pub use outlay_treasury::EnvelopeSpec;
 pub use ruling::Ruling;
 
 use alloc::{sync::Arc, vec::Vec};
-use outlay_core_types::{Digest, Engine, Facts, Fixed, Json, Meter, Name, Timestamp};
+use outlay_core_types::{Digest, Engine, Facts, Fixed, Json, Meter, Name, Semantics, Timestamp};
 
-/// The version of the decision semantics. Each entry records the one that it was decided under.
-pub const SEMANTICS: u32 = 1;
+/// The number of [`Semantics::CURRENT`]. Each entry records the one that it was decided under.
+pub const SEMANTICS: u32 = Semantics::CURRENT.number();
 
 /// A loaded policy with its engines.
 pub struct Governor {
     name: Name,
     digest: Digest,
     document: Json,
+    semantics: Semantics,
     meters: Vec<Meter>,
     /// Every declared fact, not yet run.
     blank_facts: Facts,
@@ -76,6 +77,11 @@ impl Governor {
     /// Covers the policy's meaning and its lists, not its layout.
     pub fn digest(&self) -> Digest {
         self.digest
+    }
+
+    /// The version of the semantics under which it decides. Spell its actions under the same one.
+    pub fn semantics(&self) -> Semantics {
+        self.semantics
     }
 
     /// The policy with every default stated. It loads to the same digest.

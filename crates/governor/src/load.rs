@@ -3,7 +3,7 @@
 use crate::{Governor, Seat};
 use alloc::{format, sync::Arc, vec::Vec};
 use outlay_core_types::{
-    Digest, Domain, Engine, FactSpec, Facts, Json, Meter, Setting, SettingError, control,
+    Digest, Domain, Engine, FactSpec, Facts, Json, Meter, Semantics, Setting, SettingError, control,
 };
 use outlay_eiap::Eiap;
 use outlay_escalation::Escalation;
@@ -36,7 +36,16 @@ const OWN_CONTROLS: [&str; 13] = [
 impl Governor {
     /// Compiles a policy. `custom` engines run after `policy`, and rules may name their facts.
     pub fn load(document: &Json, custom: &[Arc<dyn Engine>]) -> Result<Self, SettingError> {
-        let root = Setting::root(document);
+        Self::load_under(document, custom, Semantics::CURRENT)
+    }
+
+    /// Compiles a policy as a version of the semantics does, to derive its decisions again.
+    pub fn load_under(
+        document: &Json,
+        custom: &[Arc<dyn Engine>],
+        semantics: Semantics,
+    ) -> Result<Self, SettingError> {
+        let root = Setting::root_under(document, semantics);
         // A newer policy is named as such before any of its new keys is called unknown.
         root.optional("version", check_version)?;
         let keys = [
@@ -92,6 +101,7 @@ impl Governor {
             name,
             digest: Self::digest_of(&document),
             document,
+            semantics,
             meters,
             blank_facts: Facts::declared(&facts),
             identity,

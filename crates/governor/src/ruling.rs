@@ -1,17 +1,18 @@
 //! A decision that is known to come from a governor.
 
-use outlay_core_types::{Decision, Digest};
+use outlay_core_types::{Decision, Digest, Semantics};
 
 /// A [`Decision`] that only [`crate::Governor::decide`] can make, and nobody can change.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Ruling {
     decision: Decision,
     policy: Digest,
+    semantics: Semantics,
 }
 
 impl Ruling {
-    pub(crate) fn new(decision: Decision, policy: Digest) -> Self {
-        Self { decision, policy }
+    pub(crate) fn new(decision: Decision, policy: Digest, semantics: Semantics) -> Self {
+        Self { decision, policy, semantics }
     }
 
     pub fn decision(&self) -> &Decision {
@@ -21,6 +22,11 @@ impl Ruling {
     /// The digest of the policy that it was made under.
     pub fn policy(&self) -> Digest {
         self.policy
+    }
+
+    /// The version of the semantics that it was made under.
+    pub fn semantics(&self) -> Semantics {
+        self.semantics
     }
 
     pub fn into_decision(self) -> Decision {

@@ -39,6 +39,9 @@ pub(crate) struct Audit {
     /// Check only the hashes and their chain, which is many times quicker
     #[arg(long)]
     chain_only: bool,
+    /// Exit 3 unless every decision was derived again
+    #[arg(long, conflicts_with = "chain_only")]
+    require_rederived: bool,
 }
 
 impl Audit {
@@ -60,7 +63,11 @@ impl Audit {
         }
         context.say(|| json, || describe(&audit, anchor.as_ref()))?;
         let holds = anchor.is_none_or(|anchor| anchor.state == AnchorState::Consistent);
-        Ok(if audit.valid && holds { Exit::DONE } else { Exit::JOURNAL_FAILS })
+        Ok(if holds && passes(&audit, self.require_rederived) {
+            Exit::DONE
+        } else {
+            Exit::JOURNAL_FAILS
+        })
     }
 
     fn audit_ledger(
@@ -138,9 +145,14 @@ fn describe(audit: &outlay::Audit, anchor: Option<&AnchorReport>) -> String {
     lines.join("\n")
 }
 
-/// The line about entries that could not be derived again, if there are any.
-pub(super) fn not_rederived(audit: &outlay::Audit) -> Option<String> {
-    let why = "arguments are withheld, or a custom engine is missing";
-    let entries = counted(audit.not_rederived, "entry");
-    (audit.not_rederived > 0).then(|| format!("{entries} could not be derived again: {why}."))
+/// Whether an audit is good enough for exit status 0.
+pub(super) fn passes(audit: &outlay::Audit, require_rederived: bool) -> bool {
+    audit.valid && !(require_rederived && audit.not_rederived > 0)
+}
+
+/// A line for each reason why entries could not be derived again.
+pub(super) fn not_rederived(audit: &outlay::Audit) -> impl Iterator<Item = String> {
+    audit.not_rederived_because.iter().map(|(why, &entries)| {
+        format!("{} could not be derived again: {why}.", counted(entries, "entry"))
+    })
 }

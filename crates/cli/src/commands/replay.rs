@@ -1,6 +1,6 @@
 //! `outlay replay`.
 
-use super::audit::{PROBLEMS_SHOWN, not_rederived};
+use super::audit::{PROBLEMS_SHOWN, not_rederived, passes};
 use super::journal::journal_progress;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
@@ -32,6 +32,9 @@ pub(crate) struct Replay {
     /// Leave out what happened from then on
     #[arg(long, value_name = "WHEN", requires = "policy")]
     until: Option<String>,
+    /// Exit 3 unless every decision was derived again
+    #[arg(long, conflicts_with = "policy")]
+    require_rederived: bool,
 }
 
 impl Replay {
@@ -39,7 +42,7 @@ impl Replay {
         let mut ledger = context.home()?.connect()?;
         match &self.policy {
             Some(policy) => self.what_if(context, &mut ledger, policy),
-            None => derive_again(context, &mut ledger),
+            None => derive_again(context, &mut ledger, self.require_rederived),
         }
     }
 
@@ -72,7 +75,7 @@ fn instant(text: &str, now: Timestamp) -> Result<Timestamp, Failure> {
         })
 }
 
-fn derive_again(context: &Context, ledger: &mut Ledger) -> Ended {
+fn derive_again(context: &Context, ledger: &mut Ledger, require_rederived: bool) -> Ended {
     let bar = journal_progress("replaying", ledger);
     let audit = ledger.audit(&mut SqliteStore::scratch()?, &mut |_| bar.inc(1))?;
     drop(bar);
@@ -81,6 +84,7 @@ fn derive_again(context: &Context, ledger: &mut Ledger) -> Ended {
     let differing: Vec<_> =
         differing.into_iter().map(|problem| (action_of(ledger, problem), problem)).collect();
     let other_problems = others.len() as u64 + audit.unlisted;
+    let because = Json::encode(&audit.not_rederived_because).map_err(Failure::invalid)?;
     let json = || {
         let difference = |(id, problem): &(Option<Name>, &Problem)| {
             let (id, detail) = (id.as_ref().into(), problem.detail.as_str().into());
@@ -91,12 +95,13 @@ fn derive_again(context: &Context, ledger: &mut Ledger) -> Ended {
             ("entries", audit.entries.into()),
             ("rederived", audit.rederived.into()),
             ("not_rederived", audit.not_rederived.into()),
+            ("not_rederived_because", because),
             ("differences", Json::array(differing.iter().map(difference))),
             ("other_problems", other_problems.into()),
         ])
     };
     context.say(json, || describe(&audit, &differing, other_problems))?;
-    Ok(if audit.valid { Exit::DONE } else { Exit::JOURNAL_FAILS })
+    Ok(if passes(&audit, require_rederived) { Exit::DONE } else { Exit::JOURNAL_FAILS })
 }
 
 fn action_of(ledger: &mut Ledger, problem: &Problem) -> Option<Name> {

@@ -161,8 +161,8 @@ fn a_newer_format_is_refused_by_name() {
     let newer = [
         ("PRAGMA user_version = 2", "file is in format 2"),
         (
-            r#"UPDATE state SET value = CAST('{"format":2}' AS BLOB) WHERE key = x'68'"#,
-            "state is in format 2",
+            r#"UPDATE state SET value = CAST('{"format":99}' AS BLOB) WHERE key = x'68'"#,
+            "state is in format 99",
         ),
         (r#"UPDATE journal SET entry = '{"v":2}' WHERE seq = 3"#, "entry is in format 2"),
     ];

@@ -17,6 +17,7 @@ mod reconcile;
 mod red_team;
 mod replay;
 mod report;
+mod semantics;
 #[cfg(all(unix, feature = "server"))]
 mod server;
 mod support;

@@ -8,7 +8,7 @@ use crate::{
     truth::Truth,
 };
 use alloc::{boxed::Box, format, string::String, vec::Vec};
-use outlay_core_types::{Glob, Json, Keyword, Name, Reading, ReadingState, fold, fold_case};
+use outlay_core_types::{Glob, Json, Keyword, Name, Reading, ReadingState, Semantics, fold_case};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Comparison {
@@ -40,6 +40,7 @@ enum Test {
 pub(crate) struct Subject<'a> {
     pub(crate) name: &'a str,
     pub(crate) fact: Fact,
+    pub(crate) semantics: Semantics,
 }
 
 impl Subject<'_> {
@@ -55,7 +56,7 @@ impl Subject<'_> {
         let test = match Sort::of(&self.fact) {
             Sort::Argument => Test::Argument(ArgumentTest::Among(self.values(&values)).into()),
             Sort::Text => self.text(TextTest::among(texts().map(Into::into)), || {
-                TextTest::among(texts().map(fold))
+                TextTest::among(texts().map(|text| self.semantics.fold(text)))
             }),
             _ => Test::Among(literals.iter().filter_map(|literal| literal.ordinal).collect()),
         };
@@ -78,7 +79,7 @@ impl Subject<'_> {
     pub(crate) fn contains(&self, fragment: Json) -> Comparison {
         let test = match fragment.as_str() {
             Some(text) if Sort::of(&self.fact) == Sort::Text => {
-                self.text(TextTest::Contains(text.into()), || TextTest::Contains(fold_case(text)))
+                self.text(TextTest::Contains(text.into()), || TextTest::Contains(self.folded(text)))
             }
             text => {
                 let item = self.values(core::slice::from_ref(&fragment));
@@ -94,9 +95,14 @@ impl Subject<'_> {
         let test = match self.fact {
             Fact::Command => argument(Spellings::command(pattern)),
             Fact::Argument(_) => argument(Spellings::pattern(pattern)),
-            _ => self.text(glob(pattern), || glob(&fold_case(pattern))),
+            _ => self.text(glob(pattern), || glob(&self.folded(pattern))),
         };
         self.comparison("matches", pattern.into(), test)
+    }
+
+    /// A pattern or a fragment of a name, as it is compared with the folded name.
+    fn folded(&self, fragment: &str) -> String {
+        fold_case(&self.semantics.visible(fragment))
     }
 
     fn values(&self, literals: &[Json]) -> Values {

@@ -136,7 +136,10 @@ fn read_mapping(setting: &Setting<'_>, facts: &[FactSpec], room: usize) -> Read<
         "all" => Ok(Condition::joined(Condition::All, several(&value)?)),
         "any" => Ok(Condition::joined(Condition::Any, several(&value)?)),
         "not" => Ok(nested(&value)?.negated()),
-        name => read_fact(&Subject { name, fact: Fact::read(name, &value, facts)? }, &value),
+        name => {
+            let fact = Fact::read(name, &value, facts)?;
+            read_fact(&Subject { name, fact, semantics: value.semantics() }, &value)
+        }
     });
     Ok(Condition::joined(Condition::All, parts.collect::<Read<_>>()?))
 }

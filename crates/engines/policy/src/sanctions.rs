@@ -8,8 +8,7 @@ use alloc::{
     vec::Vec,
 };
 use outlay_core_types::{
-    Action, Finding, Json, Name, Request, Setting, SettingError, Verdict, control, fold,
-    is_invisible,
+    Action, Finding, Json, Name, Request, Semantics, Setting, SettingError, Verdict, control, fold,
 };
 use unicode_normalization::UnicodeNormalization;
 
@@ -45,7 +44,7 @@ impl Sanctions {
             names.insert(Name::from(name));
         }
         let respelt = names.iter().filter(|name| !is_plain(name));
-        let respelt = respelt.map(|name| (plain(name), name.clone()));
+        let respelt = respelt.map(|name| (plain(name, setting.semantics()), name.clone()));
         let respelt = respelt.filter(|(plain, name)| !plain.is_empty() && name != plain.as_str());
         Ok(Self { respelt: respelt.collect(), names })
     }
@@ -78,7 +77,7 @@ impl Sanctions {
             if is_plain(name) {
                 return find(name);
             }
-            find(&settled(name, fold)).or_else(|| find(&plain(name)))
+            find(&settled(name, fold)).or_else(|| find(&plain(name, action.semantics)))
         })
     }
 }
@@ -91,9 +90,9 @@ fn is_plain(name: &str) -> bool {
 
 /// A name without what word processors, web pages and keyboards vary: the kind and number of its
 /// spaces, its quotes and dashes, invisible marks, and Unicode's equivalent spellings.
-fn plain(name: &str) -> String {
+fn plain(name: &str, semantics: Semantics) -> String {
     let typed = name.chars().filter_map(|c| match c {
-        _ if is_invisible(c) => None,
+        _ if semantics.is_invisible(c) => None,
         '\u{ad}' | '\u{202a}'..='\u{202e}' => None,
         '`' | '´' | 'ʼ' | '‘'..='‛' | '′' => Some('\''),
         '“'..='‟' | '«' | '»' | '″' => Some('"'),

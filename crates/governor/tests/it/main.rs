@@ -4,6 +4,7 @@
 mod deciding;
 mod loading;
 mod schema;
+mod semantics;
 
 use outlay_core_types::Json;
 use proptest::test_runner::{Config, RngSeed};

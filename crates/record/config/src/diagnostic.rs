@@ -148,6 +148,9 @@ fn printable(text: impl Iterator<Item = char>) -> String {
         match character {
             '\t' => safe.push_str("    "),
             '"' | '\'' | '\\' => safe.push(character),
+            _ if outlay_core_types::is_invisible(character) => {
+                safe.extend(character.escape_unicode())
+            }
             _ => safe.extend(character.escape_debug()),
         }
     }

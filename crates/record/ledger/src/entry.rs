@@ -5,10 +5,10 @@
 use crate::effects::{Attempted, Observed};
 use crate::view::Alert;
 use outlay_core_types::{
-    Agent, Amount, Decision, Digest, Intent, Json, Meter, Name, Request, Snapshot, Standing,
-    Timestamp, is_default,
+    Agent, Amount, Decision, Digest, Intent, Json, Meter, Name, Request, Semantics, Snapshot,
+    Standing, Timestamp, is_default,
 };
-use outlay_governor::{Ruling, SEMANTICS};
+use outlay_governor::Ruling;
 use serde::{Deserialize, Serialize};
 
 macro_rules! bodies {
@@ -137,7 +137,7 @@ stored! {
         engines: Vec<Name>,
         /// The counters that are kept from here on.
         meters: Vec<Meter>,
-        semantics: u32,
+        semantics: Semantics,
         /// The digest of the policy file, as it was last loaded.
         #[serde(default, skip_serializing_if = "is_default")]
         source: Option<Digest>,
@@ -146,7 +146,7 @@ stored! {
     Ruled {
         decision: Decision,
         policy: Digest,
-        semantics: u32,
+        semantics: Semantics,
         snapshot: Snapshot,
     }
     /// An action was decided.
@@ -203,6 +203,9 @@ stored! {
         #[serde(default, skip_serializing_if = "is_default")]
         lineage: Vec<Agent>,
         request: Request,
+        /// The version under which its request is spelt for the counters.
+        #[serde(default = "Semantics::first", skip_serializing_if = "Semantics::is_first")]
+        semantics: Semantics,
         source: Name,
     }
     /// Names an agent.
@@ -248,8 +251,8 @@ impl Ruled {
     pub(crate) fn new(ruling: Ruling, snapshot: Snapshot) -> Self {
         Self {
             policy: ruling.policy(),
+            semantics: ruling.semantics(),
             decision: ruling.into_decision(),
-            semantics: SEMANTICS,
             snapshot,
         }
     }
@@ -267,6 +270,6 @@ impl Imported {
         standing.lineage.clone_from(&self.lineage);
         let mut snapshot = Snapshot::default();
         snapshot.standing = standing;
-        Ruled { decision, policy: Digest::default(), semantics: SEMANTICS, snapshot }
+        Ruled { decision, policy: Digest::default(), semantics: self.semantics, snapshot }
     }
 }

@@ -40,7 +40,7 @@ mod state;
 pub mod store;
 mod trail;
 
-pub use audit::{Audit, Auditor, Shorter};
+pub use audit::{Audit, Auditor, Shorter, Underived};
 pub use clock::{Clock, ScriptedClock, SystemClock};
 pub use ledger::Ledger;
 pub use memory::MemoryStore;

@@ -3,8 +3,8 @@
 use crate::entry::{Body, PolicyChange};
 use crate::state::{ActivePolicy, Books, keys};
 use crate::{Error, Result};
-use outlay_core_types::{Digest, Engine, Json};
-use outlay_governor::{Governor, SEMANTICS};
+use outlay_core_types::{Digest, Engine, Json, Semantics};
+use outlay_governor::Governor;
 use std::sync::Arc;
 
 /// A policy that is kept outside the ledger, such as a file.
@@ -25,7 +25,15 @@ pub(crate) struct Policies {
 
 impl Policies {
     pub(crate) fn compile(&self, document: &Json) -> Result<Arc<Governor>> {
-        let governor = Governor::load(document, &self.engines);
+        self.compile_under(document, Semantics::CURRENT)
+    }
+
+    pub(crate) fn compile_under(
+        &self,
+        document: &Json,
+        semantics: Semantics,
+    ) -> Result<Arc<Governor>> {
+        let governor = Governor::load_under(document, &self.engines, semantics);
         governor.map(Arc::new).map_err(|error| match error.expected.as_slice() {
             [] => Error::invalid(format!("the policy is refused: {error}")),
             words => Error::invalid(format!(
@@ -41,18 +49,22 @@ impl Policies {
         let active =
             active.ok_or_else(|| Error::invalid("the ledger has no policy yet: apply one"))?;
         self.require_engines(&active)?;
-        if let Some(loaded) = self.loaded.as_ref().filter(|loaded| loaded.digest() == active.digest)
-        {
+        let is_active = |loaded: &&Arc<Governor>| {
+            (loaded.digest(), loaded.semantics()) == (active.digest, active.semantics)
+        };
+        if let Some(loaded) = self.loaded.as_ref().filter(is_active) {
             return Ok(loaded.clone());
         }
-        let governor = self.compile(&stored_document(books, active.digest)?)?;
+        let document = stored_document(books, active.digest)?;
+        let governor = self.compile_under(&document, active.semantics)?;
         if governor.digest() != active.digest {
             return Err(Error::damaged("the stored policy does not give its digest"));
         }
         Ok(self.loaded.insert(governor).clone())
     }
 
-    /// The entry that is due before any command, if the policy file or the engines have changed.
+    /// The entry that is due before any command, if the policy file or the engines have changed, or
+    /// the ledger still decides under an earlier version of the semantics.
     pub(crate) fn due(&mut self, books: &mut Books<'_>) -> Result<Option<Body>> {
         let active = books.active_policy()?;
         active.iter().try_for_each(|active| self.require_engines(active))?;
@@ -65,7 +77,10 @@ impl Policies {
                 self.loaded = Some(file);
             }
         }
-        let governor = self.in_force(books)?;
+        let mut governor = self.in_force(books)?;
+        if governor.semantics() < Semantics::CURRENT {
+            governor = self.compile(governor.document())?;
+        }
         self.change(books, governor, active.and_then(|active| active.source))
     }
 
@@ -80,6 +95,7 @@ impl Policies {
         self.loaded = Some(governor.clone());
         let unchanged = books.active_policy()?.is_some_and(|active| {
             (active.digest, active.source, &active.engines) == (digest, source, &engines)
+                && active.semantics == governor.semantics()
                 && active
                     .meters
                     .iter()
@@ -97,7 +113,7 @@ impl Policies {
             document,
             engines,
             meters,
-            semantics: SEMANTICS,
+            semantics: governor.semantics(),
             source,
         })))
     }

@@ -9,8 +9,7 @@ use crate::store::after;
 use crate::view::{self, Budget, EnvelopeUse, Overview, RaisedAlert, Status};
 use crate::{Error, Result};
 use outlay_core_types::{
-    Action, Amount, Duration, EnvelopeReading, Event, Meter, Name, Per, Quantity, Request,
-    Timestamp,
+    Amount, Duration, EnvelopeReading, Event, Meter, Name, Per, Quantity, Request, Timestamp,
 };
 use outlay_governor::EnvelopeSpec;
 use outlay_protocol::parts;
@@ -25,7 +24,7 @@ impl Planner<'_, '_> {
     /// An action with no amount is taken as one of zero, so that money envelopes are shown too.
     pub(crate) fn status(&mut self, request: &Request, warnings: Vec<String>) -> Result<Status> {
         request.check()?;
-        let mut action = Action::new(request);
+        let mut action = self.action(request)?;
         if let Some(error) = action.bad_amount {
             return Err(Error::invalid(format!("amount: {error}")));
         }

@@ -4,8 +4,10 @@ use crate::entry::{Body, Ruled};
 use crate::{Command, random::Random};
 use crate::{Error, Result};
 use outlay_audit::{Draft, Entry, Head, MAX_ENTRY_BYTES};
-use outlay_core_types::{Digest, Name, Request, Timestamp, is_default};
-use serde::{Serialize, de::DeserializeOwned};
+use outlay_core_types::{
+    Digest, Name, Request, Semantics, Timestamp, UnknownSemantics, is_default,
+};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{mem, str::FromStr};
 
 /// A journal entry with its body read, and its sealed values put back in their places.
@@ -28,13 +30,29 @@ impl Recorded {
         let body = Body::read(kind, entry.body()).ok_or_else(|| {
             Error::invalid(format!("entry {seq} is a {kind:?} entry, which needs a newer outlay"))
         })?;
-        let mut body = body.map_err(unreadable)?;
+        let mut body = body.map_err(|error| match newer_semantics(entry.body()) {
+            Some(newer) => Error::invalid(format!("entry {seq} was made under {newer}")),
+            None => unreadable(error),
+        })?;
         let mut opener = Opener { entry, result: Ok(()) };
         each_sealed(&mut body, &mut opener);
         opener.result.map_err(unreadable)?;
         let withheld = entry.withheld().map(Into::into).collect();
         Ok(Self { seq, at: entry.at(), hash: entry.hash(), body, withheld })
     }
+}
+
+/// The version of the semantics that a body names, if that is newer than this program's. Such a
+/// body may have any other fields, so only this one is read.
+fn newer_semantics(body: &str) -> Option<UnknownSemantics> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        ruling: Option<Box<Versioned>>,
+        semantics: Option<u64>,
+    }
+    let body: Versioned = serde_json::from_str(body).ok()?;
+    let number = body.semantics.or_else(|| body.ruling?.semantics)?;
+    (number > Semantics::CURRENT.number().into()).then_some(UnknownSemantics(number))
 }
 
 impl FromStr for Recorded {

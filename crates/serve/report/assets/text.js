@@ -4,7 +4,7 @@ const CHANNELS = {
   external: { title: 'Payments', about: 'external channel' },
   internal: { title: 'Running costs', about: 'internal channel' },
 };
-const HIDDEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/g;
+const HIDDEN = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\p{Default_Ignorable_Code_Point}]/gu;
 
 /** The policy's time zone, once it is known. */
 let timezone = 'UTC';

@@ -1,7 +1,7 @@
 //! Follows an action through its entries, and checks that each step could follow the last.
 
 use crate::{ActionReport, Derivation, report::Examined};
-use outlay_core_types::{Action, Amount, Decision, Digest, Name, Timestamp, Verdict, fold};
+use outlay_core_types::{Action, Amount, Decision, Digest, Name, Timestamp, Verdict};
 use outlay_ledger::{
     Recorded, State,
     effects::{Attempt, EffectState, effect_of},
@@ -146,20 +146,22 @@ impl<'a> Course<'a> {
         report: &mut ActionReport,
     ) -> Result<State, String> {
         let (by, today) = (&approved.by, &approved.ruling.decision);
-        let is_by = |name: &Name| fold(name) == fold(by);
+        let semantics = approved.ruling.semantics;
+        let is_by = |name: &Name| semantics.fold(name) == semantics.fold(by);
         if report.agent.iter().chain(approved.ruling.snapshot.standing.ancestors()).any(is_by) {
             return Err(format!("is by {by:?}, which is the agent or one of its ancestors"));
         }
         let decisions = [Some(today), self.latest, self.shown];
         let review = decisions.into_iter().flatten().find_map(|decision| decision.review.as_ref());
-        if review.is_some_and(|review| !review.admits(by)) {
+        if review.is_some_and(|review| !review.admits_under(by, semantics)) {
             return Err(format!("is by {by:?}, who is on no list of approvers"));
         }
         report.votes.push(by.clone());
         if !report.approvers.iter().any(is_by) {
             report.approvers.push(by.clone());
         }
-        let result = Approval::of(today, self.shown.unwrap_or(today), review, &report.approvers);
+        let result =
+            Approval::of(&approved.ruling, self.shown.unwrap_or(today), review, &report.approvers);
         if result != approved.result {
             return Err("records another result than its findings and the approvals give".into());
         }

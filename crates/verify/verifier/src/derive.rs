@@ -2,9 +2,9 @@
 
 use crate::{Derivation, integrity::Contents, report::Examined};
 use outlay_core_types::{
-    Action, Decision, Digest, Engine, Json, Name, Snapshot, Tally, Timestamp, Verdict,
+    Action, Decision, Digest, Engine, Json, Name, Semantics, Snapshot, Tally, Timestamp, Verdict,
 };
-use outlay_governor::{Governor, SEMANTICS, fold};
+use outlay_governor::{Governor, fold};
 use outlay_ledger::entry::{Body, PolicyChange, Ruled};
 use std::{collections::BTreeMap, convert::Infallible, sync::Arc};
 
@@ -14,7 +14,7 @@ type Shortfall = (Derivation, String);
 /// Keeps each policy compiled, since upstream bundles mostly share theirs.
 pub(crate) struct Deriver<'a> {
     engines: &'a [Arc<dyn Engine>],
-    governors: BTreeMap<(Digest, Vec<Name>), Result<Governor, String>>,
+    governors: BTreeMap<(Digest, Semantics, Vec<Name>), Result<Governor, String>>,
 }
 
 struct Inputs<'a> {
@@ -31,7 +31,7 @@ impl<'a> Deriver<'a> {
     pub(crate) fn check(&mut self, contents: &Contents, out: &mut Examined) {
         let policies = policies(contents, out);
         let Some(first) = contents.entries.first() else { return };
-        let Some(action) = first.body.request().map(Action::new) else { return };
+        let Some(request) = first.body.request() else { return };
         if let Body::Import(import) = &first.body {
             let why =
                 format!("it was imported from {:?}, and outlay did not decide it", import.source);
@@ -43,6 +43,7 @@ impl<'a> Deriver<'a> {
             if !out.action.policies.contains(&ruled.policy) {
                 out.action.policies.push(ruled.policy);
             }
+            let action = Action::under(request, ruled.semantics);
             let inputs = Inputs { action: &action, args_withheld, at: entry.at };
             if let Err((derivation, why)) = self.derive(ruled, policies.get(&ruled.policy), &inputs)
             {
@@ -69,17 +70,13 @@ impl<'a> Deriver<'a> {
         let Some((change, document)) = policy else {
             return Err((Derivation::IntegrityOnly, "names a policy that the bundle lacks".into()));
         };
-        let governor = self.governor(change, document, recorded);
+        let governor = self.governor(change, document, ruled);
         let difference = match governor {
             Ok(governor) => difference(governor, ruled, inputs),
             Err(cause) => Some(format!("names a policy that is refused: {cause}")),
         };
         let lacking = lacking_engine(change, recorded, governor.as_ref().ok());
         match (difference, lacking) {
-            (Some(_), _) if ruled.semantics > SEMANTICS => Err((
-                Derivation::NotEvaluable,
-                format!("was decided under semantics {}: upgrade outlay", ruled.semantics),
-            )),
             (Some(_), _) if inputs.args_withheld && reads_arguments(document, governor) => Err((
                 Derivation::IntegrityOnly,
                 "was decided on arguments that are withheld".into(),
@@ -102,8 +99,9 @@ impl<'a> Deriver<'a> {
         &mut self,
         change: &PolicyChange,
         document: &Json,
-        recorded: &Decision,
+        ruled: &Ruled,
     ) -> &Result<Governor, String> {
+        let recorded = &ruled.decision;
         let took_part = |engine: &&Arc<dyn Engine>| {
             change.engines.iter().any(|name| *name == engine.name())
                 || recorded.findings.iter().any(|finding| finding.control == engine.name())
@@ -112,8 +110,9 @@ impl<'a> Deriver<'a> {
         };
         let engines: Vec<_> = self.engines.iter().filter(took_part).cloned().collect();
         let names = engines.iter().map(|engine| engine.name().into()).collect();
-        (self.governors.entry((change.digest, names))).or_insert_with(|| {
-            Governor::load(document, &engines).map_err(|error| error.to_string())
+        (self.governors.entry((change.digest, ruled.semantics, names))).or_insert_with(|| {
+            Governor::load_under(document, &engines, ruled.semantics)
+                .map_err(|error| error.to_string())
         })
     }
 }

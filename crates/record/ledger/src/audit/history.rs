@@ -1,5 +1,6 @@
 //! Whether an entry is what the ledger would have written, given the entries before it.
 
+use super::Underived;
 use crate::Result;
 use crate::entry::{Body, PolicyChange, Ruled};
 use crate::plan::Planner;
@@ -7,14 +8,13 @@ use crate::policies::Policies;
 use crate::recorded::clear_details;
 use crate::state::Books;
 use crate::{Recorded, State};
-use outlay_core_types::Json;
-use outlay_governor::{Governor, SEMANTICS};
+use outlay_core_types::{Json, Semantics};
+use outlay_governor::Governor;
 
 pub(super) enum Checked {
     Same,
     Differs(String),
-    /// Its arguments are withheld, or this program lacks an engine or the semantics that decided it.
-    Unable,
+    Unable(Underived),
 }
 
 pub(super) fn check(
@@ -27,7 +27,7 @@ pub(super) fn check(
         return Ok(Checked::Differs("it is dated before the entry that it follows".into()));
     }
     let command = match &entry.body {
-        Body::Policy(change) => return Ok(check_policy(policies, change)),
+        Body::Policy(change) => return Ok(check_policy(policies, change, books.semantics()?)),
         Body::Expire(about) => {
             let action = books.action(&about.id)?;
             let due =
@@ -51,18 +51,18 @@ pub(super) fn check(
             active.meters.iter().any(|(_, meter)| meter.filter().reads_arguments());
     }
     let governor = policies.in_force(books);
-    if let Some(ruling) = entry.body.ruling() {
+    if entry.body.ruling().is_some() {
         let first = match &entry.body {
             Body::Approve(approved) => {
                 books.action(&approved.id).and_then(|action| books.entry(action.seq())).map(Some)?
             }
             _ => None,
         };
-        if args_withheld(first.as_ref().unwrap_or(entry))
-            || *counters_in_doubt
-            || ruling.semantics > SEMANTICS
-        {
-            return Ok(Checked::Unable);
+        if args_withheld(first.as_ref().unwrap_or(entry)) {
+            return Ok(Checked::Unable(Underived::ArgumentsWithheld));
+        }
+        if *counters_in_doubt {
+            return Ok(Checked::Unable(Underived::CountersInDoubt));
         }
     }
     // An effect's digest covers all of its request.
@@ -70,14 +70,14 @@ pub(super) fn check(
         let first = books.action(&attempt.id).and_then(|action| books.entry(action.seq()))?;
         if first.withheld.iter().any(|name| ["args", "claims", "purpose"].contains(&name.as_str()))
         {
-            return Ok(Checked::Unable);
+            return Ok(Checked::Unable(Underived::RequestWithheld));
         }
     }
     let decides = entry.body.ruling().is_some() || matches!(entry.body, Body::Claim(_));
     let same_engines =
         governor.as_ref().is_ok_and(|governor| governor.custom_engines() == active.engines);
     if decides && !same_engines && (governor.is_ok() || !active.engines.is_empty()) {
-        return Ok(Checked::Unable);
+        return Ok(Checked::Unable(Underived::EngineMissing));
     }
 
     let Some(mut planned) = Planner { books, now: entry.at, governor: &governor }.plan(&command)?
@@ -105,15 +105,16 @@ pub(super) fn check(
     })
 }
 
-fn check_policy(policies: &Policies, change: &PolicyChange) -> Checked {
+fn check_policy(policies: &Policies, change: &PolicyChange, before: Semantics) -> Checked {
     let differs = |detail: &str| Checked::Differs(detail.into());
     let digest_matches = |document: &Json| Governor::digest_of(document) == change.digest;
     match &change.document {
+        _ if change.semantics < before => differs("it goes back to an earlier semantics"),
         Some(document) if !digest_matches(document) => {
             differs("the policy does not give its digest")
         }
-        Some(document) if change.engines.is_empty() && change.semantics == SEMANTICS => {
-            match policies.compile(document) {
+        Some(document) if change.engines.is_empty() => {
+            match policies.compile_under(document, change.semantics) {
                 Ok(_) => Checked::Same,
                 Err(error) => differs(&error.message),
             }
@@ -126,6 +127,8 @@ fn difference(planned: &Ruled, stored: &Ruled) -> String {
     let (derived, recorded) = (&planned.decision, &stored.decision);
     if planned.policy != stored.policy {
         "it names another policy than the one in force".into()
+    } else if planned.semantics != stored.semantics {
+        format!("it names semantics {}, and {} was in force", stored.semantics, planned.semantics)
     } else if (derived.verdict, &derived.control) != (recorded.verdict, &recorded.control) {
         format!(
             "it records {} by {}, and its history gives {} by {}",

@@ -2,6 +2,9 @@
 
 mod compare;
 mod history;
+mod underived;
+
+pub use underived::Underived;
 
 use crate::policies::Policies;
 use crate::state::{Books, Cache, read_summary};
@@ -12,7 +15,7 @@ use history::Checked;
 use outlay_audit::{ChainCheck, Entry, EntryError, Examined, Problem, ProblemKind};
 use outlay_core_types::{Digest, Engine};
 use serde::Serialize;
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 /// What an audit found. A valid chain shows that nothing was edited, not that nothing was cut off.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -27,8 +30,10 @@ pub struct Audit {
     pub head: Option<Digest>,
     /// Decisions that came out the same when derived again from the history before them.
     pub rederived: u64,
-    /// Entries that could not be checked so: their arguments are withheld, or an engine is missing.
+    /// Entries that could not be checked so.
     pub not_rederived: u64,
+    /// How many of those there are for each reason.
+    pub not_rederived_because: BTreeMap<Underived, u64>,
 }
 
 /// Whether a rebuild may go on from a journal with fewer entries than its totals have counted.
@@ -199,7 +204,7 @@ struct Replay {
     /// Set once a counter that filters on arguments has missed some.
     counters_in_doubt: bool,
     rederived: u64,
-    not_rederived: u64,
+    underived: BTreeMap<Underived, u64>,
 }
 
 impl Replay {
@@ -212,7 +217,7 @@ impl Replay {
             checks_history,
             counters_in_doubt: false,
             rederived: 0,
-            not_rederived: 0,
+            underived: BTreeMap::new(),
         }
     }
 
@@ -263,7 +268,7 @@ impl Replay {
                 history::check(books, &mut self.policies, &recorded, &mut self.counters_in_doubt);
             match checked {
                 Ok(Checked::Same) => self.rederived += u64::from(recorded.body.ruling().is_some()),
-                Ok(Checked::Unable) => self.not_rederived += 1,
+                Ok(Checked::Unable(why)) => *self.underived.entry(why).or_default() += 1,
                 Ok(Checked::Differs(detail)) => {
                     self.chain.report(Problem::new(ProblemKind::History, Some(seq), detail))
                 }
@@ -307,7 +312,8 @@ impl Replay {
             unlisted: self.chain.unlisted(),
             head: self.chain.last_hash(),
             rederived: self.rederived,
-            not_rederived: self.not_rederived,
+            not_rederived: self.underived.values().sum(),
+            not_rederived_because: self.underived,
         }
     }
 }

@@ -15,7 +15,7 @@ impl Planner<'_, '_> {
         advised: Option<&Advised>,
     ) -> Result<Option<Body>> {
         let Some(request) = self.admit(request)? else { return Ok(None) };
-        let action = Action::new(&request);
+        let action = self.action(&request)?;
         let standing = self.books.standing(&action)?;
         let ruling =
             self.decide(&action, standing, advised.map(|advised| advised.advice.clone()))?;
@@ -29,7 +29,7 @@ impl Planner<'_, '_> {
 
     pub(super) fn import(&mut self, import: &Import) -> Result<Option<Body>> {
         let Some(request) = self.admit(&import.request)? else { return Ok(None) };
-        let action = Action::new(&request);
+        let action = self.action(&request)?;
         if let Some(error) = action.bad_amount {
             return Err(Error::invalid(error));
         }
@@ -40,8 +40,14 @@ impl Planner<'_, '_> {
         Ok(Some(Body::Import(Box::new(Imported {
             lineage,
             request,
+            semantics: action.semantics,
             source: import.source.clone(),
         }))))
+    }
+
+    /// Spells a request under the semantics in force.
+    pub(crate) fn action(&mut self, request: &Request) -> Result<Action> {
+        Ok(Action::under(request, self.books.semantics()?))
     }
 
     /// The request with its id filled in, or `None` when it repeats an earlier one.
@@ -117,7 +123,7 @@ fn is_repeat(request: &Request, earlier: &Tracked) -> bool {
         }
         action
     };
-    let (before, action) = (earlier.request(), Action::new(request));
+    let (before, action) = (earlier.request(), Action::under(request, earlier.action().semantics));
     let same_bad_amount =
         (&request.amount, &request.amount_atomic) == (&before.amount, &before.amount_atomic);
     (action.bad_amount.is_none() || same_bad_amount)

@@ -96,9 +96,10 @@ impl Planner<'_, '_> {
 
     /// Decides a recorded action again. It has its place in the queue already, or needs none.
     fn decide_again(&mut self, tracked: &Tracked) -> Result<Ruled> {
-        let mut standing = self.books.standing(tracked.action())?;
+        let action = self.action(tracked.request())?;
+        let mut standing = self.books.standing(&action)?;
         standing.pending = 0;
-        self.decide(tracked.action(), standing, tracked.latest().snapshot.advice.clone())
+        self.decide(&action, standing, tracked.latest().snapshot.advice.clone())
     }
 
     fn cannot(&self, verb: &str, action: &Tracked) -> Error {

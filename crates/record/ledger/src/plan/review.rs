@@ -3,10 +3,10 @@
 use super::{Planner, alerts};
 use crate::State;
 use crate::command::Answer;
-use crate::entry::{Approval, Approved, Body, Denied};
+use crate::entry::{Approval, Approved, Body, Denied, Ruled};
 use crate::state::Tracked;
 use crate::{Code, Error, Result};
-use outlay_core_types::{Decision, Finding, Name, Request, Review, Verdict, fold};
+use outlay_core_types::{Decision, Finding, Name, Request, Review, Semantics, Verdict};
 
 impl Planner<'_, '_> {
     /// Decides again on today's state, and lifts only the findings that the approver was shown.
@@ -15,17 +15,19 @@ impl Planner<'_, '_> {
         self.refuse_self_approval(&action, &answer.by)?;
         let ruling = self.decide_again(&action)?;
         let review = ruling.decision.review.as_ref().or(action.review());
-        if let Some(review) = review.filter(|review| !review.admits(&answer.by)) {
+        if let Some(review) =
+            review.filter(|review| !review.admits_under(&answer.by, ruling.semantics))
+        {
             let people: Vec<&str> = review.approvers.iter().flatten().map(Name::as_str).collect();
             let message =
                 format!("{:?} may not approve {:?}; these may: {people:?}", answer.by, action.id);
             return Err(Error::new(Code::NotApprover, message));
         }
-        let again = has_approved(&action.record.approvals, &answer.by);
+        let again = has_approved(&action.record.approvals, &answer.by, ruling.semantics);
         let mut approvals = action.record.approvals.clone();
         approvals.extend((!again).then(|| answer.by.clone()));
 
-        let result = Approval::of(&ruling.decision, &action.shown().decision, review, &approvals);
+        let result = Approval::of(&ruling, &action.shown().decision, review, &approvals);
         if again && result == Approval::Counted {
             return Ok(None);
         }
@@ -72,11 +74,16 @@ impl Planner<'_, '_> {
     /// Neither the agent nor its ancestors may approve, nor a delegate that it could have minted.
     pub(crate) fn refuse_self_approval(&mut self, action: &Tracked, by: &Name) -> Result<()> {
         let agent = &action.action().agent;
-        let person = fold(by);
+        let semantics = self.books.semantics()?;
+        let person = semantics.fold(by);
         let ancestors = self.books.lineage(agent)?;
         let mut chain = [agent].into_iter().chain(ancestors.iter().map(|ancestor| &ancestor.agent));
-        let is_delegate = self.books.lineage(by.trim())?.iter().any(|above| above.agent == *agent);
-        if is_delegate || chain.any(|name| fold(name) == person) {
+        let is_delegate = self
+            .books
+            .lineage(semantics.visible(by).trim())?
+            .iter()
+            .any(|above| above.agent == *agent);
+        if is_delegate || chain.any(|name| semantics.fold(name) == person) {
             let message = format!(
                 "{by:?} cannot approve an action of {agent:?}: an agent, its ancestors and its delegates never may"
             );
@@ -89,17 +96,12 @@ impl Planner<'_, '_> {
 impl Approval {
     /// What an approval comes to, given the decision on today's state, the one that people were
     /// shown, and the different people who have approved, this one included.
-    pub fn of(
-        today: &Decision,
-        shown: &Decision,
-        review: Option<&Review>,
-        people: &[Name],
-    ) -> Self {
-        if today.verdict == Verdict::Reject {
+    pub fn of(today: &Ruled, shown: &Decision, review: Option<&Review>, people: &[Name]) -> Self {
+        if today.decision.verdict == Verdict::Reject {
             Self::Refused
-        } else if has_unseen_finding(today, shown) {
+        } else if has_unseen_finding(&today.decision, shown) {
             Self::NewFinding
-        } else if review.is_some_and(|review| review.is_met_by(people)) {
+        } else if review.is_some_and(|review| review.is_met_under(people, today.semantics)) {
             Self::Held
         } else {
             Self::Counted
@@ -108,9 +110,9 @@ impl Approval {
 }
 
 /// One person is one vote, in whatever letter case.
-pub(crate) fn has_approved(approvals: &[Name], person: &str) -> bool {
-    let person = fold(person);
-    approvals.iter().any(|name| fold(name) == person)
+pub(crate) fn has_approved(approvals: &[Name], person: &str, semantics: Semantics) -> bool {
+    let person = semantics.fold(person);
+    approvals.iter().any(|name| semantics.fold(name) == person)
 }
 
 fn has_unseen_finding(today: &Decision, shown: &Decision) -> bool {

@@ -94,7 +94,8 @@ pub(super) struct Opening {
 
 impl Opening {
     pub(super) fn new(seq: u64, at: Timestamp, request: Request, ruling: Ruled) -> Self {
-        Self { seq, at, action: Action::new(&request), request, ruling: Arc::new(ruling) }
+        let action = Action::under(&request, ruling.semantics);
+        Self { seq, at, action, request, ruling: Arc::new(ruling) }
     }
 
     /// `None` for any other kind of entry.

@@ -8,21 +8,43 @@ use crate::entry::PolicyChange;
 use crate::store::{CHUNK, Table, end_of};
 use crate::{Error, Result};
 use crate::{Recorded, parallel};
-use outlay_core_types::{Amount, Case, Digest, Event, Meter, MeterId, Name, Per, Tally, Timestamp};
+use outlay_core_types::{
+    Amount, Case, Digest, Event, Meter, MeterId, Name, Per, Semantics, Tally, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// The last policy entry, with a number for each meter under which its series are kept.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ActivePolicy {
     pub(crate) digest: Digest,
     pub(crate) source: Option<Digest>,
     pub(crate) engines: Vec<Name>,
     pub(crate) meters: Vec<(u32, Meter)>,
     meters_made: u32,
+    #[serde(default = "Semantics::first", skip_serializing_if = "Semantics::is_first")]
+    pub(crate) semantics: Semantics,
+}
+
+impl Default for ActivePolicy {
+    fn default() -> Self {
+        Self {
+            digest: Digest::default(),
+            source: None,
+            engines: Vec::new(),
+            meters: Vec::new(),
+            meters_made: 0,
+            semantics: Semantics::V1,
+        }
+    }
 }
 
 impl Books<'_> {
+    /// The version of the semantics that the last policy entry put in force.
+    pub(crate) fn semantics(&mut self) -> Result<Semantics> {
+        Ok(self.active_policy()?.map_or(Semantics::V1, |active| active.semantics))
+    }
+
     pub(crate) fn active_policy(&mut self) -> Result<Option<Arc<ActivePolicy>>> {
         if self.cache.policy.is_none() {
             self.cache.policy = self.get(keys::ACTIVE_POLICY)?.map(Arc::new);
@@ -141,8 +163,11 @@ impl Books<'_> {
         for (number, meter) in before.meters.iter().filter(|gone| !meters.contains(gone)) {
             self.drop_meter(*number, meter.per())?;
         }
-        let PolicyChange { digest, source, engines, .. } = change;
-        let policy = ActivePolicy { digest, source, engines, meters, meters_made };
+        let PolicyChange { digest, source, engines, semantics, .. } = change;
+        if semantics > Semantics::V1 {
+            self.summary.format = super::STATE_FORMAT;
+        }
+        let policy = ActivePolicy { digest, source, engines, meters, meters_made, semantics };
         self.put(keys::ACTIVE_POLICY.into(), &policy);
         self.cache.policy = Some(Arc::new(policy));
         self.fill(&new)

@@ -22,8 +22,10 @@ use outlay_audit::{Entry, Head};
 use outlay_core_types::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-/// The version of the projections' layout.
-const STATE_FORMAT: u32 = 1;
+/// The version of the projections' layout. A ledger has the first until a policy entry moves it to
+/// version 2 of the semantics. From then on, a program that knows only version 1 refuses it by name.
+const STATE_FORMAT: u32 = 2;
+const FIRST_STATE_FORMAT: u32 = 1;
 
 /// The few values that nearly every command reads, in one row.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,8 +71,10 @@ impl<'a> Books<'a> {
         journal: Option<&'a mut dyn Store>,
         cache: &'a mut Cache,
     ) -> Self {
-        let summary =
-            cache.summary.clone().unwrap_or(Summary { format: STATE_FORMAT, ..Summary::default() });
+        let summary = cache
+            .summary
+            .clone()
+            .unwrap_or(Summary { format: FIRST_STATE_FORMAT, ..Summary::default() });
         Self { store, journal, cache, summary, random: Random::default(), unwritten: Vec::new() }
     }
 
@@ -218,9 +222,9 @@ pub(crate) fn read_summary(store: &mut dyn Store) -> Result<Summary> {
         format: u32,
     }
     let Some(bytes) = store.get(Table::State, keys::SUMMARY)? else {
-        return Ok(Summary { format: STATE_FORMAT, ..Summary::default() });
+        return Ok(Summary { format: FIRST_STATE_FORMAT, ..Summary::default() });
     };
-    decode::<Summary>(keys::SUMMARY, &bytes).ok().filter(|summary| summary.format == STATE_FORMAT).ok_or_else(|| {
+    decode::<Summary>(keys::SUMMARY, &bytes).ok().filter(|summary| (FIRST_STATE_FORMAT..=STATE_FORMAT).contains(&summary.format)).ok_or_else(|| {
         match decode(keys::SUMMARY, &bytes) {
             Ok(Version { format }) if format > STATE_FORMAT => Error::invalid(format!(
                 "the ledger's state is in format {format}, and this outlay reads format {STATE_FORMAT}: upgrade outlay"

@@ -156,7 +156,8 @@ fn approve(action: &mut Tracked, approved: Approved, seq: u64) -> Option<Event> 
     (action.latest, record.latest) = (Arc::new(approved.ruling), Some(seq));
     match approved.result {
         Approval::Counted | Approval::Held => {
-            if !crate::plan::has_approved(&record.approvals, &approved.by) {
+            if !crate::plan::has_approved(&record.approvals, &approved.by, action.latest.semantics)
+            {
                 record.approvals.push(approved.by);
             }
         }

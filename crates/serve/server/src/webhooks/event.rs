@@ -139,8 +139,7 @@ fn alert(id: &Name, alert: &Alert) -> (String, Value) {
 fn quoted(text: &str) -> String {
     let harmless = |c: char| match c {
         '`' => '\'',
-        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => ' ',
-        c if c.is_control() => ' ',
+        c if outlay::types::is_unprintable(c) => ' ',
         c => c,
     };
     let short: String = text.chars().take(MAX_QUOTED_CHARS).map(harmless).collect();

@@ -2,7 +2,7 @@
 
 use super::{Rule, TrustPolicy, Violation};
 use crate::{ActionReport, Derivation, Report};
-use outlay_core_types::{Claim, Glob, fold, normalize};
+use outlay_core_types::{Claim, Glob, Semantics, normalize};
 use outlay_evidence::PublicKey;
 
 impl TrustPolicy {
@@ -50,11 +50,13 @@ impl Rule {
                 format!("it has {} of the {needed} approvals needed", action.approvers.len())
             }),
             Self::Approvers(people) => (action.approvers.iter())
-                .filter(|by| !people.iter().any(|person| fold(person) == fold(by)))
+                .filter(|by| !people.iter().any(|person| is_same_person(person, by)))
                 .map(|by| format!("{by:?} approved it, and is not on the list"))
                 .collect(),
             Self::NoRepeatedApprover => (action.approvers.iter())
-                .filter(|by| action.votes.iter().filter(|vote| fold(vote) == fold(by)).count() > 1)
+                .filter(|by| {
+                    action.votes.iter().filter(|vote| is_same_person(vote, by)).count() > 1
+                })
                 .map(|by| format!("{by:?} approved it more than once"))
                 .collect(),
             Self::MaxDepth(most) => {
@@ -126,4 +128,8 @@ fn each_claim(action: &ActionReport, breach: impl Fn(&Claim) -> Option<String>) 
     numbered
         .filter_map(|(number, claim): (u32, _)| Some(format!("claim {number} {}", breach(claim)?)))
         .collect()
+}
+
+fn is_same_person(one: &str, other: &str) -> bool {
+    Semantics::CURRENT.fold(one) == Semantics::CURRENT.fold(other)
 }

@@ -48,7 +48,7 @@ fn no_label_makes_a_lie_pass_or_an_honest_decision_unevaluable() {
     let mut world = World::new();
     let text = world.bundle("drop");
     let engines = || set("policies.0.entry.body.engines", r#"["magic"]"#);
-    let semantics = || set("entries.0.entry.body.ruling.semantics", "2");
+    let semantics = || set("entries.0.entry.body.ruling.semantics", "99");
     let lie = forged(&text, approve);
     expect(&forged(&lie, engines()), Status::DoesNotRederive, "its inputs give REJECT");
     expect(&forged(&lie, semantics()), Status::Degraded, "not-evaluable");
@@ -56,7 +56,7 @@ fn no_label_makes_a_lie_pass_or_an_honest_decision_unevaluable() {
     assert_eq!(verify(&forged(&text, engines())).action.unwrap().derivation, Derivation::Rederived);
     assert_eq!(
         verify(&forged(&text, semantics())).action.unwrap().derivation,
-        Derivation::Rederived
+        Derivation::NotEvaluable
     );
 
     let mut plain = World::empty(r#"{"version": 1, "name": "reads-no-arguments"}"#, Vec::new());

@@ -1,0 +1,50 @@
+//! Runs the vectors in `tests/semantics/`, which has a file for each [`Change`].
+//!
+//! A vector has a `policy` and a `request`, and may have a `standing`, and a `tally` that answers
+//! every need. `before` and `after` give members of the decision without the change and with it,
+//! or as `refused` a part of the message with which the policy fails to load.
+
+use outlay_core_types::{Action, Change, Json, Keyword, Semantics, Standing, Tally, Timestamp};
+use outlay_governor::Governor;
+use std::convert::Infallible;
+
+fn check(vector: &Json, semantics: Semantics, expected: &Json) {
+    let about = format!("{} under semantics {semantics}", vector.get("about").unwrap());
+    let loaded = Governor::load_under(vector.get("policy").unwrap(), &[], semantics);
+    if let Some(message) = expected.get("refused").and_then(Json::as_str) {
+        return assert!(loaded.unwrap_err().to_string().contains(message), "{about}");
+    }
+    let governor = loaded.unwrap();
+    let action = Action::under(&vector.get("request").unwrap().decode().unwrap(), semantics);
+    let standing: Standing =
+        vector.get("standing").map(|s| s.decode().unwrap()).unwrap_or_default();
+    let tally: Tally = vector.get("tally").map(|t| t.decode().unwrap()).unwrap_or_default();
+    let now = Timestamp::EPOCH;
+    let Ok(snapshot) = governor.snapshot(standing, &action, now, |_| Ok::<_, Infallible>(tally));
+    let decision = Json::encode(governor.decide(&snapshot, &action, now).decision()).unwrap();
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(decision.get(key).unwrap_or(&Json::Null), value, "{key} of {about}");
+    }
+}
+
+#[test]
+fn each_change_has_vectors_that_show_both_sides_of_it() {
+    for change in Change::ALL {
+        let path = format!("{}/tests/semantics/{change}.json", env!("CARGO_MANIFEST_DIR"));
+        let vectors: Json = std::fs::read_to_string(&path).expect(&path).parse().unwrap();
+        let vectors = vectors.as_array().unwrap();
+        assert!(vectors.iter().any(|vector| vector.get("before") != vector.get("after")), "{path}");
+        let before = Semantics::try_from(change.since().number() - 1).unwrap();
+        for vector in vectors {
+            check(vector, before, vector.get("before").unwrap());
+            check(vector, change.since(), vector.get("after").unwrap());
+        }
+    }
+}
+
+#[test]
+fn a_policy_has_one_digest_under_every_version() {
+    let digest =
+        |semantics| Governor::load_under(&super::policy(), &[], semantics).unwrap().digest();
+    assert_eq!(digest(Semantics::V1), digest(Semantics::CURRENT));
+}
