@@ -1,7 +1,7 @@
 //! The handle that an application holds.
 
 use crate::advice::{Advisor, consult};
-use crate::group::{Group, MAX_GROUP};
+use crate::group::{AnyCheck, Check, Group, MAX_GROUP, Pending, Reply};
 use outlay_core_types::{Amount, Json, Request};
 use outlay_ledger::{ActionOutcome, Code, Command, Error, Ledger, MemoryStore, Outcome, Permit};
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use std::time::Duration;
 
 /// A ledger that any number of threads can share. Clones are cheap, and commit together.
 ///
-/// Every call blocks until its answer is durable.
+/// Every call blocks until its answer is durable, except [`Outlay::submit`], whose answer is awaited.
 #[derive(Clone)]
 pub struct Outlay {
     group: Arc<Group>,
@@ -61,6 +61,42 @@ impl Outlay {
             answers.extend(self.group.run(commands.by_ref().take(MAX_GROUP).collect()));
         }
         answers
+    }
+
+    /// Queues commands for one transaction and returns at once, so that async code can await their
+    /// answers with no thread blocked for it. They share a sync with every other caller's.
+    ///
+    /// An advisor can take seconds, so commands that may need it get a thread of their own.
+    pub fn submit(&self, commands: Vec<Command>) -> Pending {
+        let is_decision =
+            |command: &Command| matches!(command, Command::Authorize(r) if !r.dry_run);
+        if !(self.has_advisor() && commands.iter().any(is_decision)) {
+            return self.group.submit(commands, None);
+        }
+        let (outlay, (reply, pending)) = (self.clone(), Reply::new(commands.len()));
+        let advise = move || {
+            if reply.begin() {
+                reply.answer_from(outlay.execute_all(commands).into_iter());
+            }
+        };
+        // If no thread can start, the reply is dropped, which answers with an error.
+        drop(std::thread::Builder::new().name("advised".into()).spawn(advise));
+        pending
+    }
+
+    /// Queues a command that runs only if it passes `check` when its turn comes. No advisor is asked.
+    pub fn submit_checked(&self, command: Command, check: impl Check) -> Pending {
+        self.group.submit(vec![command], Some(AnyCheck::new(check)))
+    }
+
+    /// Shows `observer` the commands and answers of each transaction of this handle and its clones,
+    /// before their callers get them. Every command waits for it, so it must be quick and must not
+    /// use the handle.
+    pub fn after_each_transaction(
+        &self,
+        observer: impl Fn(&Ledger, &[Command], &[Result<Outcome, Error>]) + Send + 'static,
+    ) {
+        self.group.observe(Box::new(observer));
     }
 
     /// Decides, and holds the money if the action may proceed. A refusal is an outcome, not an error.

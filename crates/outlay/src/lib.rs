@@ -28,6 +28,7 @@ mod policy_file;
 pub mod scenario;
 
 pub use advice::Advisor;
+pub use group::{Check, Pending};
 pub use handle::Outlay;
 pub use home::Home;
 pub use outlay_core_types::{Amount, Channel, Engine, Json, Request, Resource, Risk, Verdict};

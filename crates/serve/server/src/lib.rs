@@ -22,7 +22,6 @@ mod metrics;
 mod openapi;
 mod pages;
 mod pool;
-mod queue;
 mod reply;
 mod routes;
 mod server;

@@ -44,12 +44,7 @@ impl Service {
         let (metrics, timeout) = (Arc::new(Metrics::default()), settings.timeout);
         Ok(Self(Arc::new(Shared {
             log: Log::start(settings.log)?,
-            committer: Committer::start(
-                outlay.clone(),
-                settings.max_queue,
-                timeout,
-                metrics.clone(),
-            )?,
+            committer: Committer::new(outlay.clone(), settings.max_queue, timeout, metrics.clone()),
             gate: Pool::open(home, 1, timeout)?,
             readers: Pool::open(home, READERS, timeout)?,
             stopping: watch::Sender::new(false),
