@@ -224,7 +224,7 @@ impl FromStr for Json {
 
     /// Skips a byte order mark; refuses a duplicate key, and nesting beyond [`Json::MAX_DEPTH`].
     fn from_str(text: &str) -> Result<Self, JsonError> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = crate::unmarked(text);
         Self::from_raw(serde_json::from_str(text).map_err(JsonError::from_serde)?)
     }
 }

@@ -67,7 +67,6 @@ impl Home {
     }
 
     /// Refuses a folder inside this directory, or inside `.outlay/` where that is a link.
-    #[doc(hidden)]
     pub fn check_anchor(&self, anchor: Anchor) -> Result<Anchor, Error> {
         anchor.outside(self.dir())?.outside(&self.state_dir())
     }

@@ -27,7 +27,7 @@ pub struct Home {
 impl Home {
     /// The variable that names the directory.
     const DIR_VARIABLE: &'static str = "OUTLAY_DIR";
-    #[doc(hidden)]
+    /// The name of the settings file.
     pub const SETTINGS: &'static str = "outlay.yaml";
 
     /// Makes what is missing of a state directory, with the starter policy. It overwrites nothing.
@@ -78,7 +78,6 @@ impl Home {
     }
 
     /// `given`, or `OUTLAY_DIR`, with no search.
-    #[doc(hidden)]
     pub fn named(given: Option<&Path>) -> Option<PathBuf> {
         let variable = std::env::var_os(Self::DIR_VARIABLE).filter(|dir| !dir.is_empty());
         given.map(Path::to_path_buf).or(variable.map(PathBuf::from))

@@ -7,8 +7,16 @@ use crate::{
 };
 
 /// All that a pure crate may use from outside. `sha2` has a rule of its own as well.
-const PURE_LIBRARIES: &[&str] =
-    &["jiff", "serde", "serde_json", "sha2", "smol_str", "thiserror", "unicode-normalization"];
+const PURE_LIBRARIES: &[&str] = &[
+    "encoding_rs",
+    "jiff",
+    "serde",
+    "serde_json",
+    "sha2",
+    "smol_str",
+    "thiserror",
+    "unicode-normalization",
+];
 
 /// What its tests may use besides.
 const PURE_TEST_LIBRARIES: &[&str] = &["proptest", "static_assertions"];

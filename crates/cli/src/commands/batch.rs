@@ -8,6 +8,7 @@ use crate::exit::{Ended, Exit, Failure};
 use crate::output;
 use clap::Args;
 use outlay::boundary::Authority;
+use outlay::types::Decoded;
 use outlay::{Code, Command, Error, Outcome};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -105,13 +106,13 @@ fn read_line(line: &[u8]) -> Option<Result<Command, Error>> {
             Command::MAX_BYTES
         ))));
     }
-    match str::from_utf8(line).map(|text| text.trim_start_matches('\u{feff}').trim()) {
+    match Decoded::new(line).utf8().as_deref().map(str::trim) {
         _ if line.contains(&0) => Some(Err(Error::invalid(
             "it holds NUL bytes: if the input is UTF-16, save it as UTF-8",
         ))),
         Ok("") => None,
         Ok(text) => Some(text.parse().map_err(|error| with_likely_cause(error, text))),
-        Err(error) => Some(Err(Error::invalid(format!("it is not UTF-8: {error}")))),
+        Err(error) => Some(Err(Error::invalid(error))),
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::exit::Failure;
 use crate::output;
 use outlay::ledger::{Audit, Auditor};
+use outlay::types::{DecodeError, Decoded};
 use outlay_audit::{Entry, MAX_ENTRY_BYTES};
 use outlay_ledger_sqlite::SqliteStore;
 use std::fs::File;
@@ -23,7 +24,6 @@ pub(super) fn audit(path: &Path, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<Au
     };
     let bar = output::progress("auditing bytes", bytes);
     let mut input = BufReader::with_capacity(1 << 16, bar.wrap_read(input));
-    skip_byte_order_mark(&mut input).map_err(failed)?;
     let mut auditor = Auditor::new(Box::new(SqliteStore::scratch()?), Vec::new());
     loop {
         let lines = read_group(&mut input).map_err(failed)?;
@@ -32,17 +32,6 @@ pub(super) fn audit(path: &Path, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<Au
         }
         auditor.push(&lines, visit)?;
     }
-}
-
-fn skip_byte_order_mark(input: &mut impl BufRead) -> io::Result<()> {
-    match input.fill_buf()? {
-        [0xef, 0xbb, 0xbf, ..] => input.consume(3),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            return Err(io::Error::other("it is UTF-16: write it with `outlay export --out`"));
-        }
-        _ => {}
-    }
-    Ok(())
 }
 
 /// The next lines that are not blank. None at the end.
@@ -58,6 +47,14 @@ fn read_group(input: &mut impl BufRead) -> io::Result<Vec<Vec<u8>>> {
             }
             _ => line.truncate(line.trim_ascii_end().len()),
         }
+        let line = match Decoded::new(&line).utf8() {
+            Ok(text) => text.into_owned().into_bytes(),
+            Err(DecodeError::Utf16) => {
+                return Err(io::Error::other("it is UTF-16: write it with `outlay export --out`"));
+            }
+            // The auditor reports a line that is not text as damage, with its place.
+            Err(_) => line,
+        };
         bytes += line.len();
         lines.extend((!line.is_empty()).then_some(line));
     }

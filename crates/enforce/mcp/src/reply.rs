@@ -1,7 +1,7 @@
 //! A message for the client: the server's, as the server wrote it, or one of ours.
 
 use crate::message::Message;
-use outlay_core_types::Json;
+use outlay_core_types::{Json, unmarked};
 use serde_json::value::RawValue;
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -30,7 +30,7 @@ pub(crate) struct Reply {
 impl Reply {
     /// `None` unless it is a JSON-RPC message.
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = unmarked(text).trim();
         let members = members(text)?;
         let read = |key| members.get(key).and_then(|raw| raw.get().parse::<Json>().ok());
         let (id, method) = (read("id"), read("method").and_then(|m| m.as_str().map(Into::into)));

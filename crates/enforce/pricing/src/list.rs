@@ -53,5 +53,6 @@ fn read_text(path: &Path) -> Result<String, String> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(format!("a price file is at most {} MiB", MAX_FILE_BYTES >> 20));
     }
-    String::from_utf8(bytes).map_err(|_| "the file is not UTF-8 text: save it as UTF-8".into())
+    let text = outlay_core_types::Decoded::new(&bytes).utf8();
+    text.map(Into::into).map_err(|_| "the file is not UTF-8 text: save it as UTF-8".into())
 }

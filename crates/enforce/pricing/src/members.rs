@@ -1,6 +1,6 @@
 //! A JSON object whose members keep their order and their exact text.
 
-use outlay_core_types::Json;
+use outlay_core_types::{Json, unmarked};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 use std::fmt;
@@ -10,7 +10,7 @@ pub(crate) struct Members<'a>(pub(crate) Vec<(String, &'a str)>);
 
 impl<'a> Members<'a> {
     pub(crate) fn parse(text: &'a str) -> Result<Self, serde_json::Error> {
-        serde_json::from_str(text.strip_prefix('\u{feff}').unwrap_or(text))
+        serde_json::from_str(unmarked(text))
     }
 
     /// A member's text, unless it is null.

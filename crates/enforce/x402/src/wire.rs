@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
-use outlay_core_types::Json;
+use outlay_core_types::{Decoded, Json};
 use outlay_protocol::Error;
 
 const MAX_BYTES: usize = 1 << 20;
@@ -20,8 +20,8 @@ pub(crate) fn decode_header(header: &str) -> Result<Json, String> {
 
 pub(crate) fn decode_body(body: &[u8]) -> Result<Json, String> {
     within_limit(body)?;
-    let text = str::from_utf8(body).map_err(|_| "it is not UTF-8")?;
-    text.trim_start_matches('\u{feff}').parse().map_err(|error| format!("it is not JSON: {error}"))
+    let text = Decoded::new(body).utf8().map_err(|error| error.to_string())?;
+    text.parse().map_err(|error| format!("it is not JSON: {error}"))
 }
 
 fn within_limit(bytes: &[u8]) -> Result<(), String> {

@@ -2,67 +2,87 @@
 
 use crate::{
     Diagnostic,
-    diagnostic::Span,
     file::{read_text, tidy},
-    yaml::{self, Place},
+    place, yaml,
 };
 use outlay_core_types::{Json, Setting, SettingError};
-use std::path::Path;
+use std::{borrow::Cow, path::Path};
 
 /// A YAML or JSON file as exact [`Json`].
 #[derive(Clone, Debug)]
 pub struct Document {
     name: String,
     text: String,
-    json: Json,
-    /// `None` for the rare JSON that YAML's parser cannot follow.
-    place: Option<Place>,
+    pub(crate) json: Json,
 }
 
 impl Document {
     /// Parses YAML or JSON. `name` is what diagnostics call it.
     pub fn parse(name: &str, text: &str) -> Result<Self, Diagnostic> {
         let text = tidy(name, text)?;
-        let is_bracketed = text.trim_start().starts_with(['{', '[']);
-        // YAML reads nearly all JSON, but not every tab, surrogate pair or very long key.
-        let (json, place) = match is_bracketed.then(|| text.parse::<Json>()) {
-            Some(Ok(json)) => (json, yaml::parse(&as_yaml(&text)).ok().map(|(_, place)| place)),
-            _ => match yaml::parse(&text) {
-                Ok((json, place)) => (json, Some(place)),
-                Err(fault) => {
-                    let plainer = is_bracketed.then(|| yaml::parse(&as_yaml(&text)).err());
-                    let fault = plainer.flatten().unwrap_or(fault);
-                    return Err(Diagnostic::new(name, fault.message).at(&text, fault.span));
-                }
-            },
-        };
-        Ok(Self { name: name.into(), text, json, place })
+        // YAML's parser does not read every tab, surrogate pair or very long key of JSON.
+        if is_bracketed(&text) {
+            yaml::check_count(text.matches(',').count(), text.matches('{').count())
+                .map_err(|message| Diagnostic::new(name, message))?;
+            if let Ok(json) = text.parse() {
+                return Ok(Self { name: name.into(), text, json });
+            }
+        }
+        match yaml::parse(&text) {
+            Ok(json) => Ok(Self { name: name.into(), text, json }),
+            Err(fault) => {
+                // In faulty JSON, YAML's parser may stop at a harmless tab before the real fault.
+                let plainer = as_yaml(&text);
+                let real = (plainer != text).then(|| yaml::parse(&plainer).err());
+                let fault = real.flatten().unwrap_or(fault);
+                Err(Diagnostic::new(name, fault.message).at(&text, fault.span))
+            }
+        }
     }
 
+    /// Reads and parses a file.
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         Self::parse(&path.display().to_string(), &read_text(path)?)
     }
 
-    /// Null for a file with nothing but comments.
+    /// What the file holds. Null for a file with nothing but comments.
     pub fn json(&self) -> &Json {
         &self.json
     }
 
+    /// The top of the file, from which its settings are read.
     pub fn root(&self) -> Setting<'_> {
         Setting::root(&self.json)
     }
 
+    /// Reads the file with `read`, and gives an error its line and column.
+    pub fn load<T>(
+        &self,
+        read: impl FnOnce(&Setting<'_>) -> Result<T, SettingError>,
+    ) -> Result<T, Diagnostic> {
+        read(&self.root()).map_err(|error| self.explain(&error))
+    }
+
     /// Places an error that came from reading [`Document::root`].
     pub fn explain(&self, error: &SettingError) -> Diagnostic {
-        let diagnostic = match &self.place {
-            Some(root) => Diagnostic::new(&self.name, &error.message)
-                .at(&self.text, locate(root, &error.path, error.at_key)),
-            None => Diagnostic::new(&self.name, error),
+        let placed = self.explain_all(&[error]).pop();
+        placed.unwrap_or_else(|| Diagnostic::new(&self.name, error))
+    }
+
+    /// Places any number of errors in one pass over the file.
+    pub(crate) fn explain_all(&self, errors: &[&SettingError]) -> Vec<Diagnostic> {
+        let spans = place::locate(&as_yaml(&self.text), errors).unwrap_or_default();
+        let explain = |(number, error): (usize, &&SettingError)| {
+            let diagnostic = match spans.get(number) {
+                Some(&span) => Diagnostic::new(&self.name, &error.message).at(&self.text, span),
+                None => Diagnostic::new(&self.name, error),
+            };
+            match &error.found {
+                Some(found) => diagnostic.suggesting(found, &error.expected),
+                None => diagnostic,
+            }
         };
-        match &error.found {
-            Some(found) => diagnostic.suggesting(found, &error.expected),
-            None => diagnostic,
-        }
+        errors.iter().enumerate().map(explain).collect()
     }
 
     /// With an empty mapping in the place of nothing.
@@ -74,20 +94,14 @@ impl Document {
     }
 }
 
-/// The value at a path, or else the nearest thing above it that the file has.
-fn locate(root: &Place, path: &[String], at_key: bool) -> Span {
-    let mut place = root;
-    for step in path {
-        match place.members.get(step) {
-            Some(member) => place = member,
-            None => return place.key.unwrap_or(place.start),
-        }
-    }
-    let span = if at_key { place.key.or(place.scalar) } else { place.scalar.or(place.key) };
-    span.unwrap_or(place.start)
+fn is_bracketed(text: &str) -> bool {
+    text.trim_start().starts_with(['{', '['])
 }
 
-/// JSON with the same layout that YAML's parser accepts, for finding places only.
-fn as_yaml(json: &str) -> String {
-    json.replace('\t', " ").replace("\\ud", "\\u0").replace("\\uD", "\\u0")
+/// Text with the same layout that YAML's parser accepts, for finding places only.
+fn as_yaml(text: &str) -> Cow<'_, str> {
+    if !is_bracketed(text) {
+        return text.into();
+    }
+    text.replace('\t', " ").replace("\\ud", "\\u0").replace("\\uD", "\\u0").into()
 }

@@ -11,22 +11,29 @@
 //! );
 //! # Ok::<(), outlay_config::Diagnostic>(())
 //! ```
+//!
+//! Without the default feature `governor` it links no engine, and [`Document::load`] reads the
+//! document of an engine that is used alone.
+
+#![warn(missing_docs)]
 
 mod diagnostic;
 mod document;
 mod file;
+#[cfg(feature = "governor")]
+mod governor;
 mod list;
 mod nearest;
+mod place;
 mod policy;
 mod settings;
 mod yaml;
 
 pub use diagnostic::Diagnostic;
 pub use document::Document;
-#[doc(hidden)]
 pub use file::read_text;
-pub use policy::load_policy;
-#[doc(hidden)]
+#[cfg(feature = "governor")]
+pub use governor::load_policy;
 pub use settings::read_settings;
 
 /// The commented policy that a new directory starts with.
@@ -34,5 +41,4 @@ pub const STARTER_POLICY: &str = include_str!("../templates/starter.yaml");
 /// A commented policy under which little passes without a person.
 pub const STRICT_POLICY: &str = include_str!("../templates/strict.yaml");
 /// The `outlay.yaml` that a new directory starts with. It sets nothing.
-#[doc(hidden)]
 pub const STARTER_SETTINGS: &str = include_str!("../templates/outlay.yaml");

@@ -5,7 +5,7 @@ use crate::{
     diagnostic::Span,
     file::{read_text, tidy},
 };
-use outlay_core_types::{Request, fold};
+use outlay_core_types::{Request, fold, unmarked};
 use std::path::Path;
 
 const OTHER_FORMATS: [&str; 8] = ["csv", "tsv", "xml", "json", "yaml", "yml", "xls", "xlsx"];
@@ -46,7 +46,7 @@ pub(crate) fn read_names(path: &Path) -> Result<Vec<String>, Diagnostic> {
 
 fn without_comment(line: &str) -> &str {
     // Files joined with `cat` keep their byte order marks.
-    let line = line.trim_start_matches('\u{feff}').trim();
+    let line = unmarked(line).trim();
     let mut marks = line.match_indices('#').filter_map(|(at, _)| line.split_at_checked(at));
     let comment = marks.find(|(before, mark)| {
         let stands_alone = mark.chars().nth(1).is_none_or(|c| c.is_whitespace() || c == '#');

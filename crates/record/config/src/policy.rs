@@ -1,40 +1,26 @@
-//! Loads a policy from a document, with the lists that it names.
+//! Joins a policy's document with the lists that it names.
 
 use crate::{Diagnostic, Document, list};
-use outlay_core_types::{Engine, Json, Setting, SettingError};
-use outlay_governor::Governor;
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use outlay_core_types::{Json, Setting, SettingError};
+use std::path::{Path, PathBuf};
 
 const MAX_LISTS: usize = 100;
 
-/// Loads a policy file. Also gives the list files that it read, which lie relative to it.
-pub fn load_policy(
-    path: &Path,
-    custom: &[Arc<dyn Engine>],
-) -> Result<(Governor, Vec<PathBuf>), Diagnostic> {
-    Document::read(path)?.governor_at(&[], path.parent().unwrap_or(Path::new("")), custom)
-}
-
 impl Document {
-    /// Loads the policy at `path` in this document. Its list files lie relative to `base`.
-    #[doc(hidden)]
-    pub fn governor_at(
-        &self,
-        path: &[&str],
-        base: &Path,
-        custom: &[Arc<dyn Engine>],
-    ) -> Result<(Governor, Vec<PathBuf>), Diagnostic> {
-        let (policy, files) = self.policy_at(path, base)?;
-        let governor = Governor::load(&policy, custom).map_err(|e| self.explain_under(path, e))?;
-        Ok((governor, files))
+    /// The document with the names from its `sanctions.files`, which lie relative to `base`, put in
+    /// their place. That is how the policy engine takes them when it is used alone.
+    pub fn with_lists(mut self, base: &Path) -> Result<Self, Diagnostic> {
+        self.json = self.policy_at(&[], base)?.0;
+        Ok(self)
     }
 
     /// The policy at `path` (keys and list indexes), not yet checked, with the names from its
     /// `sanctions.files` moved into `sanctions.counterparties`; and those files.
-    fn policy_at(&self, path: &[&str], base: &Path) -> Result<(Json, Vec<PathBuf>), Diagnostic> {
+    pub(crate) fn policy_at(
+        &self,
+        path: &[&str],
+        base: &Path,
+    ) -> Result<(Json, Vec<PathBuf>), Diagnostic> {
         let found = path.iter().try_fold(self.json(), |value, step| value.step(step));
         let mut policy = found.cloned().unwrap_or_default();
         let root = Setting::root(&policy);
@@ -80,7 +66,7 @@ impl Document {
         Ok((policy, files))
     }
 
-    fn explain_under(&self, path: &[&str], mut error: SettingError) -> Diagnostic {
+    pub(crate) fn explain_under(&self, path: &[&str], mut error: SettingError) -> Diagnostic {
         error.path.splice(..0, path.iter().map(ToString::to_string));
         self.explain(&error)
     }

@@ -1,4 +1,4 @@
-//! Builds exact JSON from YAML's events, and remembers where each value stands.
+//! Builds exact JSON from YAML's events.
 
 use crate::diagnostic::Span;
 use outlay_core_types::Json;
@@ -11,51 +11,57 @@ const NO_ALIASES: &str = "anchors and aliases are not read: write the value out,
 const RUNS_ON: &str = "this item runs on to the next line: \
                        is a comma missing, or a dash out of line? If it is one item, put it in quotes";
 
-/// Where a value stands, and its members by key or index.
-#[derive(Clone, Debug)]
-pub(crate) struct Place {
-    pub(crate) key: Option<Span>,
-    /// `None` for a list, a mapping or nothing at all, which are pointed at by their key.
-    pub(crate) scalar: Option<Span>,
-    pub(crate) start: Span,
-    pub(crate) members: BTreeMap<String, Place>,
-}
+/// The most that one file may hold, so that a file of tiny values cannot exhaust the memory.
+const MAX_VALUES: usize = 4_000_000;
+const MAX_MAPPINGS: usize = 1_000_000;
 
 pub(crate) struct Fault {
     pub(crate) span: Span,
     pub(crate) message: String,
 }
 
-impl Place {
-    pub(crate) fn new(start: Span) -> Self {
-        Self { key: None, scalar: None, start, members: BTreeMap::new() }
-    }
-}
-
 /// The one document in `text`; null when there is none.
-pub(crate) fn parse(text: &str) -> Result<(Json, Place), Fault> {
-    let mut events = Events { text, parser: Parser::new_from_str(text) };
-    let mut document = (Json::Null, Place::new(Span::START));
+pub(crate) fn parse(text: &str) -> Result<Json, Fault> {
+    let mut events = Events::new(text);
+    let mut document = Json::Null;
     loop {
         match events.next()? {
             (Event::StreamEnd, _) => return Ok(document),
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
             (event, span) => match events.value(event, span, Json::MAX_DEPTH)? {
-                (Json::Null, _) => {}
-                first if document.0.is_null() => document = first,
+                Json::Null => {}
+                first if document.is_null() => document = first,
                 _ => return fault(span, "a second document begins here, and a file holds one"),
             },
         }
     }
 }
 
-struct Events<'a> {
+/// Refuses a file with more values, or more mappings among them, than any real one has.
+pub(crate) fn check_count(values: usize, mappings: usize) -> Result<(), String> {
+    if values > MAX_VALUES {
+        return Err(format!("a file holds at most {MAX_VALUES} values"));
+    }
+    if mappings > MAX_MAPPINGS {
+        return Err(format!("a file holds at most {MAX_MAPPINGS} mappings"));
+    }
+    Ok(())
+}
+
+/// The parser's events, without those that this reader refuses.
+pub(crate) struct Events<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
+    values: usize,
+    mappings: usize,
 }
 
 impl<'a> Events<'a> {
-    fn next(&mut self) -> Result<(Event<'a>, Span), Fault> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Self { text, parser: Parser::new_from_str(text), values: 0, mappings: 0 }
+    }
+
+    pub(crate) fn next(&mut self) -> Result<(Event<'a>, Span), Fault> {
         let Some(next) = self.parser.next_event() else {
             return Ok((Event::StreamEnd, Span::START));
         };
@@ -77,62 +83,60 @@ impl<'a> Events<'a> {
         }
     }
 
-    fn value(&mut self, event: Event<'a>, span: Span, room: usize) -> Result<(Json, Place), Fault> {
-        let mut place = Place::new(span);
-        let json = match (event, room.checked_sub(1)) {
+    fn value(&mut self, event: Event<'a>, span: Span, room: usize) -> Result<Json, Fault> {
+        self.values += 1;
+        self.mappings += usize::from(matches!(event, Event::MappingStart(..)));
+        check_count(self.values, self.mappings).or_else(|message| fault(span, message))?;
+        match (event, room.checked_sub(1)) {
             (Event::Scalar(text, ScalarStyle::Plain, ..), _) => {
-                place.scalar = (!text.is_empty()).then_some(span);
-                plain(&text).or_else(|message| fault(span, message))?
+                plain(&text).or_else(|message| fault(span, message))
             }
-            (Event::Scalar(text, ..), _) => {
-                place.scalar = Some(span);
-                text.into_owned().into()
-            }
-            (_, None) => return fault(span, format!("nested more than {} deep", Json::MAX_DEPTH)),
-            (Event::SequenceStart(..), Some(room)) => self.list(&mut place, room)?,
-            (Event::MappingStart(..), Some(room)) => self.mapping(&mut place, room)?,
-            _ => return fault(span, "expected a value"),
-        };
-        Ok((json, place))
+            (Event::Scalar(text, ..), _) => Ok(Json::from(&*text)),
+            (_, None) => fault(span, format!("nested more than {} deep", Json::MAX_DEPTH)),
+            (Event::SequenceStart(..), Some(room)) => self.list(room),
+            (Event::MappingStart(..), Some(room)) => self.mapping(room),
+            _ => fault(span, "expected a value"),
+        }
     }
 
-    fn list(&mut self, place: &mut Place, room: usize) -> Result<Json, Fault> {
+    fn list(&mut self, room: usize) -> Result<Json, Fault> {
         let mut items = Vec::new();
         loop {
-            let (item, at) = match self.next()? {
-                (Event::SequenceEnd, _) => return Ok(Json::Array(items)),
+            match self.next()? {
+                (Event::SequenceEnd, _) => {
+                    items.shrink_to_fit();
+                    return Ok(Json::Array(items));
+                }
                 // YAML would join the lines into one name, which matches none of those meant.
                 (Event::Scalar(text, ScalarStyle::Plain, ..), span)
                     if span.length == usize::MAX && !text.is_empty() =>
                 {
                     return fault(span, RUNS_ON);
                 }
-                (event, span) => self.value(event, span, room)?,
-            };
-            place.members.insert(items.len().to_string(), at);
-            items.push(item);
+                (event, span) => items.push(self.value(event, span, room)?),
+            }
         }
     }
 
-    fn mapping(&mut self, place: &mut Place, room: usize) -> Result<Json, Fault> {
-        let mut members = BTreeMap::new();
+    fn mapping(&mut self, room: usize) -> Result<Json, Fault> {
+        let mut members: BTreeMap<String, (usize, Json)> = BTreeMap::new();
         loop {
             let (key, key_span) = match self.next()? {
-                (Event::MappingEnd, _) => return Ok(Json::Object(members)),
+                (Event::MappingEnd, _) => {
+                    let members = members.into_iter().map(|(key, (_, value))| (key, value));
+                    return Ok(Json::object(members));
+                }
                 (Event::Scalar(key, ScalarStyle::Plain, ..), span) if key == "<<" => {
                     return fault(span, "merge keys are not read: write the values out");
                 }
-                (Event::Scalar(key, ..), span) => (key.into_owned(), span),
+                (Event::Scalar(key, ..), span) => (String::from(&*key), span),
                 (_, span) => return fault(span, "a key is text, not a list or a mapping"),
             };
-            if let Some(first) = place.members.get(&key).and_then(|first| first.key) {
-                let message = format!("duplicate key {key:?}, first on line {}", first.line);
-                return fault(key_span, message);
+            if let Some((line, _)) = members.get(&key) {
+                return fault(key_span, format!("duplicate key {key:?}, first on line {line}"));
             }
             let (event, span) = self.next()?;
-            let (value, at) = self.value(event, span, room)?;
-            place.members.insert(key.clone(), Place { key: Some(key_span), ..at });
-            members.insert(key, value);
+            members.insert(key, (key_span.line, self.value(event, span, room)?));
         }
     }
 }

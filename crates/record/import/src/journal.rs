@@ -1,7 +1,7 @@
 //! Reads `audit.jsonl`, and tells an edit from the damage of ordinary use.
 
 use crate::{Kind, Report, Result, at};
-use outlay::types::Digest;
+use outlay::types::{DecodeError, Decoded, Digest};
 use outlay::{Code, Error, Json};
 use serde_json::value::RawValue;
 use std::collections::{BTreeMap, HashMap};
@@ -43,11 +43,12 @@ pub(crate) fn read(file: &Path, report: &mut Report) -> Result<Vec<Line>> {
             MAX_LINE_BYTES => return Err(refusal(number, "the line is longer than 16 MiB")),
             _ => {}
         }
-        if number == 1 && [b"\xff\xfe", b"\xfe\xff"].iter().any(|mark| bytes.starts_with(*mark)) {
+        let decoded = Decoded::new(&bytes);
+        if number == 1 && decoded.clone().utf8() == Err(DecodeError::Utf16) {
             return Err(refusal(number, "the journal has been saved as UTF-16, not UTF-8"));
         }
-        let text = String::from_utf8_lossy(&bytes);
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = decoded.lossy();
+        let text = text.trim();
         if text.is_empty() {
             continue;
         }

@@ -1,6 +1,7 @@
 //! Small files that are read within a limit, and written whole or not at all.
 
 use crate::Error;
+use outlay_core_types::Decoded;
 use std::{
     fmt::Display,
     fs::{self, File},
@@ -22,12 +23,13 @@ pub(crate) fn read(path: &Path, max_bytes: usize) -> Result<Option<String>, Erro
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         file => file.map_err(failed_at(path))?,
     };
-    let mut text = String::new();
-    file.take(max_bytes as u64 + 1).read_to_string(&mut text).map_err(failed_at(path))?;
-    if text.len() > max_bytes {
+    let mut bytes = Vec::new();
+    file.take(max_bytes as u64 + 1).read_to_end(&mut bytes).map_err(failed_at(path))?;
+    if bytes.len() > max_bytes {
         return Err(invalid(path, format!("it is longer than {max_bytes} bytes")));
     }
-    Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
+    let text = Decoded::new(&bytes).text().map_err(|error| invalid(path, error))?;
+    Ok(Some(text.replace("\r\n", "\n")))
 }
 
 /// Writes durably, in place of any file that is there.

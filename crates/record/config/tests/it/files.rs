@@ -18,7 +18,7 @@ fn every_marked_encoding_reads_the_same() {
     }
     fs::write(&path, b"a: 1\nname: caf\xe9\n").unwrap();
     let fault = read_text(&path).unwrap_err().to_string();
-    assert!(fault.ends_with("f:2:10: this is not UTF-8: save the file as UTF-8 text"), "{fault}");
+    assert!(fault.ends_with("f:2:10: it is not UTF-8: save the file as UTF-8 text"), "{fault}");
     fs::write(&path, b"\xff\xfea\0b").unwrap();
     assert!(read_text(&path).unwrap_err().to_string().contains("UTF-16, but is damaged"));
     assert!(read_text(folder.path()).unwrap_err().to_string().contains("cannot read the file"));

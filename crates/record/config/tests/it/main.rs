@@ -1,5 +1,6 @@
 //! Files as users write them, and what they are told.
 #![cfg(test)]
+#![cfg(feature = "governor")]
 
 mod diagnostics;
 mod files;

@@ -80,6 +80,12 @@ fn layout_changes_nothing() {
 }
 
 #[test]
+fn a_file_of_tiny_mappings_is_refused_before_it_is_built() {
+    let text = format!("[{}{{}}]", "{},".repeat(1_000_000));
+    assert_eq!(refusal(&text), "p.yaml: a file holds at most 1000000 mappings");
+}
+
+#[test]
 fn size_and_depth_are_limited() {
     for deep in ["[".repeat(200), "[".repeat(100_000), "- ".repeat(100_000), "{a: ".repeat(5_000)] {
         assert!(refusal(&deep).ends_with("nested more than 100 deep"), "{}", refusal(&deep));

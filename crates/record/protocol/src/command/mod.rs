@@ -240,7 +240,7 @@ fn read<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Error> {
             Command::MAX_BYTES
         )));
     }
-    let text = text.trim_start_matches('\u{feff}');
+    let text = outlay_core_types::unmarked(text);
     if !text.trim_start().starts_with('{') {
         return Err(Error::invalid("expected a JSON object"));
     }
