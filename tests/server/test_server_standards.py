@@ -82,7 +82,7 @@ STORY = [
     ("deny", {"id": "c", "by": "fin"}),
     ("status", {"agent": "ann"}),
     ("overview", {}),
-    ("authorize", {"id": "d", "tool": "ls", "amount": "0.1"}),
+    ("authorize", {"id": "d", "agent": "dan", "tool": "ls", "amount": "0.1"}),
     ("attempt", {"id": "d"}),
     ("attempts", {}),
     ("observe", {"id": "d", "source": "adapter", "observation": {"state": "applied"}}),

@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 /// Limits that whoever runs the action must enforce. Several intersect.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Constraints {
@@ -19,6 +20,7 @@ pub struct Constraints {
         serialize_with = "to_number",
         deserialize_with = "from_number"
     )]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<Number>"))]
     pub max_size_mb: Option<Fixed>,
     /// Effects in any minute.
     #[serde(skip_serializing_if = "is_default")]
@@ -28,6 +30,7 @@ pub struct Constraints {
         serialize_with = "to_number",
         deserialize_with = "from_number"
     )]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<Number>"))]
     pub timeout_seconds: Option<Fixed>,
 }
 

@@ -122,6 +122,7 @@ fn lists(list: &[Name], person: &str, semantics: Semantics) -> bool {
 
 /// Sets the argument at a dotted path to a value that comes from the policy.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Edit {

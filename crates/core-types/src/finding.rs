@@ -41,6 +41,7 @@ pub mod control {
 
 /// One thing that a control found. With no verdict it is a remark: no opinion is not APPROVE.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Finding {

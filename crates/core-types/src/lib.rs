@@ -39,6 +39,8 @@ mod reading;
 mod registry;
 mod request;
 mod resource;
+#[cfg(feature = "schema")]
+mod schema;
 mod semantics;
 mod setting;
 mod snapshot;

@@ -12,17 +12,23 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 /// assert_eq!(request.amount.as_deref(), Some("0.25"));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Request {
+    /// Through a server, an agent's token fills it in, and allows no other.
     #[serde(skip_serializing_if = "is_default")]
     pub agent: Option<Name>,
-    /// Decimal text. If it is not an amount, the request is refused on the record.
+    /// Decimal text such as "2.50", or absent for a plain tool call. If it is not an amount, the
+    /// request is refused on the record.
     #[serde(skip_serializing_if = "is_default", deserialize_with = "amount_text")]
     pub amount: Option<String>,
+    /// In millionths, in place of `amount`.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<i128>"))]
     pub amount_atomic: Option<Number>,
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "schema", schemars(extend("type" = ["object", "null"])))]
     pub args: Option<Json>,
     #[serde(skip_serializing_if = "is_default")]
     pub asset: Option<Name>,
@@ -35,6 +41,7 @@ pub struct Request {
     /// Decide, but record nothing and never proceed.
     #[serde(skip_serializing_if = "is_default")]
     pub dry_run: bool,
+    /// Made if absent. Sending the same request again is safe, and holds nothing more.
     #[serde(skip_serializing_if = "is_default")]
     pub id: Option<Name>,
     #[serde(skip_serializing_if = "is_default")]
@@ -61,6 +68,7 @@ pub struct Request {
 
 /// Something that the caller asserts, for auditors. No engine reads it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Claim {

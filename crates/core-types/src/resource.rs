@@ -9,6 +9,7 @@ const MAX_FOLD_PASSES: usize = 8;
 
 /// One thing that an action touches. `kind` is free-form: `path`, `url`, `table`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Resource {

@@ -59,6 +59,9 @@ macro_rules! keywords {
             }
         }
 
+        #[cfg(feature = "schema")]
+        $crate::schema::named!($name, {"type": "string", "enum": [$($word),+]});
+
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
                 serializer.serialize_str($crate::Keyword::as_str(*self))

@@ -10,6 +10,7 @@ use crate::{
 const PURE_LIBRARIES: &[&str] = &[
     "encoding_rs",
     "jiff",
+    "schemars",
     "serde",
     "serde_json",
     "sha2",

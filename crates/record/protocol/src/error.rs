@@ -6,6 +6,7 @@ use std::{any::Any, fmt, panic::RefUnwindSafe, sync::Arc};
 
 /// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Code {
@@ -34,6 +35,7 @@ pub enum Code {
 
 /// An error changes nothing, save that [`Code::Uncertain`] cannot tell.
 #[derive(Clone, Debug, Serialize, Deserialize, thiserror::Error)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Error {

@@ -62,6 +62,7 @@ impl Outcome {
 
 /// Where an action is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum State {
@@ -87,6 +88,7 @@ growing! {
     ActionOutcome {
         id: Name,
         verdict: Verdict,
+        /// The control to which the verdict is attributed.
         control: Name,
         #[serde(default, skip_serializing_if = "is_default")]
         rule: Option<Name>,
@@ -100,6 +102,7 @@ growing! {
         /// As asked for, or once settled, as settled.
         #[serde(default, skip_serializing_if = "is_default")]
         amount: Option<Amount>,
+        /// The envelope that stopped the action.
         #[serde(default, skip_serializing_if = "is_default")]
         binding: Option<Name>,
         #[serde(default, skip_serializing_if = "is_default")]
@@ -109,6 +112,7 @@ growing! {
         /// As they stood before this action. Of several buckets, the one with the least room.
         envelopes: BTreeMap<Name, EnvelopeUse>,
         #[serde(serialize_with = "write_facts", deserialize_with = "read_facts")]
+        #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<Name, Fact<Json>>"))]
         facts: Facts,
 
         agent: Name,
@@ -228,9 +232,11 @@ impl ActionOutcome {
 }
 
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", schemars(rename = "Fact"))]
 struct Fact<V> {
     state: ReadingState,
-    #[serde(default = "Option::default", skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<V>,
     /// Set on text such as `7.000000`, which would otherwise be read back as a decimal.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -5,7 +5,8 @@
 //! forms here are generated from the same definitions, and the compiler finds every place that an
 //! addition must reach. They change with each release: programs should not use this module.
 
-pub use crate::command::{Asked, fields::parts::*};
+pub use crate::command::fields::parts::*;
+pub use crate::command::table::{Asked, COMMANDS, Callers, Row};
 pub use crate::effects::parts::*;
 pub use crate::effects::steps::{Attempted, Observed, parts::*};
 pub use crate::outcome::parts::*;
@@ -25,6 +26,7 @@ macro_rules! growing {
     )+) => {
         $(
             #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+            #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
             $(#[$doc])*
             #[non_exhaustive]
             pub struct $name {

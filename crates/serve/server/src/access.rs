@@ -1,30 +1,28 @@
-//! Who may do what. A command that is not granted here is for admins alone.
+//! Who may do what. The table of commands names each one's callers.
 
 use crate::{Role, Token};
 use outlay::ledger::effects::{EffectState, Observe, Source};
 use outlay::types::{Amount, Name, fold};
 use outlay::{ActionOutcome, Code, Command, Error, State};
+use outlay_protocol::parts::{COMMANDS, Callers};
 
-/// `journal` and `metrics` are routes, not commands, and are granted in the same way.
-const READING: &[&str] = &[
-    "show", "record", "status", "overview", "reviews", "holds", "alerts", "agents", "intents",
-    "attempts", "journal", "metrics",
-];
-const REVIEWING: &[&str] = &["approve", "deny"];
-const ACTING: &[&str] = &["authorize", "claim", "attempt", "observe", "show", "settle", "status"];
-const RELEASING: &[&str] = &["void"];
+/// Routes that are not commands. They are granted by name as commands are, and to readers.
+const READING_ROUTES: &[&str] = &["journal", "metrics"];
 /// How the ids of the gateway's actions start. It alone learns what they cost.
 const METERED: &str = "gateway:";
 
 impl Role {
     pub(crate) fn may(self, command: &str, may_release: bool) -> bool {
-        let among = |names: &[&str]| names.contains(&command);
-        match self {
-            Self::Admin => true,
-            Self::Auditor => among(READING),
-            Self::Reviewer => among(READING) || among(REVIEWING),
-            Self::Agent => among(ACTING) || (may_release && among(RELEASING)),
-        }
+        let reads = matches!(self, Self::Auditor | Self::Reviewer);
+        self == Self::Admin
+            || match callers_of(command) {
+                Callers::Everyone => true,
+                Callers::Agents => self == Self::Agent,
+                Callers::Releasers => self == Self::Agent && may_release,
+                Callers::Readers => reads,
+                Callers::Reviewers => self == Self::Reviewer,
+                Callers::Admins => false,
+            }
     }
 }
 
@@ -37,7 +35,7 @@ impl Token {
     pub(crate) fn require(&self, command: &str) -> Result<(), Error> {
         match self.role() {
             _ if self.may(command) => Ok(()),
-            Role::Agent if RELEASING.contains(&command) => Err(needs_release(command)),
+            Role::Agent if callers_of(command) == Callers::Releasers => Err(needs_release(command)),
             role => Err(forbidden(format!("the role {role} may not use {command}"))),
         }
     }
@@ -114,6 +112,14 @@ impl Token {
             }
             _ => Ok(()),
         }
+    }
+}
+
+fn callers_of(name: &str) -> Callers {
+    match COMMANDS.iter().find(|row| row.name == name) {
+        Some(row) => row.callers,
+        None if READING_ROUTES.contains(&name) => Callers::Readers,
+        None => Callers::Admins,
     }
 }
 

@@ -28,7 +28,7 @@ growing! {
     Reason { reason: Option<String>, }
     /// A part of a listing.
     Page {
-        /// The `next` of the page before.
+        /// The `next` of the page before, which is null on the last page.
         after: Option<String>,
         /// At most 1,000, which is the default.
         limit: Option<usize>,
@@ -36,8 +36,11 @@ growing! {
     /// Records what an action really cost.
     Settle {
         id: Name,
+        /// Decimal text. By default, as held.
         #[serde(default, deserialize_with = "amount_text")]
         amount: Option<String>,
+        /// In millionths, in place of `amount`.
+        #[cfg_attr(feature = "schema", schemars(with = "Option<i128>"))]
         amount_atomic: Option<Number>,
         /// The true cost could not be learnt.
         #[serde(default, skip_serializing_if = "is_default")]
@@ -49,6 +52,8 @@ growing! {
         /// All that is left, by default.
         #[serde(default, deserialize_with = "amount_text")]
         amount: Option<String>,
+        /// In millionths, in place of `amount`.
+        #[cfg_attr(feature = "schema", schemars(with = "Option<i128>"))]
         amount_atomic: Option<Number>,
         /// The same key again changes nothing.
         key: Option<Name>,
@@ -56,6 +61,7 @@ growing! {
     /// A person's answer to a pending action.
     Answer {
         id: Name,
+        /// Through a server it is the token's name by default, and a reviewer's token allows no other.
         by: Name,
         note: Option<String>,
         /// The pending outcome's digest of the findings that this person saw.
@@ -86,7 +92,10 @@ growing! {
         expires: Option<Timestamp>,
     }
     /// Puts a policy in force.
-    Apply { policy: Json, }
+    Apply {
+        #[cfg_attr(feature = "schema", schemars(extend("type" = "object")))]
+        policy: Json,
+    }
 }
 
 impl ById {

@@ -20,6 +20,7 @@ pub fn effect_of(request: &Request) -> Digest {
 
 /// An action's attempt, as it stands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Attempt {
     pub id: Name,
@@ -46,6 +47,7 @@ pub struct Attempt {
 
 /// What is known of an effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum EffectState {
     /// It has not happened, and will not.
@@ -58,6 +60,7 @@ pub enum EffectState {
 
 /// Who made an observation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Source {
@@ -70,6 +73,7 @@ pub enum Source {
 
 /// Why an allowed action was voided rather than dispatched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Refusal {
@@ -86,6 +90,7 @@ growing! {
         state: EffectState,
         /// What it cost, where that is known. Otherwise it costs what was held.
         #[serde(default, deserialize_with = "any_amount", skip_serializing_if = "is_default")]
+        #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
         amount: Option<Amount>,
         /// The true cost could not be learnt, so the settlement is marked as an estimate.
         #[serde(default, skip_serializing_if = "is_default")]

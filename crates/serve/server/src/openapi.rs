@@ -1,15 +1,10 @@
 //! The OpenAPI document, made from the types that read commands and outcomes.
 
-mod probe;
-mod schemas;
-mod words;
-
 use crate::Role;
+use outlay::Error;
 use outlay::types::Keyword;
-use outlay::{Command, Error, Outcome};
-use probe::Step;
-use schemas::Schemas;
-use serde::Deserialize;
+use outlay_protocol::parts::COMMANDS;
+use schemars::{Schema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 use std::sync::LazyLock;
 
@@ -18,23 +13,32 @@ pub(crate) static DOCUMENT: LazyLock<String> = LazyLock::new(|| format!("{:#}\n"
 const ERRORS: &str = "Nothing has changed, except that after 504 only repeating the command with the same id can tell.";
 
 fn document() -> Value {
-    let mut schemas = Schemas::default();
-    let fields =
-        |name| schemas.of(&|probe| Command::deserialize(probe).err(), &[Step::Member(name)]);
-    let fields: Vec<_> = Command::NAMES.iter().copied().map(fields).collect();
-    schemas.are_answers = true;
-    let error = schemas.of(&|probe| Error::deserialize(probe).err(), &[]);
+    let settings = SchemaSettings::draft2020_12()
+        .with(|settings| settings.definitions_path = "/components/schemas".into())
+        .with_transform(list_keywords)
+        .with_transform(make_by_optional);
+    let mut generator = settings.into_generator();
+    let fields: Vec<_> = COMMANDS.iter().map(|row| (row.fields)(&mut generator)).collect();
+    let sent: Vec<_> = generator.definitions().keys().cloned().collect();
+    let error = generator.subschema_for::<Error>();
     let mut paths = other_paths();
-    for (name, fields) in Command::NAMES.iter().zip(fields) {
-        let outcome = schemas.of(&|probe| Outcome::deserialize_for(name, probe).err(), &[]);
+    for (row, fields) in COMMANDS.iter().zip(fields) {
+        let (name, outcome) = (row.name, (row.outcome)(&mut generator));
         let post = json!({
             "operationId": name,
-            "summary": words::command(name),
+            "summary": row.summary,
             "description": roles(name),
             "requestBody": {"required": true, "content": content(fields)},
             "responses": responses("The outcome. A refusal is an outcome too.", content(outcome)),
         });
         paths.insert(format!("/v1/{name}"), json!({ "post": post }));
+    }
+    // Answers may gain fields, so only what callers send is closed to others.
+    let mut schemas = generator.take_definitions(true);
+    for (_, schema) in schemas.iter_mut().filter(|(name, _)| !sent.contains(name)) {
+        if let Some(schema) = schema.as_object_mut() {
+            schema.remove("additionalProperties");
+        }
     }
     json!({
         "openapi": "3.1.0",
@@ -48,9 +52,31 @@ fn document() -> Value {
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
             "responses": {"Failure": {"description": ERRORS, "content": content(object(json!({"error": error})))}},
-            "schemas": schemas.components,
+            "schemas": schemas,
         },
     })
+}
+
+/// An enum with comments on its variants comes as a `oneOf`, which few client generators read as an enum.
+fn list_keywords(schema: &mut Schema) {
+    let words_of = |choice: &Value| match choice.get("const") {
+        Some(word) => Some(vec![word.clone()]),
+        None => choice.get("enum")?.as_array().cloned(),
+    };
+    let choices = schema.get("oneOf").and_then(Value::as_array);
+    let words: Option<Vec<_>> = choices.and_then(|choices| choices.iter().map(words_of).collect());
+    if let Some(words) = words {
+        schema.remove("oneOf");
+        schema.insert("type".into(), "string".into());
+        schema.insert("enum".into(), words.concat().into());
+    }
+}
+
+/// The ledger requires `by`, and the server fills it in from the token.
+fn make_by_optional(schema: &mut Schema) {
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|field| field != "by");
+    }
 }
 
 fn other_paths() -> Map<String, Value> {
@@ -123,7 +149,7 @@ fn responses(description: &str, content: Value) -> Value {
     json!({"200": {"description": description, "content": content}, "4XX": failure, "5XX": failure})
 }
 
-fn content(schema: Value) -> Value {
+fn content(schema: impl serde::Serialize) -> Value {
     json!({"application/json": {"schema": schema}})
 }
 
@@ -140,14 +166,13 @@ mod tests {
     #[test]
     fn every_command_has_its_fields_and_its_outcome() {
         let document = document();
-        for name in Command::NAMES {
+        for name in outlay::Command::NAMES {
             let post = &document["paths"][format!("/v1/{name}")]["post"];
             for part in [&post["requestBody"], &post["responses"]["200"]] {
                 let schema = &part["content"]["application/json"]["schema"];
                 let pointer = schema["$ref"].as_str().map(|to| to.trim_start_matches('#'));
                 let schema = pointer.map_or(schema, |pointer| document.pointer(pointer).unwrap());
-                assert!(schema.is_object(), "{name}");
-                assert!(schema["properties"].is_object() || *name == "record", "{name}: {schema}");
+                assert!(schema["type"] == "object" || *name == "record", "{name}: {schema}");
             }
         }
     }
@@ -162,7 +187,9 @@ mod tests {
         assert_eq!(schemas["Verdict"]["enum"], json!(["APPROVE", "REVIEW", "ESCALATE", "REJECT"]));
         let outcome = &schemas["ActionOutcome"];
         let required = "agent at channel constraints control envelopes facts id proceed reasons repeat verdict";
-        assert_eq!(outcome["required"], json!(required.split(' ').collect::<Vec<_>>()));
+        let mut listed: Vec<String> = serde_json::from_value(outcome["required"].clone()).unwrap();
+        listed.sort();
+        assert_eq!(listed.join(" "), required);
         assert_eq!(outcome["additionalProperties"], Value::Null);
         assert_eq!(outcome["properties"]["at"]["$ref"], "#/components/schemas/Timestamp");
     }
