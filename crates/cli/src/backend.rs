@@ -1,12 +1,11 @@
 //! Where commands run: on the state directory's ledger, or on a server's.
 
 use crate::output;
-use outlay::boundary::Authority;
-use outlay::{ActionOutcome, Command, Error, Outcome, Outlay};
+use outlay::gate::{Authority, Gate};
+use outlay::{Command, Error, Outcome, Outlay};
 use outlay_client::{Client, Identity};
-use std::time::Duration;
 
-/// Other threads may have one.
+/// A connection to a ledger or a server. Clones share it, and may go to other threads.
 #[derive(Clone)]
 pub(crate) enum Backend {
     Local(Outlay),
@@ -21,17 +20,9 @@ impl Backend {
         }
     }
 
-    pub(crate) fn act(&self, command: impl Into<Command>) -> Result<ActionOutcome, Error> {
-        self.execute(command.into())?.into_action()
-    }
-
-    /// Blocks until the action is no longer pending, or `patience` runs out.
-    pub(crate) fn wait(
-        &self,
-        pending: &ActionOutcome,
-        patience: Option<Duration>,
-    ) -> Result<ActionOutcome, Error> {
-        pending.await_answer(patience, |id| self.act(Command::show(id)))
+    /// A command ends soon after its action, so a close waits for a store that is away.
+    pub(crate) fn gate(&self) -> Gate {
+        Gate::new(self.clone()).with_patience(Gate::LAST_WAIT)
     }
 
     /// Says at the start what a server's token would make go wrong at each tool call.

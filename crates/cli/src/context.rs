@@ -113,6 +113,14 @@ impl Context {
         })
     }
 
+    /// For commands that decide nothing, which a bad `advisor` section must not stop.
+    pub(crate) fn unadvised_backend(&self) -> Result<Backend, Failure> {
+        Ok(match self.client()? {
+            Some(client) => Backend::Server(client.clone()),
+            None => Backend::Local(self.unadvised()?.clone()),
+        })
+    }
+
     /// For commands that run long: publishes to the anchors in `outlay.yaml` until it is dropped.
     pub(crate) fn publish_regularly(&self) -> Result<Vec<Publisher>, Failure> {
         if self.has_server() {

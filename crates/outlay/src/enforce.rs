@@ -4,9 +4,15 @@ use crate::Outlay;
 use outlay_boundary::{Authority, Boundary, Resolver};
 use outlay_core_types::agent::{Directive, Failure, Policy};
 use outlay_core_types::{Action, Request};
+use outlay_gate::Gate;
 use outlay_ledger::{Command, Error, Outcome, State};
 
 impl Outlay {
+    /// A gate that holds, claims and closes actions on this ledger, for a way in of your own.
+    pub fn gate(&self) -> Gate {
+        Gate::new(self.clone())
+    }
+
     /// A boundary that runs what this ledger allows. The resolver says whom each agent acts for.
     ///
     /// ```
@@ -35,6 +41,10 @@ impl Authority for Outlay {
 
     fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
         Self::execute_all(self, commands)
+    }
+
+    fn commits_together(&self) -> bool {
+        true
     }
 }
 

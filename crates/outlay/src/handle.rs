@@ -135,7 +135,7 @@ impl Outlay {
     /// Blocks until the action is no longer pending, or `patience` runs out, and gives it as it
     /// then stands. Without `patience` it waits until a person answers or the review expires.
     pub fn wait(&self, id: &str, patience: Option<Duration>) -> Result<ActionOutcome, Error> {
-        ActionOutcome::once_answered(patience, || self.show(id))
+        self.gate().wait(self.show(id)?, patience)
     }
 
     /// Lends the ledger itself, to read the journal or use the side table. Commands wait

@@ -36,5 +36,5 @@ pub use outlay_evidence as evidence;
 pub use outlay_ledger::{ActionOutcome, Audit, Code, Command, Error, Outcome, Permit, State};
 pub use {
     outlay_boundary as boundary, outlay_config as config, outlay_core_types as types,
-    outlay_ledger as ledger,
+    outlay_gate as gate, outlay_ledger as ledger,
 };

@@ -1,6 +1,7 @@
 //! Where commands run: a state directory, or a server.
 
 use crate::{connections::Pass, failure};
+use outlay::gate::{Authority, Gate};
 use outlay::{Command, Error, Home, Outcome, Outlay};
 use outlay_client::Client;
 use pyo3::prelude::*;
@@ -8,9 +9,16 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// Says how to connect. The connection itself is kept where a fork can close it.
+/// A governor's way to its ledger.
 #[pyclass(frozen, module = "outlay._native")]
 pub(crate) struct Handle {
+    pub(crate) gate: Gate,
+    key: u64,
+    dir: Option<PathBuf>,
+}
+
+/// Says how to connect. The connection itself is kept where a fork can close it.
+struct Address {
     key: u64,
     place: Place,
 }
@@ -44,15 +52,20 @@ impl Handle {
 
     #[getter]
     fn dir(&self) -> Option<PathBuf> {
-        if let Place::Directory(home) = &self.place { Some(home.dir().into()) } else { None }
+        self.dir.clone()
     }
 
     fn execute(&self, py: Python<'_>, name: &str, fields: &str) -> PyResult<String> {
         let execute = || {
             let command = Command::from_parts(name, fields)?;
-            self.with_backend(|backend| backend.execute(command)).map(|outcome| outcome.to_json())
+            self.gate.authority().execute(command).map(|outcome| outcome.to_json())
         };
         py.detach(execute).map_err(failure)
+    }
+
+    /// Waits a while for closes that the store has not taken, and says whether none is left.
+    fn flush(&self, py: Python<'_>) -> bool {
+        py.detach(|| self.gate.flush(Gate::LAST_WAIT))
     }
 
     fn close(&self, py: Python<'_>) {
@@ -63,17 +76,27 @@ impl Handle {
 impl Handle {
     fn new(place: Place) -> Result<Self, Error> {
         static NEXT_KEY: AtomicU64 = AtomicU64::new(0);
-        let handle = Self { key: NEXT_KEY.fetch_add(1, Ordering::Relaxed), place };
-        handle.with_backend(|_| Ok(()))?;
-        Ok(handle)
+        let key = NEXT_KEY.fetch_add(1, Ordering::Relaxed);
+        let dir = if let Place::Directory(home) = &place { Some(home.dir().into()) } else { None };
+        let address = Address { key, place };
+        address.with_backend(|_| Ok(()))?;
+        Ok(Self { gate: Gate::new(address), key, dir })
     }
+}
 
+impl Address {
     fn with_backend<T>(&self, work: impl FnOnce(&Backend) -> Result<T, Error>) -> Result<T, Error> {
         Pass::wait()?.with(self.key, || self.place.connect(), work)
     }
 }
 
-impl Drop for Handle {
+impl Authority for Address {
+    fn execute(&self, command: Command) -> Result<Outcome, Error> {
+        self.with_backend(|backend| backend.execute(command))
+    }
+}
+
+impl Drop for Address {
     fn drop(&mut self) {
         Pass::close(self.key);
     }

@@ -2,6 +2,7 @@
 
 mod backend;
 mod connections;
+mod gate;
 mod x402;
 
 use pyo3::prelude::*;
@@ -14,6 +15,7 @@ fn native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("COMMANDS", outlay::Command::NAMES.to_vec())?;
     module.add("Failure", module.py().get_type::<Failure>())?;
     module.add_class::<backend::Handle>()?;
+    module.add_class::<gate::Course>()?;
     module.add_class::<x402::Assets>()?;
     module.add_class::<x402::Offer>()?;
     module.add_function(wrap_pyfunction!(connections::before_fork, module)?)?;

@@ -59,16 +59,15 @@ impl Offer {
         Ok((signed.payer, signed.nonce, signed.expires))
     }
 
-    /// The amount, and whether it is an estimate.
-    fn settlement(
+    fn observation(
         &self,
         status: u16,
         receipt: Option<&str>,
         is_trusted: bool,
-    ) -> Option<(Option<String>, bool)> {
+    ) -> PyResult<String> {
         let receipts = if is_trusted { Receipts::Trusted } else { Receipts::Doubted };
-        let settle = self.0.settlement("", status, receipt, receipts)?;
-        Some((settle.amount, settle.estimated))
+        let seen = Json::encode(&self.0.observation(status, receipt, receipts));
+        Ok(seen.map_err(|error| failure(Error::invalid(error)))?.to_string())
     }
 }
 

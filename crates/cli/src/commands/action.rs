@@ -38,7 +38,7 @@ impl Authorize {
         if let Some(patience) = self.wait.filter(|_| outcome.is_pending()) {
             output::note(&format!("waiting for a person: {}", show::how_to_answer(&outcome)));
             let repeat = outcome.repeat;
-            outcome = context.backend()?.wait(&outcome, patience.map(Into::into))?;
+            outcome = context.backend()?.gate().wait(outcome, patience.map(Into::into))?;
             (outcome.repeat, outcome.request) = (repeat, None);
         }
         let exit = if outcome.proceed { Exit::DONE } else { Exit::MAY_NOT_PROCEED };

@@ -8,8 +8,10 @@ use crate::output::{self, plain};
 use crate::show::{self, counted};
 use clap::Args;
 use outlay::boundary::adapters::{Http, Refunds};
-use outlay::boundary::{Adapter, Boundary, EffectState, Export, Observation, Operation};
-use outlay::{ActionOutcome, Amount, Json, Outcome};
+use outlay::boundary::{
+    Adapter, Boundary, EffectState, Export, Observation, Operation, Unresolved,
+};
+use outlay::{ActionOutcome, Amount, Command, Json, Outcome, State};
 use std::io::{self, BufWriter, Write};
 
 const EXAMPLES: &str = "\
@@ -60,7 +62,8 @@ type Row = (ActionOutcome, Option<Observation>);
 
 impl Reconcile {
     pub(crate) fn run(self, context: &Context) -> Ended {
-        let boundary = boundary(context.unadvised()?.clone());
+        let gate = context.unadvised_backend()?.gate();
+        let boundary = boundary(gate.clone());
         if let (Some(id), Some(by), Some(state)) = (&self.id, &self.by, self.finding) {
             let mut finding = Observation::new(state);
             (finding.amount, finding.detail) = (self.amount, self.note);
@@ -69,10 +72,11 @@ impl Reconcile {
             return Ok(Exit::DONE);
         }
         let actions = match &self.id {
-            Some(id) => vec![(boundary.dispatched(id)?, context.unadvised()?.show(id)?)],
+            Some(id) => vec![(boundary.dispatched(id)?, gate.ask(Command::show(id))?)],
             None => boundary
                 .unresolved()?
                 .into_iter()
+                .filter(is_worth_listing)
                 .map(|open| (open.operation, open.outcome))
                 .collect(),
         };
@@ -104,10 +108,10 @@ impl Reconcile {
             return Ok((outcome, None));
         }
         let Some(adapter) = self.adapter(operation)? else {
-            let why = format!(
-                "the {} adapter has no destination that outlay can ask",
-                operation.adapter()
-            );
+            let why = match operation.adapter() {
+                "" => "it has no destination that outlay can ask".into(),
+                kind => format!("the {kind} adapter has no destination that outlay can ask"),
+            };
             let is_open = show::has_open_attempt(&outcome);
             return Ok((outcome, is_open.then(|| Observation::unknown(why))));
         };
@@ -128,6 +132,11 @@ impl Reconcile {
         }
         Ok(Some(Box::new(http)))
     }
+}
+
+/// Once a person has settled or voided it, only a destination could add anything.
+fn is_worth_listing(open: &Unresolved) -> bool {
+    open.outcome.state == Some(State::Held) || !open.operation.adapter().is_empty()
 }
 
 fn for_people(rows: &[Row], open: u64) -> String {

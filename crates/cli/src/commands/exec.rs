@@ -8,9 +8,10 @@ use crate::output::{self, Tone, plain, shell_word};
 use crate::show;
 use clap::{Args, ValueEnum};
 use outlay::boundary::adapters::{OnFailure, Process};
-use outlay::boundary::{Authority, Boundary, Delivery, EffectState, Observation, Scope, Status};
+use outlay::boundary::{Boundary, Delivery, EffectState, Observation, Scope, Status};
+use outlay::gate::{Gate, fresh_id};
 use outlay::types::Duration;
-use outlay::{ActionOutcome, Command, Json, Outcome, Request, State, Verdict};
+use outlay::{ActionOutcome, Json, Outcome, Request, State, Verdict};
 use std::sync::{Arc, atomic::AtomicUsize};
 
 const EXAMPLES: &str = "\
@@ -65,7 +66,8 @@ impl Exec {
             return Err(Failure::invalid("--args: the arguments of exec are the command itself"));
         }
         let named = request.id.is_some();
-        let id = request.id.as_deref().map_or_else(fresh_id, |id| Ok(id.into()))?;
+        // Without `--id`, running a command twice is two actions.
+        let id = request.id.clone().map_or_else(|| fresh_id("x"), Ok)?;
         request = request.id(&id).args(Json::object([("argv", Json::array(self.argv))]));
         request.dry_run = self.dry_run;
 
@@ -85,15 +87,15 @@ impl Exec {
         if let (Backend::Server(client), None) = (&backend, &request.agent) {
             request.agent = Some(client.whoami()?.name.into());
         }
-        let boundary = boundary(backend.clone());
+        let gate = backend.gate();
+        let boundary = boundary(gate.clone());
         let mut is_new = false;
         if let Some(patience) = self.wait {
-            let asked =
-                backend.act(boundary.prepare(&process, request.clone())?.request().clone())?;
+            let asked = gate.ask(boundary.prepare(&process, request.clone())?.request().clone())?;
             is_new = !asked.repeat;
             if asked.is_pending() {
                 output::note(&format!("waiting for a person: {}", show::how_to_answer(&asked)));
-                backend.wait(&asked, patience.map(Into::into))?;
+                gate.wait(asked, patience.map(Into::into))?;
             }
         }
         catch_signals(&signal);
@@ -102,9 +104,11 @@ impl Exec {
         // Nobody will send again an action that has neither their id nor their approval.
         let abandoned = !named && delivery.outcome.verdict == Verdict::Approve;
         if abandoned && matches!(delivery.status, Status::Stopped(_)) {
-            match backend.act(Command::void(&id)) {
+            match gate.withdraw(&id) {
                 Ok(voided) => delivery.outcome = voided,
-                Err(error) => delivery.outcome.warnings.push(format!("its hold stays: {error}")),
+                Err(kept) => {
+                    delivery.outcome.warnings.push(format!("its hold stays: {}", kept.error))
+                }
             }
         }
         report(context, &delivery)?;
@@ -116,8 +120,8 @@ impl Exec {
 }
 
 /// The command line acts for whoever owns the state directory.
-pub(crate) fn boundary(ledger: impl Authority + 'static) -> Boundary {
-    Boundary::new(ledger, Scope::new("local", "exec"))
+pub(crate) fn boundary(gate: Gate) -> Boundary {
+    Boundary::behind(gate, Scope::new("local", "exec"))
 }
 
 /// An outcome's JSON, with those of these members that are not null.
@@ -131,14 +135,6 @@ pub(crate) fn with_members<const N: usize>(
         members.extend(more.map(|(key, value)| (key.into(), value)));
     }
     Ok(json)
-}
-
-/// Without `--id`, running a command twice is two actions.
-fn fresh_id() -> Result<String, Failure> {
-    let random = || {
-        getrandom::u64().map_err(|error| Failure::invalid(format!("no random numbers: {error}")))
-    };
-    Ok(format!("x{:016x}{:08x}", random()?, random()? >> 32))
 }
 
 /// Passes them on to the command instead of dying, so that its end is recorded.

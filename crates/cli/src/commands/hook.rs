@@ -58,7 +58,7 @@ impl Hook {
             env::var_os("CLAUDE_PROJECT_DIR").filter(|dir| !dir.is_empty()).map(Into::into);
         let backend = context.backend()?;
         backend.check_token(hook.agent.as_deref())?;
-        let answer = hook.answer(&backend, &event)?;
+        let answer = hook.answer(&backend.gate(), &event)?;
         answer.to_json().map_or(Ok(()), |answer| output::print(&answer.to_string()))
     }
 }

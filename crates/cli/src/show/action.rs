@@ -37,14 +37,9 @@ pub(super) fn describe(command: &str, action: &ActionOutcome) -> String {
     }
     if decides {
         row("state", state(action));
-        row(
-            "limits",
-            if action.constraints.is_empty() {
-                String::new()
-            } else {
-                Json::from(&action.constraints).to_string()
-            },
-        );
+    }
+    if (decides || command == "claim") && !action.constraints.is_empty() {
+        row("limits", Json::from(&action.constraints).to_string());
     }
     if decides && command != "show" && !action.repeat {
         let taken = |limit| match limit {

@@ -2,7 +2,8 @@
 
 use crate::settings::Settings;
 use outlay_pricing::{Api, Key};
-use ureq::{Agent, SendBody};
+use std::time::Duration;
+use ureq::Agent;
 
 const MAX_ANSWER_BYTES: u64 = 4 << 20;
 const ANTHROPIC_VERSION: &str = "2023-06-01";
@@ -29,7 +30,6 @@ impl Client {
     pub(crate) fn new(settings: &Settings) -> Result<Self, String> {
         let tls = outlay_http::blocking_tls(settings.upstream.ca_file.as_deref())?;
         let config = Agent::config_builder()
-            .timeout_global(Some(settings.timeout))
             .tls_config(tls)
             .http_status_as_error(false)
             .max_redirects(0)
@@ -37,20 +37,24 @@ impl Client {
             // No connection outlives its call, so a process that forks shares none.
             .max_idle_connections(0);
         let url = [&settings.upstream.url, settings.api.path()].concat();
-        Ok(Self { agent: config.build().into(), api: settings.api, url })
+        Ok(Self { agent: outlay_http::agent(config.build()), api: settings.api, url })
     }
 
-    pub(crate) fn post(&self, body: &str, key: Option<&Key>) -> Result<Reply, Failure> {
-        let mut request = (self.agent.post(&self.url).header("content-type", "application/json"))
-            .header("content-length", body.len());
+    pub(crate) fn post(
+        &self,
+        body: &str,
+        key: Option<&Key>,
+        timeout: Duration,
+    ) -> Result<Reply, Failure> {
+        let request = self.agent.post(&self.url).config().timeout_global(Some(timeout)).build();
+        let mut request = request.header("content-type", "application/json");
         if self.api == Api::Messages {
             request = request.header("anthropic-version", ANTHROPIC_VERSION);
         }
         if let Some((name, value)) = key.map(Key::header) {
             request = request.header(name, value);
         }
-        let mut unsent = body.as_bytes();
-        let reply = request.send(SendBody::from_reader(&mut unsent)).and_then(|mut response| {
+        let reply = request.send(body).and_then(|mut response| {
             let body = response.body_mut().with_config().limit(MAX_ANSWER_BYTES).read_to_vec()?;
             Ok(Reply {
                 status: response.status().as_u16(),
@@ -58,11 +62,11 @@ impl Client {
             })
         });
         reply.map_err(|error| {
-            let cause = match error {
+            let cause = match &error {
                 ureq::Error::Timeout(_) => "the provider did not answer in time".into(),
                 error => format!("the provider did not answer: {error}"),
             };
-            Failure { cause, was_sent: unsent.is_empty() }
+            Failure { cause, was_sent: outlay_http::may_have_arrived(&error) }
         })
     }
 }

@@ -15,8 +15,9 @@ mod prompt;
 mod settings;
 
 use client::Client;
+use outlay::gate::{Admission, Limit, Reason, Runner, Running};
 use outlay::{ActionOutcome, Advisor, Error, Home, Outlay, Request, Verdict, config::Document};
-use outlay_core_types::{Advice, Name};
+use outlay_core_types::Advice;
 use outlay_pricing::{Charge, Quote};
 use settings::Settings;
 use std::{path::Path, sync::Arc};
@@ -30,7 +31,6 @@ pub fn open(home: &Home) -> Result<Outlay, Error> {
 }
 
 /// The same, for a ledger that is open already.
-#[doc(hidden)]
 pub fn attach(outlay: Outlay, home: &Home) -> Result<Outlay, Error> {
     Ok(match ModelAdvisor::read(&home.settings()?, home.dir())? {
         Some(advisor) => outlay.with_advisor(Arc::new(advisor)),
@@ -40,7 +40,6 @@ pub fn attach(outlay: Outlay, home: &Home) -> Result<Outlay, Error> {
 
 /// Asks a model behind an OpenAI-compatible or an Anthropic API.
 #[derive(Debug)]
-#[doc(hidden)]
 pub struct ModelAdvisor {
     settings: Settings,
     client: Client,
@@ -72,37 +71,42 @@ impl ModelAdvisor {
     fn ask(&self, outlay: &Outlay, question: &str) -> Result<String, String> {
         let key = self.settings.upstream.key()?;
         let (body, quote) = self.quote(question)?;
-        let id =
-            self.hold(outlay, &quote).map_err(|why| format!("its cost was not allowed: {why}"))?;
-        let reply = self.client.post(&body, key.as_ref());
+        let running = (self.admit(outlay, &quote, body.len()))
+            .map_err(|why| format!("its cost was not allowed: {why}"))?;
+        let timeout = running.limits().at_most(self.settings.timeout);
+        let reply = self.client.post(&body, key.as_ref(), timeout);
         let charge = match &reply {
             Ok(reply) => quote.charge(reply.status, reply.body.as_bytes()),
             Err(failure) if failure.was_sent => quote.unknown(),
             Err(_) => Charge::Nothing,
         };
-        // If this fails the hold stays, and the advice is no worse for it.
-        let _ = outlay.execute(charge.command(&id));
+        // The gate tries again while the store is away, and the advice is no worse for it.
+        drop(running.close(charge.observation()));
         let text = answer::text(&reply.map_err(|failure| failure.cause)?);
         let redact = |text: String| key.iter().fold(text, |text, key| key.redact(&text));
         text.map(redact).map_err(redact)
     }
 
     /// Holds and claims the call's worst case.
-    fn hold(&self, outlay: &Outlay, quote: &Quote) -> Result<Name, String> {
+    fn admit(&self, outlay: &Outlay, quote: &Quote, bytes: usize) -> Result<Running, String> {
         let mut request = quote.request().agent(&self.settings.agent).tool("advisor");
         // Paying for advice must not earn the provider trust in the decisions that it advises on.
         request.counterparty = None;
-        let outcome = outlay.authorize(request).map_err(|error| error.message)?;
-        let claimed = match outcome.proceed {
-            true => outlay.claim(&outcome.id).map(drop).map_err(|error| error.message),
-            false => {
-                Err(format!("{} by {}: {}", outcome.verdict, outcome.control, outcome.reason()))
+        let runner = Runner::new("the advisor")
+            .enforcing(&[Limit::Size, Limit::Time])
+            .sending(bytes)
+            .one_off();
+        let gate = outlay.gate();
+        let outcome = match gate.admit(request, &runner).map_err(|error| error.message)? {
+            Admission::Running(running) => return Ok(*running),
+            Admission::Refused(refused) if refused.reason == Reason::NotAllowed => refused.outcome,
+            Admission::Refused(refused) => return Err(refused.to_string()),
+            Admission::Pending(outcome) => {
+                drop(gate.withdraw(&outcome.id));
+                *outcome
             }
         };
-        if claimed.is_err() && (outcome.proceed || outcome.is_pending()) {
-            let _ = outlay.void(&outcome.id);
-        }
-        claimed.map(|()| outcome.id)
+        Err(format!("{} by {}: {}", outcome.verdict, outcome.control, outcome.reason()))
     }
 }
 

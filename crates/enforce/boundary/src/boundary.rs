@@ -1,23 +1,30 @@
 //! The path from a request to its one effect.
 
 use crate::operation::check_unbound;
-use crate::{Adapter, Delivery, Dispatch, Limits, Operation, Resolver, Status, Warrant};
+use crate::{Adapter, Delivery, Dispatch, Limit, Limits, Operation, Resolver, Status};
 use outlay_core_types::{Action, Digest, Domain, Json, Name, Request};
-use outlay_ledger::effects::{Begin, Observation, Observe, Source, effect_of};
-use outlay_ledger::{ActionOutcome, Authority, Code, Command, Error};
+use outlay_gate::{Admission, Gate, Runner, Running};
+use outlay_ledger::effects::effect_of;
+use outlay_ledger::{Authority, Command, Error};
 use std::sync::Arc;
 
 /// Stands between an agent and its effects. Any number, in any processes, may share a ledger.
 #[derive(Clone)]
 pub struct Boundary {
-    pub(crate) authority: Arc<dyn Authority>,
+    pub(crate) gate: Gate,
     resolver: Arc<dyn Resolver>,
     intent_keys: bool,
 }
 
 impl Boundary {
+    /// A boundary for this ledger or server. The resolver says whom each agent acts for.
     pub fn new(authority: impl Authority + 'static, resolver: impl Resolver + 'static) -> Self {
-        Self { authority: Arc::new(authority), resolver: Arc::new(resolver), intent_keys: true }
+        Self::behind(Gate::new(authority), resolver)
+    }
+
+    /// The same, for a gate that has its own patience and warnings.
+    pub fn behind(gate: Gate, resolver: impl Resolver + 'static) -> Self {
+        Self { gate, resolver: Arc::new(resolver), intent_keys: true }
     }
 
     /// Lets two different proposals with one intent key both take effect.
@@ -45,7 +52,7 @@ impl Boundary {
     /// Authorizes a request, dispatches it if this is the first delivery that may, and records how
     /// that went. It is always safe to call again with the same request.
     ///
-    /// An error means that nothing was dispatched. [`Code::IdConflict`] is for an operation that
+    /// An error means that nothing was dispatched. [`outlay_ledger::Code::IdConflict`] is for an operation that
     /// differs from the one that was authorized under its id.
     pub fn deliver(&self, adapter: &dyn Adapter, request: Request) -> Result<Delivery, Error> {
         self.attempt(adapter, request, None)
@@ -69,73 +76,41 @@ impl Boundary {
         attempt: Option<Name>,
     ) -> Result<Delivery, Error> {
         let operation = self.prepare(adapter, request)?;
-        let decided = self.run(operation.request().clone())?;
-        if !decided.proceed {
-            return Ok(Delivery::not_taken(decided));
+        let decided = self.gate.ask(operation.request().clone())?;
+        // An adapter says for each operation which limits it can keep.
+        let mut runner = Runner::new("the boundary").enforcing(Limit::ALL);
+        if decided.proceed {
+            let accepted = adapter.accept(&operation, &Limits::from(&decided.constraints));
+            runner = runner
+                .objecting(accepted.err().map(|why| why.to_string()))
+                .with_intent_key(self.intent_key(adapter, &operation))
+                .with_attempt_id(attempt);
         }
-        let limits = Limits::from(&decided.constraints);
-        let objection = adapter.accept(&operation, &limits).err().map(|why| why.to_string());
-        let mut begin = Begin::new(operation.id());
-        (begin.attempt, begin.intent_key) = (attempt, self.intent_key(adapter, &operation));
-        begin.objection.clone_from(&objection);
+        Ok(match self.gate.start(decided, &runner)? {
+            Admission::Running(running) => self.dispatch(adapter, *running),
+            Admission::Pending(outcome) => Delivery { status: Status::Pending, outcome: *outcome },
+            Admission::Refused(refused) => Delivery::not_taken(*refused),
+        })
+    }
 
-        let mut begun = match self.run(begin) {
-            Err(error) if error.code == Code::WrongState => return self.stopped(&operation, error),
-            begun => begun?,
-        };
-        let Some(warrant) = Warrant::take(&mut begun) else {
-            return Ok(match objection {
-                Some(why) => Delivery { status: Status::Refused(why), outcome: begun },
-                None => Delivery::not_taken(begun),
-            });
-        };
+    fn dispatch(&self, adapter: &dyn Adapter, running: Running) -> Delivery {
         // The adapter gets the journal's copy of the operation, not the caller's.
-        let (operation, effect) =
-            (Operation::recorded(warrant.request().clone()), effect_of(warrant.request()));
+        let operation = Operation::recorded(running.request().clone());
+        let effect = effect_of(running.request());
         let seen =
-            adapter.dispatch(Dispatch { _warrant: warrant, operation: &operation, effect, limits });
-        let outcome =
-            self.observe(operation.id(), Source::Adapter, &seen).unwrap_or_else(|error| {
-                let mut outcome = self.run(Command::show(operation.id())).unwrap_or(begun);
-                (outcome.proceed, outcome.request) = (false, None);
-                outcome.warnings.push(format!(
-                    "the effect is {}, but that could not be recorded: {error}",
-                    seen.state
-                ));
-                outcome
-            });
-        Ok(Delivery { status: Status::Dispatched(seen), outcome })
-    }
-
-    /// The action could not be claimed: either somebody was quicker, or it may not run now.
-    fn stopped(&self, operation: &Operation, error: Error) -> Result<Delivery, Error> {
-        let mut outcome = self.run(Command::show(operation.id()))?;
-        outcome.request = None;
-        if !std::mem::take(&mut outcome.proceed) {
-            return Ok(Delivery::not_taken(outcome));
-        }
-        Ok(Delivery { status: Status::Stopped(error.message), outcome })
-    }
-
-    /// A receipt that is too large or too deep for the journal must not cost us the observation.
-    pub(crate) fn observe(
-        &self,
-        id: &str,
-        source: Source,
-        seen: &Observation,
-    ) -> Result<ActionOutcome, Error> {
-        match self.run(Observe::new(id, source, seen.clone())) {
-            Err(error) if error.code == Code::Invalid && seen.receipt.is_some() => {
-                let mut bare = seen.clone().detail(format!("its receipt was dropped: {error}"));
-                bare.receipt = None;
-                self.run(Observe::new(id, source, bare))
-            }
-            observed => observed,
-        }
-    }
-
-    pub(crate) fn run(&self, command: impl Into<Command>) -> Result<ActionOutcome, Error> {
-        self.authority.execute(command.into())?.into_action()
+            adapter.dispatch(Dispatch { operation: &operation, effect, limits: running.limits() });
+        let begun = running.outcome().clone();
+        let outcome = running.close(seen.clone()).unwrap_or_else(|unrecorded| {
+            let mut outcome = self.gate.ask(Command::show(operation.id())).unwrap_or(begun);
+            outcome.proceed = false;
+            outcome.request = None;
+            outcome.warnings.push(format!(
+                "the effect is {}, but that could not be recorded: {}",
+                seen.state, unrecorded.error
+            ));
+            outcome
+        });
+        Delivery { status: Status::Dispatched(seen), outcome }
     }
 
     /// A key is one tool's, within one institution and domain, whichever destination is used.

@@ -1,7 +1,8 @@
 //! What came of handing an operation to the boundary.
 
+use outlay_gate::{Reason, Refused};
 use outlay_ledger::{
-    ActionOutcome, State,
+    ActionOutcome,
     effects::{EffectState, Observation},
 };
 
@@ -40,22 +41,12 @@ impl Delivery {
     }
 
     /// An action that this delivery may not take.
-    pub(crate) fn not_taken(outcome: ActionOutcome) -> Self {
-        let attempt = outcome.attempt.as_ref().filter(|attempt| attempt.refusal.is_some());
-        let status = match (outcome.state, attempt.map(|attempt| &attempt.owner)) {
-            _ if outcome.dry_run => Status::Refused("a dry run never proceeds".into()),
-            (_, Some(Some(owner))) => Status::Refused(format!(
-                "the action {owner:?} has made, or may have made, the same effect"
-            )),
-            (_, Some(None)) => Status::Refused(format!(
-                "it cannot be kept within its constraints, {}",
-                outlay_core_types::Json::from(&outcome.constraints)
-            )),
-            _ if outcome.claimed => Status::Duplicate,
-            (Some(State::Pending), _) => Status::Pending,
-            (None | Some(State::Refused), _) => Status::Refused(outcome.reason().into()),
-            (Some(state), _) => Status::Refused(format!("the action is {state}")),
+    pub(crate) fn not_taken(refused: Refused) -> Self {
+        let status = match refused.reason {
+            Reason::Duplicate => Status::Duplicate,
+            Reason::Stopped(_) => Status::Stopped(refused.to_string()),
+            _ => Status::Refused(refused.to_string()),
         };
-        Self { status, outcome }
+        Self { status, outcome: refused.outcome }
     }
 }

@@ -26,15 +26,12 @@ mod delivery;
 mod export;
 mod operation;
 mod reconcile;
-mod warrant;
 
-pub use adapter::{Adapter, Dispatch, Inquiry, Limit, Limits};
+pub use adapter::{Adapter, Dispatch, Inquiry};
 pub use boundary::Boundary;
 pub use delivery::{Delivery, Status};
 pub use export::Export;
 pub use operation::{Operation, Resolver, Scope};
-pub use outlay_ledger::Authority;
+pub use outlay_gate::{Authority, Limit, Limits};
 pub use outlay_ledger::effects::{Attempt, EffectState, Observation, Refusal, Source};
 pub use reconcile::{Reconciled, Unresolved};
-#[doc(hidden)]
-pub use warrant::Warrant;

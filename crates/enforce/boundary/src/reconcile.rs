@@ -28,7 +28,7 @@ impl Boundary {
     pub fn unresolved(&self) -> Result<Vec<Unresolved>, Error> {
         let (mut all, mut page) = (Vec::new(), Page::default());
         loop {
-            let asked = self.authority.execute(Command::Attempts(page.clone()))?;
+            let asked = self.gate.authority().execute(Command::Attempts(page.clone()))?;
             let Outcome::Attempts(found) = asked else {
                 return Err(Error::new(Code::Internal, "the answer is not a list of attempts"));
             };
@@ -62,7 +62,7 @@ impl Boundary {
         let observation =
             adapter.observe(&Inquiry { operation: &operation, effect: attempt.effect, age });
         Ok(Reconciled {
-            outcome: self.observe(id, Source::Destination, &observation)?,
+            outcome: self.gate.observe(id, Source::Destination, observation.clone())?,
             observation,
         })
     }
@@ -75,12 +75,12 @@ impl Boundary {
         by: &str,
         finding: Observation,
     ) -> Result<ActionOutcome, Error> {
-        self.run(Observe::by_operator(id, by, finding))
+        self.gate.ask(Observe::by_operator(id, by, finding))
     }
 
     fn find(&self, id: &str) -> Result<Unresolved, Error> {
         let never = || Error::new(Code::WrongState, format!("{id:?} was never dispatched"));
-        Unresolved::of(self.run(Command::show(id))?).ok_or_else(never)
+        Unresolved::of(self.gate.ask(Command::show(id))?).ok_or_else(never)
     }
 }
 

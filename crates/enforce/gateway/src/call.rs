@@ -15,7 +15,7 @@ use axum::{
 };
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use outlay::{Code, Error};
-use outlay_core_types::{Constraints, Name};
+use outlay_core_types::Name;
 use outlay_pricing::{Api, Charge, Quote};
 use std::{sync::Arc, time::Duration};
 use tokio::{
@@ -85,12 +85,13 @@ impl Call {
         request.run = name_in(&self.head.headers, "x-outlay-run")?;
         request.intent = name_in(&self.head.headers, "x-outlay-intent")?;
         request.check().map_err(|error| Refusal::invalid(error.to_string()))?;
-        let hold = Hold::take(&self.shared, request)?;
+        let hold = Hold::take(&self.shared.gate, request, self.body.len())?;
         Ok((self, quote, hold))
     }
 
     async fn paid(self, quote: &Quote, mut hold: Hold, reply: Reply) {
-        let (charge, result) = match self.start(quote, &hold.constraints, &reply).await {
+        let allowed = hold.limits.at_most(self.shared.timeout);
+        let (charge, result) = match self.start(quote, allowed, &reply).await {
             Ok((answer, deadline)) if is_stream(&answer) => {
                 let (head, answer) = answer.into_parts();
                 let (relay, body) = Relay::new();
@@ -127,12 +128,9 @@ impl Call {
     async fn start(
         &self,
         quote: &Quote,
-        constraints: &Constraints,
+        allowed: Duration,
         reply: &Reply,
     ) -> Result<(Response<hyper::body::Incoming>, Instant), (Charge, Refusal)> {
-        let allowed = self.enforce(constraints).map_err(|problem| {
-            (Charge::Nothing, Refusal::new(StatusCode::FORBIDDEN, "constraint", problem))
-        })?;
         if reply.is_closed() {
             return Err((Charge::Nothing, interrupted()));
         }
@@ -148,30 +146,6 @@ impl Call {
             Ok(Err(failure)) if failure.was_sent => Err((quote.unknown(), failure.refusal)),
             Ok(Err(failure)) => Err((Charge::Nothing, failure.refusal)),
             Err(_) => Err((quote.unknown(), Refusal::timed_out())),
-        }
-    }
-
-    /// Gives the time that the call may take. A constraint that can't be enforced stops it.
-    fn enforce(&self, constraints: &Constraints) -> Result<Duration, String> {
-        for (name, limit) in
-            [("max_rows", constraints.max_rows), ("rate_limit", constraints.rate_limit)]
-        {
-            if limit.is_some() {
-                return Err(format!("the policy sets {name}, which the gateway cannot enforce"));
-            }
-        }
-        if let Some(limit) =
-            constraints.max_size_mb.filter(|mb| mb.millionths() < self.body.len() as u128)
-        {
-            return Err(format!("the request is larger than the policy's max_size_mb, {limit}"));
-        }
-        match constraints
-            .timeout_seconds
-            .map(|seconds| seconds.millionths().try_into().unwrap_or(u64::MAX))
-        {
-            Some(0) => Err("the policy's timeout_seconds is 0, which admits nothing".into()),
-            Some(micros) => Ok(self.shared.timeout.min(Duration::from_micros(micros))),
-            None => Ok(self.shared.timeout),
         }
     }
 }

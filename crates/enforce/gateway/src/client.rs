@@ -95,7 +95,7 @@ impl Client {
             was_sent: false,
         })?;
         self.pool.request(request).await.map_err(|error| {
-            let was_sent = !error.is_connect();
+            let was_sent = outlay_http::may_have_arrived(&error);
             let what = if was_sent { "did not answer" } else { "can't be reached" };
             Failure {
                 refusal: Refusal::upstream(format!("the provider {what}: {}", cause(&error))),

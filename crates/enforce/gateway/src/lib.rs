@@ -15,7 +15,7 @@ pub use settings::Settings;
 
 use axum::{Router, extract::Request, http::StatusCode, routing::any};
 use client::Client;
-use outlay::{Error, Outlay};
+use outlay::{Error, Outlay, gate::Gate};
 use outlay_core_types::{Keyword, Name};
 use outlay_pricing::{PriceList, Provider};
 use refusal::Refusal;
@@ -31,9 +31,8 @@ pub struct Gateway {
 type Authenticate = dyn Fn(&str) -> Result<Name, Error> + Send + Sync;
 
 struct Shared {
-    ledger: Outlay,
+    gate: Gate,
     authenticate: Box<Authenticate>,
-    warn: Box<dyn Fn(&str) + Send + Sync>,
     prices: PriceList,
     timeout: Duration,
     max_request_bytes: usize,
@@ -59,9 +58,8 @@ impl Gateway {
         });
         let (authenticate, running) = (Box::new(authenticate), watch::Sender::new(()));
         let shared = Shared {
-            ledger,
+            gate: ledger.gate().with_warnings(move |unrecorded| warn(&unrecorded.to_string())),
             authenticate,
-            warn: Box::new(warn),
             prices,
             timeout,
             max_request_bytes,
@@ -91,6 +89,7 @@ impl Gateway {
     /// still running when the runtime stops is charged its whole hold, as an estimate.
     pub async fn settled(self) {
         self.shared.running.closed().await;
+        drop(tokio::task::spawn_blocking(move || self.shared.gate.flush(Gate::LAST_WAIT)).await);
     }
 }
 

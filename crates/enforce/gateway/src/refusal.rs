@@ -50,7 +50,7 @@ impl Refusal {
     pub(crate) fn into_response(self, provider: Provider) -> Response {
         let json = [(CONTENT_TYPE, "application/json")];
         let mut response = (self.status, json, self.body(provider).to_string()).into_response();
-        if self.status.is_client_error() {
+        if self.status.is_client_error() && self.status != StatusCode::TOO_MANY_REQUESTS {
             response.headers_mut().insert("x-should-retry", HeaderValue::from_static("false"));
         }
         if let Some(id) = &self.id {
@@ -77,6 +77,7 @@ impl Refusal {
             403 => ("invalid_request_error", "permission_error"),
             404 => ("invalid_request_error", "not_found_error"),
             413 => ("invalid_request_error", "request_too_large"),
+            429 => ("rate_limit_error", "rate_limit_error"),
             504 => ("server_error", "timeout_error"),
             500.. => ("server_error", "api_error"),
             _ => ("invalid_request_error", "invalid_request_error"),

@@ -12,10 +12,10 @@ mod tools;
 pub use answer::Answer;
 pub use event::Event;
 
-use outlay::boundary::Authority;
-use outlay::types::{Constraints, Name, Setting, SettingError};
-use outlay::{ActionOutcome, Command, Error, Json, Request, Verdict};
-use outlay_toolcall::{Mapping, Places, Proposal, ToolMap, explain, is_inside};
+use outlay::gate::{Admission, Gate, Objection, Observation, Reason, Runner};
+use outlay::types::{Name, Setting, SettingError};
+use outlay::{ActionOutcome, Error, Json, Request, Verdict};
+use outlay_toolcall::{Places, Proposal, ToolMap, explain, is_inside};
 use std::path::PathBuf;
 
 /// The commented policy that `outlay init --policy hook` writes.
@@ -50,18 +50,18 @@ impl Hook {
     }
 
     /// Decides and records one call. After an error, the call must be blocked.
-    pub fn answer(&self, ledger: &dyn Authority, event: &Event) -> Result<Answer, Error> {
+    pub fn answer(&self, gate: &Gate, event: &Event) -> Result<Answer, Error> {
         let mapping = self.tools.find(None, &event.tool).or(tools::mapping(event));
         let places = Places::new(event.cwd.clone(), self.home.clone());
-        let mut taken = Ok(());
+        let mut obstacle = None;
         let proposal = mapping.propose(&event.tool, &event.input, &places, |request| {
             let request = self.completed(request, event, &places)?;
-            let may_pass = mapping.doubt(&request).is_none();
-            let (outcome, result) = record(ledger, request, may_pass)?;
-            taken = result;
+            let doubt = mapping.doubt(&request).map(|doubt| format!("the line has {doubt}"));
+            let (outcome, found) = record(gate, request, doubt)?;
+            obstacle = found;
             Ok(outcome)
         })?;
-        Ok(self.answer_to(&proposal, &mapping, event, taken))
+        Ok(self.answer_to(&proposal, event, obstacle))
     }
 
     fn completed(
@@ -87,25 +87,16 @@ impl Hook {
         Ok(request.args(args))
     }
 
-    fn answer_to(
-        &self,
-        proposal: &Proposal,
-        mapping: &Mapping,
-        event: &Event,
-        taken: Result<(), Error>,
-    ) -> Answer {
-        let Proposal { outcome, request, arguments, .. } = proposal;
+    fn answer_to(&self, proposal: &Proposal, event: &Event, obstacle: Option<Obstacle>) -> Answer {
+        let Proposal { outcome, arguments, .. } = proposal;
         let input = Some(arguments.clone()).filter(|input| *input != event.input);
         let reason = explain(outcome);
         let about = |why: &str| format!("{why} (action {})", outcome.id);
-        match (outcome.verdict, objection(outcome), mapping.doubt(request), taken) {
-            (Verdict::Reject, ..) => Answer::Deny { reason },
-            (_, Some(why), ..) => Answer::Deny { reason: about(why) },
-            (Verdict::Review | Verdict::Escalate, ..) => Answer::Ask { reason, input },
-            (_, _, Some(doubt), _) => {
-                Answer::Ask { reason: about(&format!("the line has {doubt}")), input }
-            }
-            (.., Err(error)) => Answer::Deny { reason: error.message },
+        match (outcome.verdict, obstacle) {
+            (Verdict::Reject, _) => Answer::Deny { reason },
+            (_, Some(Obstacle::Bar(why))) => Answer::Deny { reason: about(&why) },
+            (Verdict::Review | Verdict::Escalate, _) => Answer::Ask { reason, input },
+            (_, Some(Obstacle::Doubt(why))) => Answer::Ask { reason: about(&why), input },
             _ if self.grant => Answer::Allow { reason, input },
             // Silence would run the call as it was, and allowing it would skip the host's own prompt.
             _ if input.is_some() => {
@@ -116,33 +107,47 @@ impl Hook {
     }
 }
 
-/// Decides and closes the action, with one sync on a local ledger. The second result says whether
-/// it was claimed.
-fn record(
-    ledger: &dyn Authority,
-    request: Request,
-    may_pass: bool,
-) -> Result<(ActionOutcome, Result<(), Error>), Error> {
-    let preview = ledger.execute(request.clone().dry_run().into())?.into_action()?;
-    let id = &preview.id;
-    let passes = may_pass && preview.verdict == Verdict::Approve && objection(&preview).is_none();
-    let taking = passes.then(|| [Command::claim(id), Command::settle(id, None)]);
-    // Whichever of these does not fit the action's state changes nothing.
-    let commands = [request.id(id).into()].into_iter().chain(taking.into_iter().flatten());
-    let mut answers = ledger.execute_all(commands.chain([Command::void(id)]).collect()).into_iter();
-    let changed = || Error::unavailable("the ledger changed meanwhile: try again");
-    let outcome = answers.next().ok_or_else(changed)??.into_action()?;
-    let taken = if passes { answers.take(2).try_for_each(|a| a.map(drop)) } else { Err(changed()) };
-    Ok((outcome, taken))
+/// What stands in a call's way, beside its verdict.
+enum Obstacle {
+    /// Nobody at the host can let it through.
+    Bar(String),
+    /// The host's user can.
+    Doubt(String),
 }
 
-/// What the decision asks for that the host cannot give.
-fn objection(outcome: &ActionOutcome) -> Option<&'static str> {
-    let mut kept = Constraints::default();
-    kept.audit_required = outcome.constraints.audit_required;
-    if outcome.constraints != kept {
+/// Takes the action through the gate, and leaves nothing open.
+fn record(
+    gate: &Gate,
+    request: Request,
+    doubt: Option<String>,
+) -> Result<(ActionOutcome, Option<Obstacle>), Error> {
+    let runner = Runner::new("a hook").objecting(doubt).one_off();
+    Ok(match gate.admit(request, &runner)? {
+        Admission::Running(running) => (running.close(Observation::applied())?, None),
+        Admission::Pending(outcome) => {
+            // A token that may not release leaves the review to expire.
+            drop(gate.withdraw(&outcome.id));
+            let bar = why_the_host_cannot_ask(&outcome).map(|why| Obstacle::Bar(why.into()));
+            (*outcome, bar)
+        }
+        Admission::Refused(refused) => {
+            let obstacle = match &refused.reason {
+                Reason::NotAllowed => None,
+                Reason::Objection(Objection::Runner(doubt)) => Some(Obstacle::Doubt(doubt.clone())),
+                _ => Some(Obstacle::Bar(refused.to_string())),
+            };
+            (refused.outcome, obstacle)
+        }
+    })
+}
+
+/// The host's user answers outside the ledger, where nothing is enforced and nobody else has a say.
+fn why_the_host_cannot_ask(pending: &ActionOutcome) -> Option<&'static str> {
+    let mut constraints = pending.constraints.clone();
+    constraints.audit_required = false;
+    if !constraints.is_empty() {
         Some("the call is allowed only under constraints that a hook cannot enforce")
-    } else if outcome.quorum.is_some_and(|quorum| quorum > 1) || !outcome.approvers.is_empty() {
+    } else if pending.quorum.is_some_and(|quorum| quorum > 1) || !pending.approvers.is_empty() {
         Some("the call needs several or named approvers, and the host can ask only its user")
     } else {
         None

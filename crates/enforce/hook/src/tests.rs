@@ -16,7 +16,7 @@ fn answer(hook: &Hook, outlay: &Outlay, tool: &str, input: Json) -> Answer {
     let event = [("tool_name", tool.into()), ("tool_input", input), ("cwd", "/nowhere/app".into())];
     let event = Event::parse(Json::object(event).to_string().as_bytes()).unwrap();
     let hook = Hook { home: Some("/nowhere".into()), ..hook.clone() };
-    hook.answer(outlay, &event).unwrap()
+    hook.answer(&outlay.gate(), &event).unwrap()
 }
 
 fn word(outlay: &Outlay, tool: &str, key: &str, value: &str) -> &'static str {
@@ -88,13 +88,13 @@ fn what_the_host_cannot_enforce_is_denied() {
     let outlay = with_rules(
         "rules:
   - {id: a, when: {args.command: a}, then: APPROVE, constraints: {max_rows: 5}}
-  - {id: b, when: {args.command: b}, then: APPROVE, constraints: {audit_required: true}}
+  - {id: b, when: {args.command: b}, then: APPROVE, constraints: {rate_limit: 1}}
   - {id: c, when: {args.command: c}, then: REVIEW, approvers: [dana]}
   - {id: d, when: {args.command: d}, then: REVIEW, constraints: {timeout_seconds: 5}}",
     );
     assert_eq!(
-        ["a", "b", "c", "d"].map(|line| bash(&outlay, line)),
-        ["deny", "silent", "deny", "deny"]
+        ["a", "b", "b", "c", "d"].map(|line| bash(&outlay, line)),
+        ["deny", "silent", "deny", "deny", "deny"]
     );
     assert_eq!(bash(&with_rules("escalation: {quorum: 2}"), "a"), "deny");
     assert_nothing_is_open(&outlay);

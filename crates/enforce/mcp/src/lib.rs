@@ -3,8 +3,8 @@
 //! It speaks stdio and streamable HTTP on both sides. It passes messages on rather than
 //! implementing the protocol, so client and server agree on a version between themselves.
 
+mod calls;
 mod catalog;
-mod gate;
 mod headers;
 mod lines;
 mod listen;
@@ -18,8 +18,8 @@ mod upstream;
 pub use settings::Settings;
 pub use upstream::Server;
 
-use gate::Gate;
-use outlay::boundary::Authority;
+use calls::Calls;
+use outlay::gate::{Authority, Gate};
 use std::{
     fmt::Display,
     io::{self, Write},
@@ -30,7 +30,7 @@ use std::{
 /// One server behind one ledger.
 #[derive(Clone)]
 pub struct Proxy {
-    ledger: Arc<dyn Authority>,
+    gate: Gate,
     settings: Arc<Settings>,
     server: Server,
 }
@@ -42,12 +42,15 @@ pub struct Error(String);
 
 impl Proxy {
     pub fn new(ledger: impl Authority + 'static, settings: Settings, server: Server) -> Self {
-        Self { ledger: Arc::new(ledger), settings: Arc::new(settings), server }
+        let gate = Gate::new(ledger).with_warnings(|unrecorded| log(&unrecorded.to_string()));
+        Self { gate, settings: Arc::new(settings), server }
     }
 
     /// Serves one client on standard input and output, until it leaves or a signal comes.
     pub fn serve_stdio(&self) -> Result<(), Error> {
-        stdio::serve(self)
+        let served = stdio::serve(self);
+        self.gate.flush(Gate::LAST_WAIT);
+        served
     }
 
     /// Serves clients at `/mcp` until a signal comes, and calls `ready` once it does. Beyond
@@ -58,11 +61,14 @@ impl Proxy {
         token: Option<String>,
         ready: impl FnOnce(),
     ) -> Result<(), Error> {
-        listen::serve(self, listener, token, ready)
+        let gate = self.gate.clone();
+        let served = listen::serve(self, listener, token, ready);
+        gate.flush(Gate::LAST_WAIT);
+        served
     }
 
-    fn gate(&self, run: Option<String>) -> Gate {
-        Gate::new(self.ledger.clone(), self.settings.clone(), run)
+    fn calls(&self, run: Option<String>) -> Calls {
+        Calls::new(self.gate.clone(), self.settings.clone(), run)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a call comes to, and the command that records it.
 
 use outlay_core_types::Amount;
-use outlay_protocol::{Command, command::Settle};
+use outlay_protocol::effects::{EffectState, Observation};
 
 /// How a call's hold ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,13 +15,12 @@ pub enum Charge {
 }
 
 impl Charge {
-    /// The command that ends the hold with this id.
-    pub fn command(self, id: &str) -> Command {
-        let (Self::Reported(amount) | Self::Estimate(amount)) = self else {
-            return Command::void(id);
-        };
-        let mut settle = Settle::new(id, Some(amount));
-        settle.estimated = matches!(self, Self::Estimate(_));
-        Command::Settle(settle)
+    /// What closes the call's action.
+    pub fn observation(self) -> Observation {
+        match self {
+            Self::Nothing => Observation::new(EffectState::Absent),
+            Self::Reported(cost) => Observation::applied().amount(cost),
+            Self::Estimate(cost) => Observation::applied().amount(cost).estimated(),
+        }
     }
 }

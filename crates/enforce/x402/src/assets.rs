@@ -84,7 +84,7 @@ impl Assets {
         Err(Error::invalid(format!("cannot list the asset {symbol:?}: {problem}")))
     }
 
-    #[doc(hidden)]
+    /// Every token in the table.
     pub fn list(&self) -> &[Asset] {
         &self.0
     }

@@ -1,16 +1,18 @@
-//! One payment's course: authorize, claim, sign, check, and settle or keep the hold.
+//! What a payment adds to the gate: it is signed only while it runs, and checked before it leaves.
 
 use crate::{Assets, Offer, Receipts, Signed, wire};
 use outlay_core_types::{Json, Name, Request};
-use outlay_protocol::{ActionOutcome, Command, Error, Outcome, State};
+use outlay_gate::{Admission, Gate, Observation, Reason, Refused, Runner, Running};
+use outlay_protocol::{ActionOutcome, Authority, Command, Error, Outcome, State};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{error, fmt};
 
-type Execute = dyn Fn(Command) -> Result<Outcome, Error> + Send + Sync;
+/// A function that runs commands, as an [`Authority`].
+struct Execute<F>(F);
 
 /// Stands between a 402 and a signer. Any number of threads may share one.
 pub struct Guard {
-    execute: Box<Execute>,
+    gate: Gate,
     assets: Assets,
     receipts: Receipts,
     /// The URL and id of each payment that left and was not settled.
@@ -24,6 +26,9 @@ pub enum PayError {
     /// If it is pending, pay again with its id once a person has approved.
     #[error("the payment may not proceed: {}", .0.reason())]
     Refused(Box<ActionOutcome>),
+    /// It is allowed, but under a constraint that stops it, such as `rate_limit`.
+    #[error("the payment may not proceed: {0}")]
+    Constrained(Box<Refused>),
     #[error("the earlier payment {0:?} for this URL may have been taken: settle or void it first")]
     Unresolved(Name),
     #[error("the signer failed: {0}")]
@@ -41,6 +46,8 @@ pub struct Payment<'a> {
     id: Name,
     payload: Json,
     signed: Signed,
+    /// `None` once it is finished.
+    running: Option<Running>,
     is_settled: bool,
 }
 
@@ -49,8 +56,13 @@ impl Guard {
     pub fn new(
         execute: impl Fn(Command) -> Result<Outcome, Error> + Send + Sync + 'static,
     ) -> Self {
+        Self::behind(Gate::new(Execute(execute)))
+    }
+
+    /// The same, for a gate that has its own patience and warnings.
+    pub fn behind(gate: Gate) -> Self {
         let (assets, receipts, unresolved) = Default::default();
-        Self { execute: Box::new(execute), assets, receipts, unresolved }
+        Self { gate, assets, receipts, unresolved }
     }
 
     #[must_use]
@@ -79,28 +91,49 @@ impl Guard {
         sign: impl FnOnce(&Offer) -> Result<Json, E>,
     ) -> Result<Payment<'_>, PayError> {
         self.refuse_a_second(url)?;
-        let outcome = self.run(offer.request(url, base).into())?;
-        if !outcome.proceed {
-            return Err(PayError::Refused(Box::new(outcome)));
-        }
-        let id = outcome.id;
-        self.run(Command::claim(&id))?;
+        let running = self.admit(offer.request(url, base))?;
         let checked = if offer.is_payable() {
             let payload = sign(offer).map_err(|error| PayError::Signer(error.into()));
             payload.and_then(|payload| Ok((offer.check(&payload)?, payload)))
         } else {
             Err(Error::invalid("the token is not in the guard's table of assets").into())
         };
-        // No signature has left, so nothing can have been spent. If the void fails, the hold stays.
-        let (signed, payload) = checked.inspect_err(|_| drop(self.run(Command::void(&id))))?;
-        let (offer, url) = (offer.clone(), url.into());
-        Ok(Payment { guard: self, offer, url, id, payload, signed, is_settled: false })
+        match checked {
+            Ok((signed, payload)) => Ok(Payment {
+                guard: self,
+                offer: offer.clone(),
+                url: url.into(),
+                id: running.id().clone(),
+                payload,
+                signed,
+                running: Some(running),
+                is_settled: false,
+            }),
+            Err(error) => {
+                drop(running.close(Observation::absent("no signature was given out")));
+                Err(error)
+            }
+        }
+    }
+
+    fn admit(&self, request: Request) -> Result<Running, PayError> {
+        let runner = Runner::new("the x402 guard");
+        let runner = if request.id.is_none() { runner.one_off() } else { runner };
+        match self.gate.admit(request, &runner)? {
+            Admission::Running(running) => Ok(*running),
+            Admission::Pending(outcome) => Err(PayError::Refused(outcome)),
+            Admission::Refused(refused) => Err(match refused.reason {
+                Reason::NotAllowed | Reason::Duplicate => PayError::Refused(refused.outcome.into()),
+                Reason::Stopped(error) if error.retry_at.is_none() => error.into(),
+                _ => PayError::Constrained(refused),
+            }),
+        }
     }
 
     fn refuse_a_second(&self, url: &str) -> Result<(), PayError> {
         let earlier: Vec<_> = self.unresolved().iter().filter(|(u, _)| u == url).cloned().collect();
         for (_, id) in earlier {
-            if self.run(Command::show(&id))?.state == Some(State::Held) {
+            if self.gate.ask(Command::show(&id))?.state == Some(State::Held) {
                 return Err(PayError::Unresolved(id));
             }
             self.unresolved().retain(|(_, other)| *other != id);
@@ -108,12 +141,14 @@ impl Guard {
         Ok(())
     }
 
-    fn run(&self, command: Command) -> Result<ActionOutcome, Error> {
-        (self.execute)(command)?.into_action()
-    }
-
     fn unresolved(&self) -> MutexGuard<'_, Vec<(String, Name)>> {
         self.unresolved.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<F: Fn(Command) -> Result<Outcome, Error> + Send + Sync> Authority for Execute<F> {
+    fn execute(&self, command: Command) -> Result<Outcome, Error> {
+        (self.0)(command)
     }
 }
 
@@ -141,9 +176,9 @@ impl Payment<'_> {
     /// Settles, given the paid request's HTTP status and its `PAYMENT-RESPONSE` or
     /// `X-PAYMENT-RESPONSE` header. A failure keeps the hold, since the seller has the signature.
     pub fn finish(mut self, status: u16, receipt: Option<&str>) -> Result<ActionOutcome, Error> {
-        let settle = self.offer.settlement(&self.id, status, receipt, self.guard.receipts);
-        let command = settle.map_or_else(|| Command::show(&self.id), Command::Settle);
-        let outcome = self.guard.run(command)?;
+        let seen = self.offer.observation(status, receipt, self.guard.receipts);
+        let finished = || Error::wrong_state("the payment has been finished already");
+        let outcome = self.running.take().ok_or_else(finished)?.close(seen)?;
         self.is_settled = outcome.state == Some(State::Settled);
         Ok(outcome)
     }

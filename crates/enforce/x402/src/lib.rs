@@ -30,9 +30,7 @@ mod offer;
 mod signed;
 mod wire;
 
-#[doc(hidden)]
-pub use assets::Asset;
-pub use assets::Assets;
+pub use assets::{Asset, Assets};
 pub use guard::{Guard, PayError, Payment};
 pub use offer::Offer;
 pub use signed::{Receipts, Signed};

@@ -6,6 +6,8 @@ use outlay_core_types::{Amount, Channel, Json, Request};
 use outlay_protocol::Error;
 
 const MAX_OFFERS: usize = 256;
+/// How long the official client signs for when an offer states no time.
+const DEFAULT_VALID_SECONDS: u64 = 3600;
 
 /// One way to pay, from a 402's `accepts`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +63,6 @@ impl Offer {
     }
 
     /// One member of `accepts`.
-    #[doc(hidden)]
     pub fn read(version: u64, json: &Json, assets: &Assets) -> Result<Self, Error> {
         let terms = Terms::read(version, json)?;
         if !["exact", "upto"].contains(&terms.scheme.as_str()) {
@@ -96,7 +97,6 @@ impl Offer {
 
     /// `base`, with everything that says what is paid and to whom replaced by this offer's.
     /// `url` is the one that was asked for: the seller's own name for the resource is not used.
-    #[doc(hidden)]
     pub fn request(&self, url: &str, base: Request) -> Request {
         let Terms { version, scheme, network, token, pay_to, units } = &self.terms;
         let (asset, amount) = match (&self.asset, self.amount()) {
@@ -104,13 +104,20 @@ impl Offer {
             (Some(asset), None) => (asset.symbol.clone(), format!("{units}e-{}", asset.decimals)),
             (None, _) => (format!("unlisted:{network}/{token}"), "0".into()),
         };
-        let seconds = self.json.get("maxTimeoutSeconds").cloned().unwrap_or(Json::Null);
+        let seconds = self.valid_seconds().into();
         let texts = [("scheme", scheme), ("network", network), ("token", token), ("units", units)];
         let args = texts.into_iter().map(|(key, text)| (key, text.as_str().into()));
         let args = args.chain([("version", (*version).into()), ("valid_seconds", seconds)]);
         let mut request = base.channel(Channel::External).tool("x402").args(Json::object(args));
         (request.amount_atomic, request.targets) = (None, Vec::new());
         request.amount(amount).asset(&asset).counterparty(pay_to).resource(&without_secrets(url))
+    }
+
+    /// For how long a signature for it may be good.
+    pub(crate) fn valid_seconds(&self) -> u64 {
+        let stated = self.json.get("maxTimeoutSeconds").and_then(Json::as_number);
+        let stated = stated.and_then(|seconds| seconds.to_u64()).filter(|seconds| *seconds > 0);
+        stated.unwrap_or(DEFAULT_VALID_SECONDS)
     }
 }
 

@@ -3,11 +3,14 @@
 use crate::offer::{Offer, Terms, address};
 use crate::{assets::caip2, wire};
 use outlay_core_types::Json;
-use outlay_protocol::{Error, command::Settle};
+use outlay_protocol::{Error, effects::Observation};
 
 /// The contracts through which Permit2 pays `witness.to` and nobody else.
 const EXACT_PROXY: &str = "0x402085c248eea27d92e8b30b2c58ed07f9e20001";
 const UPTO_PROXY: &str = "0x4020a4f3b7b90cca423b9fabcc0ce57c6c240002";
+
+/// How far ahead of ours a remote signer's clock may be.
+const CLOCK_SLACK_SECONDS: u64 = 30;
 
 /// Signatures that grant an allowance beside the payment.
 const ALLOWANCES: [&str; 2] = [
@@ -37,27 +40,26 @@ pub enum Receipts {
 
 impl Offer {
     /// Checks that a payment payload states this offer's payment and no other.
-    #[doc(hidden)]
     pub fn check(&self, payload: &Json) -> Result<Signed, Error> {
-        self.compare(payload).map_err(|error| {
+        self.compare(payload).and_then(|signed| self.check_expiry(signed)).map_err(|error| {
             Error::invalid(format!("what was signed is not what was authorized: {error}"))
         })
     }
 
-    /// How [`crate::Payment::finish`] settles. `None` keeps the hold.
-    #[doc(hidden)]
-    pub fn settlement(
+    /// What the paid request's HTTP status and its receipt header say of the payment.
+    pub fn observation(
         &self,
-        id: &str,
         status: u16,
         receipt: Option<&str>,
         receipts: Receipts,
-    ) -> Option<Settle> {
+    ) -> Observation {
         let receipt = receipt.and_then(|header| wire::decode_header(header).ok());
         let receipt = receipt.unwrap_or(Json::Null);
         let success = receipt.get("success").and_then(Json::as_bool);
         if status == 402 || !success.unwrap_or((200..300).contains(&status)) {
-            return None;
+            return Observation::unknown(format!(
+                "the seller has the signature, and answered {status}"
+            ));
         }
         let reported = || self.asset.as_ref()?.amount(wire::units(&receipt, "amount").ok()?);
         let known = match (success, self.terms.scheme.as_str(), receipts) {
@@ -65,9 +67,24 @@ impl Offer {
             (Some(true), _, Receipts::Trusted) => reported().min(self.amount()),
             _ => None,
         };
-        let mut settle = Settle::new(id, known);
-        settle.estimated = known.is_none();
-        Some(settle)
+        match known {
+            Some(amount) => Observation::applied().amount(amount),
+            None => Observation::applied().estimated(),
+        }
+    }
+
+    /// The policy has seen how long the offer says that a signature lasts, so it may last no longer.
+    fn check_expiry(&self, signed: Signed) -> Result<Signed, Error> {
+        let now = u64::try_from(outlay_protocol::now().micros() / 1_000_000).unwrap_or_default();
+        let allowed = self.valid_seconds();
+        let latest = now.saturating_add(allowed).saturating_add(CLOCK_SLACK_SECONDS);
+        match signed.expires.parse::<u64>() {
+            Ok(expires) if expires <= latest => Ok(signed),
+            _ => Err(Error::invalid(format!(
+                "it expires at {:?}, more than {allowed} seconds from now",
+                signed.expires
+            ))),
+        }
     }
 
     fn compare(&self, payload: &Json) -> Result<Signed, Error> {

@@ -29,20 +29,19 @@ class AmountTypeError(Error, TypeError):
 class Refused(Error):
     """A wrapper did not act, because `outcome` may not proceed. Its code is `refused`."""
 
-    def __init__(self, outcome: Outcome) -> None:
-        if outcome.state == "refused":
-            why = f"{outcome.verdict} by {outcome.control}: {outcome.reason}"
-        elif outcome.claimed:
-            why = "it has been run already"
-        else:
-            why = (
-                f"it is {outcome.state} ({outcome.verdict} by {outcome.control}: {outcome.reason})"
-            )
-        super().__init__("refused", f"the action {outcome.id!r} may not proceed: {why}")
-        self.outcome = outcome
+    def __init__(self, outcome: Outcome, why: str | None = None) -> None:
+        self.outcome, self._why = outcome, why or _why_not(outcome)
+        super().__init__("refused", f"the action {outcome.id!r} may not proceed: {self._why}")
 
-    def __reduce__(self) -> tuple[type["Refused"], tuple[Outcome]]:
-        return type(self), (self.outcome,)
+    def __reduce__(self) -> tuple[type["Refused"], tuple[Outcome, str]]:
+        return type(self), (self.outcome, self._why)
+
+
+def _why_not(outcome: Outcome) -> str:
+    decision = f"{outcome.verdict} by {outcome.control}: {outcome.reason}"
+    if outcome.state == "refused":
+        return decision
+    return "it has been run already" if outcome.claimed else f"it is {outcome.state} ({decision})"
 
 
 def native(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -36,14 +36,16 @@ class Base(Commands[OutcomeT, AnswerT]):
         *,
         wait: bool | float = False,
         void_on: Errors = (),
+        enforces: Collection[str] = (),
         **action: Unpack[Action],
     ) -> Spend:
         """For `with` or `async with`: authorizes and claims, or raises `Refused`; then settles.
 
         `wait` is how many seconds to wait for a person, or `True` for as long as it takes.
         An exception keeps the hold, unless `void_on` lists it as proof that nothing was spent.
+        `enforces` names the constraints that your code keeps. Any other refuses the action.
         """
-        return Spend(self._link, id, dict(action), wait, void_on)
+        return Spend(self._link, id, dict(action), wait, void_on, enforces)
 
     def tool(
         self,
@@ -53,6 +55,7 @@ class Base(Commands[OutcomeT, AnswerT]):
         skip: Collection[str] = (),
         wait: bool | float = False,
         void_on: Errors = (),
+        enforces: Collection[str] = (),
         on_refusal: Callable[[Refused], object] | None = None,
         **action: object,
     ) -> Callable[[FunctionT], FunctionT]:
@@ -66,7 +69,7 @@ class Base(Commands[OutcomeT, AnswerT]):
             raise TypeError("write @governor.tool(), with parentheses")
 
         def spend(fields: dict[str, Any]) -> Spend:
-            return self.spend(wait=wait, void_on=void_on, **fields)
+            return self.spend(wait=wait, void_on=void_on, enforces=enforces, **fields)
 
         return lambda function: Tool(
             function, {"tool": name} | action, skip, spend, cost, on_refusal

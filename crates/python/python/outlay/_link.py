@@ -1,5 +1,7 @@
 """The way to a ledger, which both kinds of governor and every wrapper share."""
 
+import atexit
+import logging
 import os
 import time
 from collections.abc import Iterator, Mapping
@@ -11,12 +13,18 @@ from ._outcomes import Answer, Outcome
 
 _POLL_SECONDS = 0.1
 
+log = logging.getLogger("outlay")
+
+# The links whose gates keep a close for a store that was away. A child has none of their threads.
+_behind: set["Link"] = set()
+
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_native.before_fork,
         after_in_parent=_native.after_fork_in_parent,
         after_in_child=_native.after_fork_in_child,
     )
+    os.register_at_fork(after_in_child=_behind.clear)
 
 
 class Link:
@@ -57,8 +65,20 @@ class Link:
             time.sleep(pause)
         return outcome
 
+    def keep_trying(self, id: str) -> None:
+        """Notes that the gate has kept a close, so that the process waits for it before it ends."""
+        log.warning("the end of %r is not recorded yet: the ledger is away", id)
+        _behind.add(self)
+
     def __reduce__(self) -> tuple[type["Link"], tuple[str, bool, str | None]]:
         return Link, (self.where, False, self._token)
+
+
+@atexit.register
+def _flush() -> None:
+    for link in list(_behind):
+        if not link.handle.flush():
+            log.error("%s is still away: `outlay reconcile` lists what stays held", link.where)
 
 
 def pauses(timeout: float | None) -> Iterator[float]:

@@ -2,11 +2,12 @@
 
 import contextlib
 import uuid
+from collections.abc import Collection
 from typing import Any, Self, TypeAlias
 
-from . import _asyncio, _json
+from . import _asyncio, _json, _native
 from ._asyncio import in_thread
-from ._errors import Error, Refused
+from ._errors import Error, Refused, native
 from ._fields import Amount
 from ._link import Link
 from ._outcomes import Outcome
@@ -20,6 +21,7 @@ class Spend:
     __slots__ = (
         "_action",
         "_cost",
+        "_course",
         "_has_own_id",
         "_is_entered",
         "_is_voided",
@@ -39,12 +41,15 @@ class Spend:
         action: dict[str, Any],
         wait: bool | float,
         void_on: Errors,
+        enforces: Collection[str],
     ) -> None:
         self.id = str(uuid.uuid4()) if id is None else id
         self._link, self._action, self._void_on = link, action, void_on
         self._timeout = None if wait is True else float(wait)
         self._has_own_id, self._is_entered, self._is_voided = id is None, False, False
         self._cost: str | None = None
+        names = [enforces] if isinstance(enforces, str) else list(enforces)
+        self._course = native(_native.Course, link.handle, names, id is None)
 
     @property
     def cost(self) -> Amount | None:
@@ -65,9 +70,9 @@ class Spend:
     def __enter__(self) -> Self:
         self._enter_once()
         try:
-            if self._authorize():
-                self.outcome = self._link.wait(self.id, self._timeout)
-            self._claim()
+            if self._admit():
+                self._link.wait(self.id, self._timeout)
+                self._start()
         except BaseException:
             self._withdraw()
             raise
@@ -76,9 +81,9 @@ class Spend:
     async def __aenter__(self) -> Self:
         self._enter_once()
         try:
-            if await in_thread(self._authorize):
-                self.outcome = await _asyncio.wait(self._link, self.id, self._timeout)
-            await in_thread(self._claim)
+            if await in_thread(self._admit):
+                await _asyncio.wait(self._link, self.id, self._timeout)
+                await in_thread(self._start)
         except BaseException:
             await in_thread(self._withdraw)
             raise
@@ -100,35 +105,53 @@ class Spend:
             raise Error("wrong-state", "a spend can be entered once: call `spend` again")
         self._is_entered = True
 
-    def _authorize(self) -> bool:
-        """Whether to wait for a person."""
-        self.outcome = self._link.action("authorize", id=self.id, **self._action)
-        return self.outcome.state == "pending" and self._timeout != 0
+    def _admit(self) -> bool:
+        """Whether to wait for a person. Otherwise the action is running, or this raises."""
+        fields = _json.encode_fields({"id": self.id, **self._action})
+        self._read(*native(self._course.admit, fields))
+        if self.outcome.state == "pending" and self._timeout != 0:
+            return True
+        self._insist()
+        return False
 
-    def _claim(self) -> None:
-        if not self.outcome:
+    def _start(self) -> None:
+        self._read(*native(self._course.start, self.id))
+        self._insist()
+
+    def _read(self, outcome: str, obstacle: tuple[str, str] | None) -> None:
+        self.outcome = Outcome(_json.decode(outcome))
+        if obstacle is not None:
+            code, why = obstacle
+            raise Refused(self.outcome, why) if code == "refused" else Error(code, why)
+
+    def _insist(self) -> None:
+        if not self._course.is_running():
             self._withdraw()
             raise Refused(self.outcome)
-        try:
-            self.outcome = self._link.action("claim", id=self.id)
-        except Error as error:
-            if error.code == "wrong-state":
-                # If somebody else has claimed it, it is not ours to withdraw.
-                self.outcome = self._link.action("show", id=self.id)
-            raise
 
     def _withdraw(self) -> None:
         """Nobody can come back for an id that we made, so an approval would hold money for ever."""
         known = getattr(self, "outcome", None)
-        if self._has_own_id and (known is None or known.state == "pending" or known.proceed):
-            self._has_own_id = False
-            with contextlib.suppress(Error):
-                self.outcome = self._link.action("void", id=self.id)
+        with contextlib.suppress(Error):
+            if self._course.is_running():
+                self._close({"state": "absent", "detail": "its block was never entered"})
+            elif self._has_own_id and known is not None and known.state == "pending":
+                self._has_own_id = False
+                self._recorded(native(self._course.withdraw, self.id))
 
     def _end(self, error: BaseException | None) -> None:
         if self._is_voided or (self._cost is None and isinstance(error, self._void_on)):
-            self.outcome = self._link.action("void", id=self.id)
+            self._close({"state": "absent"})
         elif error is None or self._cost is not None:
-            self.outcome = self._link.action("settle", id=self.id, amount=self._cost)
+            self._close({"state": "applied", "amount": self._cost})
         else:
             error.add_note(f"outlay: the action {self.id!r} stays held: settle or void it")
+
+    def _close(self, observation: dict[str, Any]) -> None:
+        self._recorded(native(self._course.close, _json.encode_fields(observation)))
+
+    def _recorded(self, outcome: str | None) -> None:
+        if outcome is None:
+            self._link.keep_trying(self.id)
+        else:
+            self.outcome = Outcome(_json.decode(outcome))

@@ -2,13 +2,12 @@
 
 use crate::permit::PermitSlot;
 use crate::view::{self, Alert, EnvelopeUse};
-use crate::{Code, Error, Permit, effects, parts::growing};
+use crate::{Error, Permit, effects, parts::growing};
 use outlay_core_types::{
     Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Fixed, Json, Name, Reading,
     ReadingState, Request, Resource, Timestamp, Value, Verdict, is_default,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use std::time::{Duration, Instant};
 use std::{collections::BTreeMap, fmt};
 
 /// The answer to a command. Its JSON is that of the value inside.
@@ -196,38 +195,6 @@ impl ActionOutcome {
 
     pub fn is_pending(&self) -> bool {
         self.state == Some(State::Pending)
-    }
-
-    /// Calls `show` until the action is no longer pending, or `patience` runs out.
-    #[doc(hidden)]
-    pub fn once_answered(
-        patience: Option<Duration>,
-        mut show: impl FnMut() -> Result<Self, Error>,
-    ) -> Result<Self, Error> {
-        const POLL: Duration = Duration::from_millis(100);
-        let started = Instant::now();
-        loop {
-            let outcome = show()?;
-            let left = patience.map_or(POLL, |patience| patience.saturating_sub(started.elapsed()));
-            if !outcome.is_pending() || left.is_zero() {
-                return Ok(outcome);
-            }
-            std::thread::sleep(left.min(POLL));
-        }
-    }
-
-    /// The same for a review that is known, which outlives a server's restart: so does the wait.
-    #[doc(hidden)]
-    pub fn await_answer(
-        &self,
-        patience: Option<Duration>,
-        mut show: impl FnMut(&str) -> Result<Self, Error>,
-    ) -> Result<Self, Error> {
-        let is_open = || self.expires.is_some_and(|expires| crate::now() < expires);
-        Self::once_answered(patience, || match show(&self.id) {
-            Err(error) if error.code == Code::Unavailable && is_open() => Ok(self.clone()),
-            shown => shown,
-        })
     }
 }
 

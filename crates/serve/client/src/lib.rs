@@ -133,9 +133,9 @@ impl Client {
             error: Error,
         }
         let url = &self.url;
-        let broken = |error: ureq::Error| match transport::was_never_sent(&error) {
-            true => Error::unavailable(format!("cannot reach {url}: {error}")),
-            false => Error::new(lost, format!("no answer came from {url}: {error}")),
+        let broken = |error: ureq::Error| match outlay_http::may_have_arrived(&error) {
+            true => Error::new(lost, format!("no answer came from {url}: {error}")),
+            false => Error::unavailable(format!("cannot reach {url}: {error}")),
         };
         let mut response = sent.map_err(broken)?;
         let status = response.status();

@@ -1,7 +1,7 @@
 //! How outlay speaks HTTP to others. The server's webhooks share it; it is not a stable interface.
 
 use outlay_protocol::Error;
-use std::{io::ErrorKind, path::Path, time::Duration};
+use std::{path::Path, time::Duration};
 use ureq::http::Uri;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -28,20 +28,5 @@ pub fn agent(address: &Uri, ca_file: Option<&Path>) -> Result<ureq::Agent, Error
         .max_idle_connections(MAX_IDLE_CONNECTIONS)
         .max_idle_connections_per_host(MAX_IDLE_CONNECTIONS)
         .tls_config(outlay_http::blocking_tls(ca_file).map_err(Error::invalid)?);
-    Ok(config.build().new_agent())
-}
-
-/// Whether it failed before any of the request can have left.
-pub(crate) fn was_never_sent(error: &ureq::Error) -> bool {
-    use ureq::{Error::*, Timeout};
-    match error {
-        HostNotFound | ConnectionFailed | ConnectProxyFailed(_) | BadUri(_) | Tls(_) => true,
-        Timeout(phase) => matches!(phase, Timeout::Resolve | Timeout::Connect),
-        Io(error) => {
-            let tls = error.get_ref().and_then(|inner| inner.downcast_ref::<rustls::Error>());
-            error.kind() == ErrorKind::ConnectionRefused
-                || matches!(tls, Some(rustls::Error::InvalidCertificate(_)))
-        }
-        _ => false,
-    }
+    Ok(outlay_http::agent(config.build()))
 }

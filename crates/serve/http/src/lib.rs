@@ -1,12 +1,19 @@
 //! How outlay sets up TLS and its outgoing HTTP calls.
 
+#[cfg(any(feature = "async", feature = "blocking"))]
+mod arrival;
 #[cfg(feature = "blocking")]
 mod blocking;
 mod tls;
 
-#[cfg(feature = "blocking")]
-pub use blocking::{blocking_tls, config};
+#[cfg(any(feature = "async", feature = "blocking"))]
+pub use arrival::may_have_arrived;
 pub use tls::{client_tls, cryptography, read_pem};
+#[cfg(feature = "blocking")]
+pub use {
+    arrival::blocking::agent,
+    blocking::{blocking_tls, config},
+};
 
 use std::net::IpAddr;
 

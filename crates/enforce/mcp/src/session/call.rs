@@ -2,7 +2,7 @@
 
 use super::{Busy, Session, requests::remember};
 use crate::{
-    gate::{Decided, Refused, Running},
+    calls::{Decided, Refused, Running},
     lock, log,
     message::Message,
     reply::{Reply, Sink},
@@ -32,7 +32,7 @@ impl Session {
     pub(super) fn call(self: &Arc<Self>, id: Json, mut message: Message, client: Sink) {
         let busy = self.busy();
         if let Some(call) = self.take_paused(&message) {
-            if let Err(why) = self.gate.resume(&call) {
+            if let Err(why) = self.calls.resume(&call) {
                 return self.refuse(&id, &why);
             }
             if call.arguments != *message.arguments() {
@@ -42,7 +42,7 @@ impl Session {
         }
         self.learn_tools(&message);
         let annotated = lock(&self.catalog).risk(message.subject().unwrap_or_default());
-        match self.gate.decide(message, annotated) {
+        match self.calls.decide(message, annotated) {
             Err(why) => self.refuse(&id, &why),
             Ok(call) if call.outcome().is_pending() => self.review_aside(busy, id, call, client),
             Ok(call) => self.begin(&id, &call),
@@ -65,7 +65,8 @@ impl Session {
             let request_state = answer.get(&["result", "requestState"]);
             remember(&mut lock(&self.state).paused, Paused { call, request_state });
         } else {
-            self.gate.observe(&call, call.observation(&answer));
+            let seen = call.observation(&answer);
+            call.close(seen);
         }
         objection.unwrap_or(answer)
     }
@@ -88,13 +89,13 @@ impl Session {
             match session.review(&id, &mut call, &client) {
                 Ok(()) => session.begin(&id, &call),
                 Err(why) => {
-                    session.gate.withdraw(&call.outcome().id);
+                    session.calls.withdraw(&call.outcome().id);
                     session.refuse(&id, &why);
                 }
             }
         };
         if let Err(error) = thread::Builder::new().spawn(review) {
-            self.gate.withdraw(&action);
+            self.calls.withdraw(&action);
             self.refuse(&request, &error.to_string());
         }
     }
@@ -121,13 +122,13 @@ impl Session {
                 ]);
                 client(Reply::notification("notifications/progress", params));
             }
-            self.gate.wait(call, POLL)?;
+            self.calls.wait(call, POLL)?;
         }
         Ok(())
     }
 
     fn begin(self: &Arc<Self>, id: &Json, call: &Decided) {
-        match self.gate.begin(call) {
+        match self.calls.begin(call) {
             Ok(running) => self.dispatch(id, &call.message, running, Observation::absent),
             Err(why) => self.refuse(id, &why),
         }
@@ -156,7 +157,7 @@ impl Session {
             _ => {
                 drop(state);
                 let why = "it was stopped before it was sent";
-                self.gate.observe(&call, unsent(why));
+                call.close(unsent(why));
                 self.refuse(id, why);
             }
         }

@@ -6,8 +6,8 @@ mod requests;
 
 use crate::{
     Error, Proxy,
+    calls::Calls,
     catalog::Catalog,
-    gate::Gate,
     lock, log,
     message::{CALL, CANCELLED, LIST, Message},
     random_id,
@@ -25,7 +25,7 @@ const TIME_FOR_CALLS: Duration = Duration::from_secs(30);
 const TIME_FOR_OTHERS: Duration = Duration::from_secs(3);
 
 pub(crate) struct Session {
-    gate: Gate,
+    calls: Calls,
     upstream: OnceLock<Box<dyn Upstream>>,
     /// Takes what belongs to no request. Clients that share the session have no such channel.
     unasked: Option<Sink>,
@@ -60,7 +60,7 @@ impl Session {
     ) -> Result<Arc<Self>, Error> {
         let run = format!("mcp-{:.16}", random_id()?);
         let session = Arc::new(Self {
-            gate: proxy.gate(unasked.as_ref().map(|_| run)),
+            calls: proxy.calls(unasked.as_ref().map(|_| run)),
             upstream: OnceLock::new(),
             unasked,
             on_end,
@@ -138,11 +138,12 @@ impl Session {
         let _busy = self.busy();
         let Some(open) = self.take_sent(id) else { return };
         let mut why = format!("no answer from the server: {why}");
-        match (&open.call, reached) {
-            (Some(call), Reached::No) => self.gate.observe(call, Observation::absent(&why)),
+        match (open.call, reached) {
+            (Some(call), Reached::No) => call.close(Observation::absent(&why)),
             (Some(call), Reached::Perhaps) => {
-                self.gate.observe(call, Observation::unknown(&why));
+                let seen = Observation::unknown(&why);
                 why = format!("{why}; the call may have run (action {})", call.id());
+                call.close(seen);
             }
             (None, _) => {}
         }

@@ -2,7 +2,7 @@
 
 use super::{Session, call::Paused, listing};
 use crate::{
-    gate::Running,
+    calls::Running,
     lock,
     message::{CALL, Message},
     reply::{PROGRESS_TOKEN, Reply, SUBSCRIPTION_KEY, Sink},

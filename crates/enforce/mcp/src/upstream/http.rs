@@ -12,13 +12,13 @@ use crate::{
 use outlay_core_types::Json;
 use std::{
     collections::BTreeMap,
-    io::{BufReader, ErrorKind},
+    io::BufReader,
     sync::{Arc, Mutex, Weak},
     thread,
     time::Duration,
 };
 use ureq::{
-    Agent, Body, Timeout,
+    Agent, Body,
     config::Config,
     http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri},
 };
@@ -99,7 +99,7 @@ impl Upstream for Endpoint {
         let has_session = state.headers.contains_key(headers::SESSION);
         drop(state);
         if has_session {
-            let agent = self.0.config.new_agent();
+            let agent = outlay_http::agent(self.0.config.clone());
             // The server forgets an idle session in any case.
             drop(self.0.call(&agent, Method::DELETE, None, Vec::new(), Some(GOODBYE_TIMEOUT)));
         }
@@ -109,7 +109,7 @@ impl Upstream for Endpoint {
 impl Shared {
     fn open(&self, key: &str, is_stateless: bool) -> Agent {
         let mut state = lock(&self.state);
-        let agent = state.idle.pop().unwrap_or_else(|| self.config.new_agent());
+        let agent = state.idle.pop().unwrap_or_else(|| outlay_http::agent(self.config.clone()));
         state.open.insert(key.into(), Exchange { agent: agent.clone(), is_stateless });
         agent
     }
@@ -138,7 +138,7 @@ impl Shared {
                 return state.open.remove(&key).into_iter().for_each(|open| open.agent.shutdown());
             }
         }
-        let agent = self.config.new_agent();
+        let agent = outlay_http::agent(self.config.clone());
         match self.call(&agent, Method::POST, Some(message), Vec::new(), Some(IN_TURN_TIMEOUT)) {
             Ok(response) if response.status().is_success() => {}
             Ok(response) => log(&format!("the server refused a message: {}", response.status())),
@@ -294,12 +294,7 @@ fn run(
 ) -> Result<Response<Body>, Lost> {
     let request = request.map_err(|error| (Reached::No, error.to_string()))?;
     agent.run(agent.configure_request(request).timeout_global(timeout).build()).map_err(|error| {
-        let never_connected = match &error {
-            ureq::Error::Io(error) => error.kind() == ErrorKind::ConnectionRefused,
-            ureq::Error::Timeout(stage) => matches!(stage, Timeout::Resolve | Timeout::Connect),
-            ureq::Error::HostNotFound | ureq::Error::ConnectionFailed => true,
-            _ => false,
-        };
-        (if never_connected { Reached::No } else { Reached::Perhaps }, error.to_string())
+        let may_have_arrived = outlay_http::may_have_arrived(&error);
+        (if may_have_arrived { Reached::Perhaps } else { Reached::No }, error.to_string())
     })
 }

@@ -104,6 +104,7 @@ fn a_payload_that_differs_is_voided() {
         (r#""to": "0x1"#, r#""to": "0x3"#),
         (r#""value": "1"#, r#""value": "2"#),
         ("8453", "1"),
+        (r#""validBefore": "9""#, r#""validBefore": "99999999999""#),
         (USDC, OTHER),
         (r#""x402Version": 2"#, r#""x402Version": 1"#),
         ("authorization", "transaction"),
@@ -114,6 +115,33 @@ fn a_payload_that_differs_is_voided() {
         let error = guard.pay(&offer, URL, Request::new().id(from), sign).unwrap_err();
         assert!(error.to_string().contains("not what was authorized"), "{error}");
         assert_eq!(outlay.show(from).unwrap().state, Some(State::Voided));
+    }
+}
+
+#[test]
+fn the_policy_sees_how_long_the_signature_will_last() {
+    for (stated, seen) in [("60", 60_u64), ("0", 3600), ("-1", 3600), ("null", 3600)] {
+        let terms =
+            terms("exact", USDC, "1").replace('{', &format!(r#"{{"maxTimeoutSeconds": {stated},"#));
+        let offer = Offer::read(2, &terms.parse().unwrap(), &Assets::default()).unwrap();
+        let args = offer.request(URL, Request::new()).args.unwrap();
+        assert_eq!(args.get("valid_seconds"), Some(&seen.into()));
+    }
+}
+
+#[test]
+fn nothing_is_signed_under_a_constraint_that_stops_it() {
+    for constraints in [r#"{"rate_limit": 0}"#, r#"{"max_rows": 1}"#] {
+        let policy = format!(
+            r#"{{"version": 1, "name": "t",
+                "rules": [{{"id": "all", "when": {{}}, "then": "APPROVE", "constraints": {constraints}}}]}}"#
+        );
+        let outlay = Outlay::in_memory(policy.parse().unwrap()).unwrap();
+        let guard = Guard::behind(outlay.gate());
+        let paid =
+            guard.pay(&offer(&guard, USDC, "1"), URL, Request::new().id("a"), |_| Err("signed"));
+        assert!(matches!(paid, Err(PayError::Constrained(_))), "{paid:?}");
+        assert_eq!(outlay.show("a").unwrap().state, Some(State::Voided));
     }
 }
 
@@ -134,7 +162,7 @@ fn a_receipt_lowers_only_a_trusted_upto() {
         let json = terms(scheme, USDC, "10000").parse().unwrap();
         let offer = Offer::read(2, &json, &Assets::default()).unwrap();
         let receipt = STANDARD.encode(format!(r#"{{"success": true, "amount": "{units}"}}"#));
-        offer.settlement("a", 200, Some(&receipt), receipts).unwrap().amount
+        offer.observation(200, Some(&receipt), receipts).amount.map(|amount| amount.to_string())
     };
     assert_eq!(settled("upto", "3", Receipts::Trusted).as_deref(), Some("0.000003"));
     assert_eq!(settled("upto", "99999", Receipts::Trusted).as_deref(), Some("0.010000"));

@@ -1,4 +1,4 @@
-"""One payment's course: authorize, claim, sign, check, and settle or keep the hold."""
+"""What a payment adds to `spend`: a signature is checked before it leaves."""
 
 import base64
 import json
@@ -47,7 +47,7 @@ class Payment:
         self.id, self.offer, self.url = spend.id, offer, url
         self.signed: Signed | None = None
         self._spend, self._unresolved, self._trust_receipts = spend, unresolved, trust_receipts
-        self._settlement: tuple[str | None, bool] | None = None
+        self._seen: dict[str, Any] = {"state": "unknown", "detail": "no answer came"}
         self._is_open = False
 
     @property
@@ -66,7 +66,8 @@ class Payment:
     def finish(self, status: int, headers: Mapping[str, str]) -> None:
         """Takes the answer to the paid request. If it shows a payment, the block's end settles."""
         receipt = header(headers, "payment-response") or header(headers, "x-payment-response")
-        self._settlement = self.offer._native.settlement(status, receipt, self._trust_receipts)
+        seen = self.offer._native.observation(status, receipt, self._trust_receipts)
+        self._seen = json.loads(seen)
 
     def __enter__(self) -> Self:
         self._refuse_a_second()
@@ -105,11 +106,8 @@ class Payment:
         return self
 
     def _end(self) -> None:
-        if self.signed is None:
-            self._run("void")
-        elif self._settlement is not None:
-            amount, estimated = self._settlement
-            self._run("settle", amount=amount, estimated=estimated)
+        unsigned = {"state": "absent", "detail": "no signature was given out"}
+        self._spend._close(unsigned if self.signed is None else self._seen)
 
     def _refuse_a_second(self) -> None:
         for earlier in list(self._unresolved.values()):
@@ -121,13 +119,10 @@ class Payment:
                 )
 
     def _is_still_held(self) -> bool:
-        if self._run("show").state != "held":
+        self._spend.outcome = self._spend._link.action("show", id=self.id)
+        if self.outcome.state != "held":
             self._unresolved.pop(self.id, None)
         return self.outcome.state == "held"
-
-    def _run(self, command: str, **fields: object) -> Outcome:
-        self._spend.outcome = self._spend._link.action(command, id=self.id, **fields)
-        return self.outcome
 
 
 def header(headers: Mapping[str, str], name: str) -> str | None:

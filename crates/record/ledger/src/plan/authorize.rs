@@ -81,9 +81,7 @@ impl Planner<'_, '_> {
             )));
         }
         match self.objection(&action)? {
-            Some(why) => {
-                Err(Error::wrong_state(format!("cannot claim {id:?}, which stays held: {why}")))
-            }
+            Some(why) => Err(Error::wrong_state(format!("cannot claim {id:?}: {why}"))),
             None => Ok(Some(Body::Claim(About { id: id.clone() }))),
         }
     }

@@ -4,7 +4,7 @@ use outlay_core_types::{Digest, Json, agent::Failure};
 use outlay_ledger::effects::Observation;
 use std::{io, time::Duration};
 use ureq::{
-    Body, Error, Timeout,
+    Body, Error,
     http::{HeaderMap, Method, Request, Response, header::CONTENT_TYPE, request::Builder},
 };
 
@@ -20,7 +20,7 @@ impl Exchange<'_> {
         let request = request.header("Idempotency-Key", key.to_string());
         let mut answer = match self.run(request.header(CONTENT_TYPE, "application/json"), body) {
             Ok(answer) => answer,
-            Err(error) if is_before_sending(&error) => {
+            Err(error) if !outlay_http::may_have_arrived(&error) => {
                 return Observation::absent(format!("nothing was sent: {error}"));
             }
             Err(error) => return Observation::unknown(format!("no answer came: {error}")),
@@ -59,7 +59,7 @@ impl Exchange<'_> {
         let mut request = request.body(body)?;
         request.headers_mut().extend(self.headers.clone());
         let config = outlay_http::config(request.uri()).timeout_global(Some(self.timeout));
-        config.build().new_agent().run(request)
+        outlay_http::agent(config.build()).run(request)
     }
 
     /// JSON where it is JSON, else text. The limit counts bytes after decompression.
@@ -73,13 +73,5 @@ impl Exchange<'_> {
         let json =
             text.parse().ok().filter(|json: &Json| !json.is_deeper_than(Json::MAX_DEPTH / 2));
         Ok(json.unwrap_or_else(|| text.as_ref().into()))
-    }
-}
-
-fn is_before_sending(error: &Error) -> bool {
-    match error {
-        Error::Io(error) => error.kind() == io::ErrorKind::ConnectionRefused,
-        Error::Timeout(timeout) => matches!(timeout, Timeout::Resolve | Timeout::Connect),
-        _ => matches!(error, Error::HostNotFound | Error::ConnectionFailed | Error::Http(_)),
     }
 }

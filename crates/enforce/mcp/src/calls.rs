@@ -1,15 +1,15 @@
-//! A tool call's life in the ledger: decided, perhaps reviewed, attempted, and then observed.
+//! What the proxy adds to the gate: how a tool call is described, and what its answer says.
 
-use crate::{Settings, catalog::tightened, log, message::Message, reply::Reply};
-use outlay::boundary::{Authority, Warrant};
-use outlay::ledger::effects::{Begin, Observation, Observe, Source};
+use crate::{Settings, catalog::tightened, message::Message, reply::Reply};
+use outlay::gate::{self, Admission, Gate, Limit, Observation, Reason, Runner};
 use outlay::types::{Name, control};
-use outlay::{ActionOutcome, Command, Error, Json, Risk, Verdict};
+use outlay::{ActionOutcome, Json, Risk, Verdict};
 use outlay_toolcall::{Mapping, Places, Proposal, explain};
 use std::{sync::Arc, time::Duration};
 
-pub(crate) struct Gate {
-    ledger: Arc<dyn Authority>,
+/// One session's way to the gate.
+pub(crate) struct Calls {
+    gate: Gate,
     settings: Arc<Settings>,
     places: Places,
     run: Option<Name>,
@@ -26,7 +26,7 @@ pub(crate) struct Decided {
 
 /// A call that has been claimed. Only this lets a `tools/call` reach the server.
 pub(crate) struct Running {
-    warrant: Warrant,
+    action: gate::Running,
     /// The arguments as the client wrote them, and as they are after any rewrite.
     pub(crate) asked: Json,
     pub(crate) arguments: Json,
@@ -36,15 +36,11 @@ pub(crate) struct Running {
 /// Why a call does not run, in words for the model.
 pub(crate) type Refused = String;
 
-impl Gate {
-    pub(crate) fn new(
-        ledger: Arc<dyn Authority>,
-        settings: Arc<Settings>,
-        run: Option<String>,
-    ) -> Self {
+impl Calls {
+    pub(crate) fn new(gate: Gate, settings: Arc<Settings>, run: Option<String>) -> Self {
         // Each server has its own idea of where a relative path starts.
         let places = Places::new(None, settings.home.clone());
-        Self { ledger, places, run: settings.run.clone().or(run.map(Name::from)), settings }
+        Self { gate, places, run: settings.run.clone().or(run.map(Name::from)), settings }
     }
 
     pub(crate) fn decide(
@@ -57,7 +53,7 @@ impl Gate {
         mapping.risk = tightened(mapping.risk, annotated);
         let proposal = mapping.propose(tool, message.arguments(), &self.places, |mut request| {
             (request.agent, request.run) = (self.settings.agent.clone(), self.run.clone());
-            self.execute(request)
+            self.gate.ask(request)
         });
         let proposal = proposal.map_err(|error| error.message)?;
         let asked = message.arguments().clone();
@@ -69,33 +65,30 @@ impl Gate {
 
     /// Waits for a person, for at most `patience`.
     pub(crate) fn wait(&self, call: &mut Decided, patience: Duration) -> Result<(), Refused> {
-        let outcome =
-            call.outcome().await_answer(Some(patience), |id| self.execute(Command::show(id)));
+        let outcome = self.gate.wait(call.outcome().clone(), Some(patience));
         call.proposal.outcome = outcome.map_err(|error| error.message)?;
         Ok(())
     }
 
     /// Records the attempt and claims the action, or else leaves nothing held.
     pub(crate) fn begin(&self, call: &Decided) -> Result<Running, Refused> {
-        let outcome = call.outcome();
-        if !outcome.proceed {
-            return Err(explain(outcome));
+        let runner = Runner::new("the proxy")
+            .enforcing(&[Limit::Size, Limit::Time])
+            .sending(call.proposal.arguments.to_string().len())
+            .objecting(self.objection(call))
+            .one_off();
+        match self.gate.start(call.outcome().clone(), &runner).map_err(|error| error.message)? {
+            Admission::Running(action) => Ok(Running {
+                action: *action,
+                asked: call.asked.clone(),
+                arguments: call.proposal.arguments.clone(),
+                free_on_error: call.mapping.free_on_error == Some(true),
+            }),
+            Admission::Refused(refused) if refused.reason != Reason::NotAllowed => {
+                Err(format!("{refused} (action {})", refused.outcome.id))
+            }
+            other => Err(explain(other.outcome())),
         }
-        let mut begin = Begin::new(&outcome.id);
-        let objection = self.objection(call);
-        begin.objection = objection.clone();
-        let warrant =
-            self.execute(begin).map(|mut begun| Warrant::take(&mut begun)).map_err(|error| {
-                self.withdraw(&outcome.id);
-                error.message.replace(", which stays held", "").replace(" stays held", "")
-            })?;
-        let why = || objection.unwrap_or_else(|| "its constraints admit nothing".into());
-        Ok(Running {
-            warrant: warrant.ok_or_else(|| format!("{} (action {})", why(), outcome.id))?,
-            asked: call.asked.clone(),
-            arguments: call.proposal.arguments.clone(),
-            free_on_error: call.mapping.free_on_error == Some(true),
-        })
     }
 
     fn objection(&self, call: &Decided) -> Option<String> {
@@ -105,31 +98,24 @@ impl Gate {
         let tool = message.subject().unwrap_or_default();
         let targets_now = || mapping.describe(tool, &proposal.arguments, &self.places);
         let watches_answer = limits.max_size_mb.is_some() || limits.timeout_seconds.is_some();
-        Some(if limits.max_rows.is_some() {
-            "the proxy cannot enforce max_rows".into()
-        } else if limits.timeout_seconds.is_some_and(|seconds| seconds.millionths() == 0) {
-            "timeout_seconds is 0, which admits nothing".into()
-        } else if watches_answer && message.param("task").is_some() {
-            "the proxy cannot limit the size or time of a task".into()
-        } else if let Some(most) = limits.max_size_mb
-            && proposal.arguments.to_string().len() as u128 > most.millionths()
-        {
-            format!("the arguments are larger than max_size_mb allows: {} bytes", most.millionths())
-        } else if let Some(doubt) = mapping.doubt(&proposal.request).filter(|_| !was_reviewed) {
-            format!("no rule can approve a line that has {doubt}")
-        } else if was_reviewed && targets_now().ok().as_ref() != Some(&proposal.request) {
-            "its paths lead elsewhere than when it was reviewed".into()
+        if watches_answer && message.param("task").is_some() {
+            Some("the proxy cannot limit the size or time of a task".into())
+        } else if !was_reviewed {
+            let doubt = mapping.doubt(&proposal.request)?;
+            Some(format!("no rule can approve a line that has {doubt}"))
+        } else if targets_now().ok().as_ref() != Some(&proposal.request) {
+            Some("its paths lead elsewhere than when it was reviewed".into())
         } else {
-            return None;
-        })
+            None
+        }
     }
 
     /// A call's later rounds are not decided again, but whatever stops a claim stops them.
     pub(crate) fn resume(&self, call: &Running) -> Result<(), Refused> {
         const STOPS: [&str; 3] = [control::FREEZE, control::SANCTIONS, control::IDENTITY];
-        let mut request = call.warrant.request().clone().dry_run();
+        let mut request = call.action.request().clone().dry_run();
         request.id = None;
-        let now = self.execute(request).map_err(|error| error.message)?;
+        let now = self.gate.ask(request).map_err(|error| error.message)?;
         let mut rejections = now.reasons.iter().filter(|f| f.verdict == Some(Verdict::Reject));
         let stop = rejections.find(|finding| STOPS.contains(&finding.control.as_str()));
         stop.map_or(Ok(()), |stop| Err(stop.detail.to_string()))
@@ -137,16 +123,7 @@ impl Gate {
 
     /// Frees the hold, or the place in the queue, of a call that was never sent.
     pub(crate) fn withdraw(&self, id: &str) {
-        report(id, self.execute(Command::void(id)));
-    }
-
-    pub(crate) fn observe(&self, call: &Running, observation: Observation) {
-        let id = call.warrant.id();
-        report(id, self.execute(Observe::new(id, Source::Adapter, observation)));
-    }
-
-    fn execute(&self, command: impl Into<Command>) -> Result<ActionOutcome, Error> {
-        self.ledger.execute(command.into())?.into_action()
+        drop(self.gate.withdraw(id));
     }
 }
 
@@ -158,16 +135,20 @@ impl Decided {
 
 impl Running {
     pub(crate) fn id(&self) -> &Name {
-        self.warrant.id()
+        self.action.id()
     }
 
     pub(crate) fn tool(&self) -> Option<&str> {
-        self.warrant.request().tool.as_deref()
+        self.action.request().tool.as_deref()
     }
 
     pub(crate) fn timeout(&self) -> Option<Duration> {
-        let micros = self.warrant.constraints().timeout_seconds?.millionths();
-        Some(Duration::from_micros(u64::try_from(micros).unwrap_or(u64::MAX)))
+        self.action.limits().timeout
+    }
+
+    /// The gate logs a close that cannot be recorded, and tries again.
+    pub(crate) fn close(self, seen: Observation) {
+        drop(self.action.close(seen));
     }
 
     /// What the server's answer says of the effect. A tool that fails may have done its work.
@@ -183,23 +164,17 @@ impl Running {
 
     /// Why the client may not have this answer.
     pub(crate) fn objection_to(&self, answer: &Reply) -> Option<&'static str> {
-        let limits = self.warrant.constraints();
+        let limits = self.action.limits();
         let is_task = || answer.raw(&["result", "resultType"]) == Some(r#""task""#);
-        match limits.max_size_mb {
-            Some(most) if answer.text().len() as u128 > most.millionths() => {
+        match limits.max_bytes {
+            Some(most) if answer.text().len() as u64 > most => {
                 Some("it is larger than max_size_mb allows")
             }
             Some(_) if is_task() => Some("it is a task, whose size cannot be limited"),
-            _ if limits.timeout_seconds.is_some() && is_task() => {
+            _ if limits.timeout.is_some() && is_task() => {
                 Some("it is a task, whose time cannot be limited")
             }
             _ => None,
         }
-    }
-}
-
-fn report<T>(id: &str, result: Result<T, Error>) {
-    if let Err(error) = result {
-        log(&format!("action {id} could not be closed: {error}"));
     }
 }
