@@ -65,11 +65,10 @@ impl Decision {
         }
     }
 
-    /// The finding that decided.
+    /// The finding that decided. It is another control's when a dispositive one found less.
     pub fn deciding_finding(&self) -> Option<&Finding> {
-        (self.findings.iter()).find(|finding| {
-            finding.control == self.control && finding.verdict == Some(self.verdict)
-        })
+        let mut gravest = self.findings.iter().filter(|own| own.verdict == Some(self.verdict));
+        gravest.clone().find(|finding| finding.control == self.control).or_else(|| gravest.next())
     }
 }
 

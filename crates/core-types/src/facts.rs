@@ -52,9 +52,8 @@ impl Facts {
     }
 
     /// The same facts, none of them run.
-    #[doc(hidden)]
     #[inline]
-    pub fn blank(&self) -> Self {
+    pub(crate) fn blank(&self) -> Self {
         let readings = self.readings.iter().map(|_| Reading::NotRun).collect();
         Self { layout: self.layout.clone(), readings }
     }

@@ -1,7 +1,8 @@
 //! The vocabulary of outlay, and the contract that an engine implements.
 //!
 //! A [`Request`] becomes an [`Action`]. Each [`Engine`] asks for [`Tally`]s, publishes [`Facts`]
-//! and adds [`Finding`]s; the most severe [`Verdict`] among them makes the [`Decision`].
+//! and adds [`Finding`]s; the most severe [`Verdict`] among them makes the [`Decision`]. A
+//! [`Panel`] takes engines through those steps, and [`Standalone`] adds counters in memory.
 //!
 //! Nothing here reads a clock, a file or a random number, and nothing is a float.
 //!
@@ -20,6 +21,7 @@ mod action;
 mod alone;
 mod amount;
 mod constraints;
+mod counters;
 mod decision;
 mod decode;
 mod engine;
@@ -35,6 +37,8 @@ mod json;
 mod meter;
 mod name;
 mod number;
+mod output;
+mod panel;
 mod reading;
 mod registry;
 mod request;
@@ -44,6 +48,8 @@ mod schema;
 mod semantics;
 mod setting;
 mod snapshot;
+mod standalone;
+mod steps;
 mod text;
 mod thresholds;
 mod time;
@@ -55,7 +61,7 @@ pub use amount::{Amount, AmountError};
 pub use constraints::Constraints;
 pub use decision::{Decision, Edit, Review};
 pub use decode::{DecodeError, Decoded, unmarked};
-pub use engine::{Case, Conclusion, Engine, Findings, Measures};
+pub use engine::{Case, Configured, Engine};
 pub use envelope::{EnvelopeReading, Quantity};
 pub use facts::{FactSpec, Facts};
 pub use filter::Filter;
@@ -68,16 +74,17 @@ pub use json::{Json, JsonError};
 pub use meter::{Event, Meter, MeterId, Need, Needs, Per, Sum, Tally};
 pub use name::Name;
 pub use number::{Number, NumberError};
+pub use output::{Conclusion, Findings, Measures};
+pub use panel::{Panel, PanelError, attribute};
 pub use reading::{Reading, ReadingState, Value, ValueKind};
 pub use registry::{Agent, AgentStatus, Grant, Intent, Standing};
-pub use request::{AmountText, Claim, Request, RequestError};
+pub use request::{AmountText, Claim, Request, RequestError, amount_text};
 pub use resource::{Resource, fold, fold_case, normalize};
 pub use semantics::{Change, Semantics, UnknownSemantics};
 pub use setting::{Setting, SettingError};
 pub use snapshot::{Advice, Snapshot};
-pub use text::{Keyword, KeywordError};
+pub use standalone::{Standalone, Ticket, WrongStep};
+pub use steps::{Role, Steps};
+pub use text::{Keyword, KeywordError, is_default};
 pub use thresholds::Thresholds;
 pub use time::{Duration, TimeError, Timestamp};
-
-#[doc(hidden)]
-pub use {request::amount_text, text::is_default};

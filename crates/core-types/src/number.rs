@@ -43,7 +43,6 @@ impl Number {
     }
 
     /// Whether the text that was read is the text that `to_string` gives: true of `1.5`, not `1.50`.
-    #[doc(hidden)]
     pub fn was_written_canonically(&self) -> bool {
         self.spelling.is_none()
     }
@@ -62,7 +61,6 @@ impl Number {
     }
 
     /// The magnitude times `10^decimals`, when that is a whole number that fits.
-    #[doc(hidden)]
     pub fn scaled_exactly(&self, decimals: u32) -> Option<u128> {
         let whole = self.exponent.saturating_add(decimals.into()) >= 0;
         self.scaled(decimals).filter(|_| whole)

@@ -1,4 +1,4 @@
-//! Composes the engines into one pure decision: gate, measure, judge, fold, attribute.
+//! Loads a policy into the engines that it describes, which then give one pure decision.
 //!
 //! ```
 //! use outlay_core_types::{Request, Standing, Tally, Timestamp, Verdict};
@@ -24,22 +24,44 @@
 
 extern crate alloc;
 
-mod decide;
+mod builder;
 mod fold;
+mod listed;
 mod load;
+mod roster;
 mod ruling;
 
-#[doc(hidden)]
-pub use fold::fold_with;
+pub use builder::{Builder, ModuleLoader};
 pub use fold::{DISPOSITIVE, fold};
+pub use listed::Listed;
 pub use outlay_treasury::EnvelopeSpec;
 pub use ruling::Ruling;
 
 use alloc::{sync::Arc, vec::Vec};
-use outlay_core_types::{Digest, Engine, Facts, Fixed, Json, Meter, Name, Semantics, Timestamp};
+use outlay_core_types::{
+    Action, Digest, Domain, Engine, Facts, Fixed, Json, Meter, Name, Need, Panel, Semantics, SettingError,
+    Snapshot, Standing, Tally, Timestamp, control,
+};
 
 /// The number of [`Semantics::CURRENT`]. Each entry records the one that it was decided under.
 pub const SEMANTICS: u32 = Semantics::CURRENT.number();
+
+/// The built-in engines, in their order of attribution. Custom ones come after `policy`.
+pub const BUILT_IN: [&str; 9] = [
+    control::IDENTITY,
+    control::INTENT,
+    control::TREASURY,
+    control::TRUST,
+    control::RISK,
+    control::ROI,
+    control::POLICY,
+    control::EIAP,
+    control::ESCALATION,
+];
+
+/// The controls that are not engines, and so cannot be left out or replaced.
+const FIXED_CONTROLS: [&str; 4] =
+    [control::ARITHMETIC, control::AUDIT, control::FREEZE, control::SANCTIONS];
 
 /// A loaded policy with its engines.
 pub struct Governor {
@@ -47,34 +69,56 @@ pub struct Governor {
     digest: Digest,
     document: Json,
     semantics: Semantics,
-    meters: Vec<Meter>,
-    /// Every declared fact, not yet run.
-    blank_facts: Facts,
-    identity: Seat<outlay_identity::Identity>,
-    intent: Seat<outlay_intent::Intents>,
-    treasury: Seat<outlay_treasury::Treasury>,
-    trust: Seat<outlay_trust::Trust>,
-    risk: Seat<outlay_risk::Risk>,
-    roi: Seat<outlay_roi::Roi>,
-    policy: Seat<outlay_policy::Policy>,
-    custom: Vec<Seat<Arc<dyn Engine>>>,
-    eiap: Seat<outlay_eiap::Eiap>,
-    escalation: Seat<outlay_escalation::Escalation>,
-}
-
-/// An engine, and the position of its first fact.
-struct Seat<E> {
-    engine: E,
-    first_fact: usize,
+    panel: Panel,
+    listed: Vec<Listed>,
+    compiled_in: Vec<Name>,
+    /// For the envelopes that reports list. It has none if the policy leaves it out.
+    treasury: Arc<outlay_treasury::Treasury>,
 }
 
 impl Governor {
+    /// Compiles a policy. `custom` engines run after `policy`, and rules may name their facts.
+    pub fn load(document: &Json, custom: &[Arc<dyn Engine>]) -> Result<Self, SettingError> {
+        Self::builder().engines(custom).load(document)
+    }
+
+    /// Starts to choose the engines of a governor.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// The digest of a policy as [`Governor::document`] gives it, without loading it.
+    pub fn digest_of(document: &Json) -> Digest {
+        Digest::of_json(Domain::new("outlay/policy/v1"), document)
+    }
+
+    /// Whether a control is built in, rather than a custom engine.
+    pub fn is_own_control(name: &str) -> bool {
+        BUILT_IN.contains(&name) || FIXED_CONTROLS.contains(&name)
+    }
+
+    /// Gathers what the engines need for this action, and only that, by asking `answer`.
+    pub fn snapshot<E>(
+        &self,
+        standing: Standing,
+        action: &Action,
+        now: Timestamp,
+        answer: impl FnMut(&Need) -> Result<Tally, E>,
+    ) -> Result<Snapshot, E> {
+        self.panel.snapshot(standing, action, now, answer)
+    }
+
+    /// Decides. The same arguments always give the same ruling.
+    pub fn decide(&self, snapshot: &Snapshot, action: &Action, now: Timestamp) -> Ruling {
+        Ruling::new(self.panel.decide(snapshot, action, now), self.digest, self.semantics)
+    }
+
     /// The policy's name.
     pub fn name(&self) -> &Name {
         &self.name
     }
 
-    /// Covers the policy's meaning and its lists, not its layout.
+    /// Covers the policy's meaning and its lists, engines and modules, not its layout.
     pub fn digest(&self) -> Digest {
         self.digest
     }
@@ -89,24 +133,57 @@ impl Governor {
         &self.document
     }
 
-    /// The counters that the engines need kept, each once, in order of id.
-    pub fn meters(&self) -> &[Meter] {
-        &self.meters
+    /// Its engines, with their facts.
+    pub fn panel(&self) -> &Panel {
+        &self.panel
     }
 
-    /// The names of the custom engines, in their order.
+    /// The counters that the engines need kept, each once, in order of id.
+    pub fn meters(&self) -> &[Meter] {
+        self.panel.meters()
+    }
+
+    /// Whether one of its engines publishes this fact.
+    pub fn declares(&self, fact: &str) -> bool {
+        self.panel.facts().iter().any(|own| own.name() == fact)
+    }
+
+    /// Whether these are the facts that its engines publish, with none missing and none more.
+    pub fn declares_exactly(&self, facts: &Facts) -> bool {
+        facts.iter().count() == self.panel.facts().len()
+            && facts.iter().all(|(name, _)| self.declares(name))
+    }
+
+    /// The entries of `engines` in [`Governor::document`].
+    pub fn listed(&self) -> &[Listed] {
+        &self.listed
+    }
+
+    /// The names of the custom engines that the program supplied, in their order. Modules are not
+    /// among them, since the policy itself holds those.
     pub fn custom_engines(&self) -> Vec<Name> {
-        self.custom.iter().map(|seat| seat.engine.name().into()).collect()
+        self.compiled_in.clone()
+    }
+
+    /// Whether the policy says that this engine is not to run.
+    pub fn disables(&self, engine: &str) -> bool {
+        self.listed.iter().any(|listed| !listed.enabled && listed.name == engine)
+    }
+
+    /// The name of the engine in the place of a built-in one: its replacement, or else itself.
+    pub fn in_place_of<'a>(&'a self, built_in: &'a str) -> &'a str {
+        let replaces = |listed: &&Listed| listed.replaces.as_deref() == Some(built_in);
+        self.listed.iter().find(replaces).map_or(built_in, |listed| &listed.name)
     }
 
     /// Every envelope of both channels, with its window as it stands at `now`.
     pub fn envelopes(&self, now: Timestamp) -> Vec<EnvelopeSpec> {
-        self.treasury.engine.envelopes(now)
+        self.treasury.envelopes(now)
     }
 
     /// The share of an envelope at which an alert is raised.
     pub fn alert_share(&self) -> Fixed {
-        self.treasury.engine.alert_share()
+        self.treasury.alert_share()
     }
 }
 

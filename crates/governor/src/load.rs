@@ -1,10 +1,9 @@
 //! Turns a policy document into a governor.
 
-use crate::{Governor, Seat};
+use crate::roster::{Entry, Roster};
+use crate::{Builder, Governor, Listed};
 use alloc::{format, sync::Arc, vec::Vec};
-use outlay_core_types::{
-    Digest, Domain, Engine, FactSpec, Facts, Json, Meter, Semantics, Setting, SettingError, control,
-};
+use outlay_core_types::{Engine, Json, Panel, Role, Setting, SettingError, control};
 use outlay_eiap::Eiap;
 use outlay_escalation::Escalation;
 use outlay_identity::Identity;
@@ -17,121 +16,66 @@ use outlay_trust::Trust;
 
 const POLICY_VERSION: u64 = 1;
 
-const OWN_CONTROLS: [&str; 13] = [
-    control::ARITHMETIC,
-    control::AUDIT,
-    control::EIAP,
-    control::ESCALATION,
-    control::FREEZE,
-    control::IDENTITY,
-    control::INTENT,
-    control::POLICY,
-    control::RISK,
-    control::ROI,
-    control::SANCTIONS,
-    control::TREASURY,
-    control::TRUST,
+/// The top-level keys of each built-in engine that has any.
+const SECTIONS: [(&str, &[&str]); 8] = [
+    (control::TREASURY, Treasury::KEYS),
+    (control::POLICY, Policy::KEYS),
+    (control::IDENTITY, Identity::KEYS),
+    (control::ESCALATION, Escalation::KEYS),
+    (control::TRUST, Trust::KEYS),
+    (control::RISK, Risk::KEYS),
+    (control::ROI, Roi::KEYS),
+    (control::EIAP, Eiap::KEYS),
 ];
 
-impl Governor {
-    /// Compiles a policy. `custom` engines run after `policy`, and rules may name their facts.
-    pub fn load(document: &Json, custom: &[Arc<dyn Engine>]) -> Result<Self, SettingError> {
-        Self::load_under(document, custom, Semantics::CURRENT)
+type Read<T> = Result<T, SettingError>;
+
+pub(crate) fn governor(builder: &Builder, document: &Json) -> Read<Governor> {
+    let root = Setting::root_under(document, builder.semantics);
+    // A newer policy is named as such before any of its new keys is called unknown.
+    root.optional("version", check_version)?;
+    let keys = SECTIONS.iter().flat_map(|(_, keys)| *keys).chain(&["engines"]);
+    root.only_keys(&["version", "name", "$schema"].iter().chain(keys).copied().collect::<Vec<_>>())?;
+    root.required("version", check_version)?;
+    let name = root.required("name", Setting::name)?;
+    let roster = Roster::read(&root, builder)?;
+    refuse_idle_settings(&root, &roster)?;
+
+    let settings = [("version", POLICY_VERSION.into()), ("name", (&name).into())].into();
+    let mut all = Assembly { root: &root, roster: &roster, panel: Panel::default(), settings };
+    all.add(Identity::read(&root)?, Identity::settings)?;
+    all.add(Intents::default(), |_| Vec::new())?;
+    let treasury = all.add(Treasury::read(&root)?, Treasury::settings)?;
+    all.add(Trust::read(&root)?, Trust::settings)?;
+    let risk = all.add(Risk::read(&root)?, Risk::settings)?;
+    all.add(Roi::read(&root)?, Roi::settings)?;
+    let before_custom = all.panel.engines().len();
+    for entry in roster.0.iter().filter(|entry| entry.listed.replaces.is_none()) {
+        all.add_custom(LAST, entry, Role::Plain)?;
     }
+    // Rules may name the facts declared so far; the later ones follow from the verdict.
+    let policy = Policy::read(&root, all.panel.facts())?;
+    let policy = all.insert(before_custom, policy, Policy::settings)?;
+    all.add(Eiap::read(&root)?, Eiap::settings)?;
+    let escalation = all.add(Escalation::read(&root)?, Escalation::settings)?;
+    escalation.check_approver_lists(&root, policy.approver_lists().chain(risk.approver_lists()))?;
 
-    /// Compiles a policy as a version of the semantics does, to derive its decisions again.
-    pub fn load_under(
-        document: &Json,
-        custom: &[Arc<dyn Engine>],
-        semantics: Semantics,
-    ) -> Result<Self, SettingError> {
-        let root = Setting::root_under(document, semantics);
-        // A newer policy is named as such before any of its new keys is called unknown.
-        root.optional("version", check_version)?;
-        let keys = [
-            &["version", "name", "$schema"],
-            Treasury::KEYS,
-            Policy::KEYS,
-            Identity::KEYS,
-            Escalation::KEYS,
-            Trust::KEYS,
-            Risk::KEYS,
-            Roi::KEYS,
-            Eiap::KEYS,
-        ];
-        root.only_keys(&keys.concat())?;
-        root.required("version", check_version)?;
-        let name = root.required("name", Setting::name)?;
-
-        let mut table = Table::default();
-        let identity = table.seat(Identity::read(&root)?);
-        let intent = table.seat(Intents::default());
-        let treasury = table.seat(Treasury::read(&root)?);
-        let trust = table.seat(Trust::read(&root)?);
-        let risk = table.seat(Risk::read(&root)?);
-        let roi = table.seat(Roi::read(&root)?);
-        check_custom_names(&root, custom)?;
-        let custom: Vec<_> = (custom.iter())
-            .map(|engine| Seat { first_fact: table.declare(&**engine), engine: engine.clone() })
-            .collect();
-        // Rules may name the facts declared so far; the later ones follow from the verdict.
-        let policy = table.seat(Policy::read(&root, &table.facts)?);
-        let eiap = table.seat(Eiap::read(&root)?);
-        let escalation = table.seat(Escalation::read(&root)?);
-        table.check_facts(&root)?;
-        let lists = policy.engine.approver_lists().chain(risk.engine.approver_lists());
-        escalation.engine.check_approver_lists(&root, lists)?;
-
-        let settings = [
-            [("version", POLICY_VERSION.into()), ("name", (&name).into())].into(),
-            identity.engine.settings(),
-            treasury.engine.settings(),
-            trust.engine.settings(),
-            risk.engine.settings(),
-            roi.engine.settings(),
-            policy.engine.settings(),
-            eiap.engine.settings(),
-            escalation.engine.settings(),
-        ];
-        let document = Json::object(settings.into_iter().flatten());
-        let Table { facts, mut meters } = table;
-        meters.sort_by_key(Meter::id);
-        meters.dedup_by_key(|meter| meter.id());
-        Ok(Self {
-            name,
-            digest: Self::digest_of(&document),
-            document,
-            semantics,
-            meters,
-            blank_facts: Facts::declared(&facts),
-            identity,
-            intent,
-            treasury,
-            trust,
-            risk,
-            roi,
-            policy,
-            custom,
-            eiap,
-            escalation,
-        })
+    let Assembly { mut panel, settings, .. } = all;
+    for entry in roster.0.iter().filter(|entry| entry.listed.dispositive) {
+        let name = panel.engines().map(Engine::name).find(|name| entry.listed.name == *name);
+        name.into_iter().for_each(|name| panel.declare_dispositive(name));
     }
-
-    /// Whether a control is built in, rather than a custom engine.
-    #[doc(hidden)]
-    pub fn is_own_control(name: &str) -> bool {
-        OWN_CONTROLS.contains(&name)
-    }
-
-    /// Whether one of its engines publishes this fact.
-    pub fn declares(&self, fact: &str) -> bool {
-        self.blank_facts.iter().any(|(name, _)| *name == fact)
-    }
-
-    /// The digest of a policy as [`Governor::document`] gives it, without loading it.
-    pub fn digest_of(document: &Json) -> Digest {
-        Digest::of_json(Domain::new("outlay/policy/v1"), document)
-    }
+    let document = Json::object(settings.into_iter().chain(roster.settings()));
+    Ok(Governor {
+        name,
+        digest: Governor::digest_of(&document),
+        listed: Listed::all_in(&document),
+        document,
+        semantics: builder.semantics,
+        panel,
+        compiled_in: roster.compiled_in(),
+        treasury,
+    })
 }
 
 fn check_version(version: &Setting<'_>) -> Result<(), SettingError> {
@@ -143,44 +87,62 @@ fn check_version(version: &Setting<'_>) -> Result<(), SettingError> {
     }
 }
 
-fn check_custom_names(root: &Setting<'_>, custom: &[Arc<dyn Engine>]) -> Result<(), SettingError> {
-    let mut taken = Vec::from(OWN_CONTROLS);
-    for name in custom.iter().map(|engine| engine.name()) {
-        if name.is_empty() || taken.contains(&name) {
-            return Err(
-                root.error(format!("a custom engine cannot be named {name:?}: the name is taken"))
-            );
+/// A limit or a rule that no engine reads would look as if it were in force.
+fn refuse_idle_settings(root: &Setting<'_>, roster: &Roster<'_>) -> Read<()> {
+    for (engine, keys) in SECTIONS.iter().filter(|(engine, _)| !roster.keeps(engine)) {
+        if let Some(idle) = keys.iter().find_map(|key| root.get(key)) {
+            let message = format!("nothing reads this, since `engines` leaves {engine} out");
+            return Err(idle.key_error(message));
         }
-        taken.push(name);
     }
     Ok(())
 }
 
-/// What the engines seated so far have declared.
-#[derive(Default)]
-struct Table {
-    facts: Vec<FactSpec>,
-    meters: Vec<Meter>,
+/// A place after all the engines that have one so far.
+const LAST: usize = usize::MAX;
+
+/// The engines that have a place so far, and their settings in normal form.
+struct Assembly<'a> {
+    root: &'a Setting<'a>,
+    roster: &'a Roster<'a>,
+    panel: Panel,
+    settings: Settings,
 }
 
-impl Table {
-    fn seat<E: Engine>(&mut self, engine: E) -> Seat<E> {
-        Seat { first_fact: self.declare(&engine), engine }
+type Settings = Vec<(&'static str, Json)>;
+
+impl Assembly<'_> {
+    fn add<E: Engine + 'static>(&mut self, engine: E, settings: fn(&E) -> Settings) -> Read<Arc<E>> {
+        self.insert(LAST, engine, settings)
     }
 
-    fn declare(&mut self, engine: &dyn Engine) -> usize {
-        let first_fact = self.facts.len();
-        self.facts.extend(engine.facts());
-        self.meters.extend_from_slice(engine.meters());
-        first_fact
-    }
-
-    fn check_facts(&self, root: &Setting<'_>) -> Result<(), SettingError> {
-        let mut names: Vec<&str> = self.facts.iter().map(FactSpec::name).collect();
-        names.sort_unstable();
-        match names.array_windows().find(|[left, right]| left == right) {
-            Some([name, _]) => Err(root.error(format!("two engines declare the fact {name}"))),
-            None => Ok(()),
+    /// Fills a built-in engine's place: with it, with its replacement, or with nothing.
+    fn insert<E: Engine + 'static>(
+        &mut self,
+        place: usize,
+        engine: E,
+        settings: fn(&E) -> Settings,
+    ) -> Read<Arc<E>> {
+        let (name, engine) = (engine.name(), Arc::new(engine));
+        let role = Role::of_built_in(name);
+        let is_kept = self.roster.keeps(name);
+        if is_kept {
+            self.settings.extend(settings(&engine));
         }
+        match self.roster.replacing(name) {
+            Some(entry) => self.add_custom(place, entry, role)?,
+            // Somebody must hold approval back: with no rules, `policy` sends everything to a person.
+            None if is_kept || role == Role::Approval => {
+                let placed = self.panel.insert(place, engine.clone(), role);
+                placed.map_err(|error| self.root.error(error))?;
+            }
+            None => {}
+        }
+        Ok(engine)
+    }
+
+    fn add_custom(&mut self, place: usize, entry: &Entry<'_>, role: Role) -> Read<()> {
+        let Some(engine) = entry.engine.clone() else { return Ok(()) };
+        self.panel.insert(place, engine, role).map_err(|error| entry.place.error(error))
     }
 }

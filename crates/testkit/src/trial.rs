@@ -1,8 +1,8 @@
 //! One generated case, and how an engine is taken through it.
 
 use outlay_core_types::{
-    Action, Advice, Case, Conclusion, Decision, Engine, FactSpec, Findings, Measures, Name, Need,
-    Needs, Reading, Request, Standing, Tally, Timestamp, Value, Verdict,
+    Action, Advice, Case, Decision, Engine, FactSpec, Name, Need,
+    Needs, Reading, Request, Role, Standing, Steps, Tally, Timestamp, Value, Verdict,
 };
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -84,13 +84,12 @@ impl Trial {
             let own = engine.facts().iter().map(|fact| (fact, Reading::NotRun));
             let facts = others.chain(own).map(|(fact, reading)| (fact.name().into(), reading));
             let mut decision = Decision::new(Name::new(case.asset), facts.collect());
-            let first = self.others.len();
+            let steps = Steps::new(engine, Role::of_built_in(engine.name()), self.others.len(), tallies);
 
-            engine.measure(case, tallies, &mut Measures::new(engine, first, &mut decision));
-            Findings::hear(&mut decision, engine, case, tallies);
+            steps.measure(case, &mut decision);
+            steps.judge(case, &mut decision);
             let reached = objection(&decision).max(self.verdict);
-            let mut out = Conclusion::new(Measures::new(engine, first, &mut decision));
-            engine.conclude(case, reached, &mut out);
+            steps.conclude(case, reached, &mut decision);
             decision.verdict = objection(&decision);
             decision
         })

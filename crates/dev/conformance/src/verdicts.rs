@@ -3,7 +3,7 @@
 use crate::{Found, Result, flag, given, items, only_keys, text, words};
 use outlay::types::{Agent, Finding, Keyword, Name, Number, Snapshot, Standing, Tally, Timestamp};
 use outlay::{Amount, Json, Request};
-use outlay_governor::{Governor, fold_with};
+use outlay_governor::Governor;
 
 /// A profile, a bare risk score and a silent advisor or assessor are no inputs of the fold, which
 /// is what the vectors that carry them check.
@@ -20,7 +20,7 @@ pub(crate) fn resolve(input: &Json) -> Result<Found> {
         findings.push(finding(text(proposal, "control")?, given(proposal, "verdict"))?);
     }
     let (verdict, control) =
-        fold_with(&findings, &words(input, "dispositive")).ok_or("nobody has an opinion")?;
+        outlay_core_types::attribute(&findings, &words(input, "dispositive")).ok_or("nobody has an opinion")?;
     let narrowed = findings.iter().skip(standing).any(|it| std::ptr::eq(&it.control, control));
     let reasons = outlay_aegs::reasons(&findings);
     let sources = reasons.as_array().unwrap_or_default().iter().filter_map(|it| it.get("source"));

@@ -59,6 +59,11 @@ impl Escalation {
     /// The top-level keys of a policy that it reads.
     pub const KEYS: &'static [&'static str] = &["escalation"];
 
+    /// Reads a document that is for this engine alone, and refuses any other key.
+    pub fn load(root: &Setting<'_>) -> Result<Self, SettingError> {
+        root.only_keys(Self::KEYS).and_then(|()| Self::read(root))
+    }
+
     /// Reads its key from the top of a policy.
     pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
         let (section, usual) = (root.section("escalation"), Self::default());

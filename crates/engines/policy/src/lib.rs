@@ -67,6 +67,12 @@ impl Policy {
     /// The top-level keys that it reads.
     pub const KEYS: &'static [&'static str] = &["rules", "default", "sanctions"];
 
+    /// Reads a document that is for this engine alone, and refuses any other key. Rules may name
+    /// `facts`, which [`outlay_core_types::Standalone::with_facts`] supplies.
+    pub fn load(root: &Setting<'_>, facts: &[FactSpec]) -> Result<Self, SettingError> {
+        root.only_keys(Self::KEYS).and_then(|()| Self::read(root, facts))
+    }
+
     /// Compiles a policy. Rules may name `facts`, which stand at the same positions in [`Facts`].
     pub fn read(root: &Setting<'_>, facts: &[FactSpec]) -> Result<Self, SettingError> {
         Ok(Self {

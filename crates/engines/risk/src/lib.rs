@@ -75,6 +75,11 @@ impl Risk {
     /// The top-level keys of a policy that it reads.
     pub const KEYS: &'static [&'static str] = &["risk"];
 
+    /// Reads a document that is for this engine alone, and refuses any other key.
+    pub fn load(root: &Setting<'_>) -> Result<Self, SettingError> {
+        root.only_keys(Self::KEYS).and_then(|()| Self::read(root))
+    }
+
     /// Reads its section from the top of a policy.
     pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
         let section = root.section("risk");

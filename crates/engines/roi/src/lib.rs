@@ -49,6 +49,11 @@ impl Roi {
     /// The top-level keys of a policy that it reads.
     pub const KEYS: &'static [&'static str] = &["roi"];
 
+    /// Reads a document that is for this engine alone, and refuses any other key.
+    pub fn load(root: &Setting<'_>) -> Result<Self, SettingError> {
+        root.only_keys(Self::KEYS).and_then(|()| Self::read(root))
+    }
+
     /// Reads its section from the top of a policy.
     pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
         let section = root.section("roi");

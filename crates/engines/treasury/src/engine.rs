@@ -31,6 +31,10 @@ impl Engine for Treasury {
         &self.meters
     }
 
+    fn default_asset(&self, channel: outlay_core_types::Channel) -> Option<&Name> {
+        Some(self.budget(channel).assets.first())
+    }
+
     fn needs(&self, case: &Case<'_>, needs: &mut Needs) {
         for envelope in self.budget(case.action.channel).touched_by(case.action) {
             match &envelope.kind {

@@ -69,6 +69,11 @@ impl Treasury {
     /// The top-level keys of a policy that it reads.
     pub const KEYS: &'static [&'static str] = &["timezone", "assets", "envelopes", "alerts"];
 
+    /// Reads a document that is for this engine alone, and refuses any other key.
+    pub fn load(root: &Setting<'_>) -> Result<Self, SettingError> {
+        root.only_keys(Self::KEYS).and_then(|()| Self::read(root))
+    }
+
     /// Reads its keys from the top of a policy.
     pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
         let zone = root.optional("timezone", Zone::read)?.unwrap_or(Zone::UTC);

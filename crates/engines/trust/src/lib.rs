@@ -58,6 +58,11 @@ impl Trust {
     /// The top-level keys of a policy that it reads.
     pub const KEYS: &'static [&'static str] = &["trust"];
 
+    /// Reads a document that is for this engine alone, and refuses any other key.
+    pub fn load(root: &Setting<'_>) -> Result<Self, SettingError> {
+        root.only_keys(Self::KEYS).and_then(|()| Self::read(root))
+    }
+
     /// Reads its section from the top of a policy.
     pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
         let tuning = Tuning::read(&root.section("trust"))?;

@@ -1,7 +1,9 @@
 //! What holds of every decision and every policy.
 #![cfg(test)]
 
+mod alone;
 mod deciding;
+mod engines;
 mod loading;
 mod schema;
 mod semantics;

@@ -10,7 +10,7 @@ use std::convert::Infallible;
 
 fn check(vector: &Json, semantics: Semantics, expected: &Json) {
     let about = format!("{} under semantics {semantics}", vector.get("about").unwrap());
-    let loaded = Governor::load_under(vector.get("policy").unwrap(), &[], semantics);
+    let loaded = Governor::builder().under(semantics).load(vector.get("policy").unwrap());
     if let Some(message) = expected.get("refused").and_then(Json::as_str) {
         return assert!(loaded.unwrap_err().to_string().contains(message), "{about}");
     }
@@ -45,6 +45,6 @@ fn each_change_has_vectors_that_show_both_sides_of_it() {
 #[test]
 fn a_policy_has_one_digest_under_every_version() {
     let digest =
-        |semantics| Governor::load_under(&super::policy(), &[], semantics).unwrap().digest();
+        |semantics| Governor::builder().under(semantics).load(&super::policy()).unwrap().digest();
     assert_eq!(digest(Semantics::V1), digest(Semantics::CURRENT));
 }

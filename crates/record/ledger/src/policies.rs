@@ -3,8 +3,8 @@
 use crate::entry::{Body, PolicyChange};
 use crate::state::{ActivePolicy, Books, keys};
 use crate::{Error, Result};
-use outlay_core_types::{Digest, Engine, Json, Semantics};
-use outlay_governor::Governor;
+use outlay_core_types::{Digest, Engine, Json, Name, Semantics, SettingError};
+use outlay_governor::{Builder, Governor, Listed};
 use std::sync::Arc;
 
 /// A policy that is kept outside the ledger, such as a file.
@@ -20,68 +20,113 @@ pub(crate) struct Policies {
     pub(crate) engines: Vec<Arc<dyn Engine>>,
     pub(crate) source: Option<Box<dyn PolicySource>>,
     pub(crate) projection: Option<crate::Projection>,
-    loaded: Option<Arc<Governor>>,
+    loaded: Option<Loaded>,
+}
+
+/// A policy entry, and what came of loading it.
+struct Loaded {
+    digest: Digest,
+    semantics: Semantics,
+    engines: Vec<Name>,
+    governor: std::result::Result<Arc<Governor>, Unloadable>,
+}
+
+/// Why a journalled policy gives no governor.
+#[derive(Clone)]
+pub(crate) enum Unloadable {
+    /// This program lacks one of its engines, in the version that it names.
+    Lacks(Listed),
+    Refused(Error),
+}
+
+impl From<Unloadable> for Error {
+    fn from(cause: Unloadable) -> Self {
+        match cause {
+            Unloadable::Lacks(engine) => Self::invalid(format!(
+                "this ledger decides with the custom engine {engine}, which this program lacks: {}",
+                way_out(&engine.name)
+            )),
+            Unloadable::Refused(error) => error,
+        }
+    }
 }
 
 impl Policies {
+    /// Loads a policy that is to come into force, with all of this program's engines.
     pub(crate) fn compile(&self, document: &Json) -> Result<Arc<Governor>> {
-        self.compile_under(document, Semantics::CURRENT)
+        self.builder().load(document).map(Arc::new).map_err(refusal)
     }
 
-    pub(crate) fn compile_under(
+    /// Loads a journalled policy with just the engines that its entry names.
+    pub(crate) fn compile_as_recorded(
         &self,
         document: &Json,
+        engines: &[Name],
         semantics: Semantics,
-    ) -> Result<Arc<Governor>> {
-        let governor = Governor::load_under(document, &self.engines, semantics);
-        governor.map(Arc::new).map_err(|error| match error.expected.as_slice() {
-            [] => Error::invalid(format!("the policy is refused: {error}")),
-            words => Error::invalid(format!(
-                "the policy is refused: {error}; expected one of {}",
-                words.join(", ")
-            )),
-        })
+    ) -> std::result::Result<Arc<Governor>, Unloadable> {
+        let builder = self.builder().as_recorded(document, engines).map_err(Unloadable::Lacks)?;
+        let governor = builder.under(semantics).load(document);
+        governor.map(Arc::new).map_err(|error| Unloadable::Refused(refusal(error)))
+    }
+
+    fn builder(&self) -> Builder {
+        Governor::builder().engines(&self.engines)
     }
 
     /// The governor of the journal's last policy.
     pub(crate) fn in_force(&mut self, books: &mut Books<'_>) -> Result<Arc<Governor>> {
+        Ok(self.load_active(books)??)
+    }
+
+    /// The outer error is the ledger's, and the inner one this program's.
+    pub(crate) fn load_active(
+        &mut self,
+        books: &mut Books<'_>,
+    ) -> Result<std::result::Result<Arc<Governor>, Unloadable>> {
         let active = books.active_policy()?;
         let active =
             active.ok_or_else(|| Error::invalid("the ledger has no policy yet: apply one"))?;
-        self.require_engines(&active)?;
-        let is_active = |loaded: &&Arc<Governor>| {
-            (loaded.digest(), loaded.semantics()) == (active.digest, active.semantics)
-        };
+        let ActivePolicy { digest, semantics, ref engines, .. } = *active;
+        let is_active =
+            |own: &&Loaded| (own.digest, own.semantics, &own.engines) == (digest, semantics, engines);
         if let Some(loaded) = self.loaded.as_ref().filter(is_active) {
-            return Ok(loaded.clone());
+            return Ok(loaded.governor.clone());
         }
-        let document = stored_document(books, active.digest)?;
-        let governor = self.compile_under(&document, active.semantics)?;
-        if governor.digest() != active.digest {
+        let governor = self.compile_as_recorded(&stored_document(books, digest)?, engines, semantics);
+        if governor.as_ref().is_ok_and(|governor| governor.digest() != digest) {
             return Err(Error::damaged("the stored policy does not give its digest"));
         }
-        Ok(self.loaded.insert(governor).clone())
+        let loaded = Loaded { digest, semantics, engines: engines.clone(), governor };
+        Ok(self.loaded.insert(loaded).governor.clone())
     }
 
     /// The entry that is due before any command, if the policy file or the engines have changed, or
     /// the ledger still decides under an earlier version of the semantics.
     pub(crate) fn due(&mut self, books: &mut Books<'_>) -> Result<Option<Body>> {
         let active = books.active_policy()?;
-        active.iter().try_for_each(|active| self.require_engines(active))?;
-        if let Some(file) = self.source.as_mut().map(|source| source.current()).transpose()? {
-            if active.as_ref().is_none_or(|active| active.source != Some(file.digest())) {
-                let source = Some(file.digest());
-                return self.change(books, file, source);
+        let source = active.as_ref().and_then(|active| active.source);
+        match self.source.as_mut().map(|source| source.current()) {
+            // A file that names the facts of a missing engine is not itself at fault.
+            Some(Err(error)) => {
+                return Err(match self.load_active(books) {
+                    Ok(Err(lacks @ Unloadable::Lacks(_))) => lacks.into(),
+                    _ => error,
+                });
             }
-            if active.as_ref().is_some_and(|active| active.digest == file.digest()) {
-                self.loaded = Some(file);
+            Some(Ok(file)) => {
+                let digest = Some(file.digest());
+                if digest != source || digest == active.map(|active| active.digest) {
+                    return self.change(books, file, digest);
+                }
             }
+            None => {}
         }
         let mut governor = self.in_force(books)?;
-        if governor.semantics() < Semantics::CURRENT {
+        let is_new = |engine: &Arc<dyn Engine>| !accounts_for(&governor, engine.name());
+        if governor.semantics() < Semantics::CURRENT || self.engines.iter().any(is_new) {
             governor = self.compile(governor.document())?;
         }
-        self.change(books, governor, active.and_then(|active| active.source))
+        self.change(books, governor, source)
     }
 
     /// The entry that puts a governor in force, unless it already is.
@@ -91,8 +136,14 @@ impl Policies {
         governor: Arc<Governor>,
         source: Option<Digest>,
     ) -> Result<Option<Body>> {
+        check_none_dropped(books, &governor)?;
         let (digest, engines) = (governor.digest(), governor.custom_engines());
-        self.loaded = Some(governor.clone());
+        self.loaded = Some(Loaded {
+            digest,
+            semantics: governor.semantics(),
+            engines: engines.clone(),
+            governor: Ok(governor.clone()),
+        });
         let unchanged = books.active_policy()?.is_some_and(|active| {
             (active.digest, active.source, &active.engines) == (digest, source, &engines)
                 && active.semantics == governor.semantics()
@@ -117,20 +168,37 @@ impl Policies {
             source,
         })))
     }
+}
 
-    /// Deciding without an engine that the ledger relies on would loosen it in silence.
-    fn require_engines(&self, active: &ActivePolicy) -> Result<()> {
-        match active
-            .engines
-            .iter()
-            .find(|name| !self.engines.iter().any(|engine| **name == engine.name()))
-        {
-            Some(name) => Err(Error::invalid(format!(
-                "this ledger decides with the custom engine {name:?}, which this program lacks; `apply` a policy to go on without it"
-            ))),
-            None => Ok(()),
-        }
+/// Going on without an engine that the ledger relies on would loosen it in silence.
+fn check_none_dropped(books: &mut Books<'_>, next: &Governor) -> Result<()> {
+    let Some(active) = books.active_policy()? else { return Ok(()) };
+    match active.engines.iter().find(|name| !accounts_for(next, name)) {
+        Some(name) => Err(Error::invalid(format!(
+            "this ledger decides with the custom engine {name:?}, which this program lacks: {}",
+            way_out(name)
+        ))),
+        None => Ok(()),
     }
+}
+
+/// Whether a governor runs an engine, or says that it does not.
+fn accounts_for(governor: &Governor, engine: &str) -> bool {
+    governor.disables(engine) || governor.panel().engines().any(|own| own.name() == engine)
+}
+
+fn way_out(engine: &str) -> String {
+    format!(
+        "use a program that has it, `apply` a policy with another version of it, \
+         or remove it with {{name: {engine:?}, enabled: false}} under the policy's `engines`"
+    )
+}
+
+fn refusal(error: SettingError) -> Error {
+    Error::invalid(match error.expected.as_slice() {
+        [] => format!("the policy is refused: {error}"),
+        words => format!("the policy is refused: {error}; expected one of {}", words.join(", ")),
+    })
 }
 
 /// The number of the entry that holds a policy.

@@ -2,11 +2,12 @@
 
 use crate::{Derivation, integrity::Contents, report::Examined};
 use outlay_core_types::{
-    Action, Decision, Digest, Engine, Json, Name, Semantics, Snapshot, Tally, Timestamp, Verdict,
+    Action, Decision, Digest, Engine, Json, Name, Semantics, Snapshot, Tally, Timestamp, Verdict, attribute,
 };
-use outlay_governor::{Governor, fold};
+use outlay_governor::{DISPOSITIVE, Governor, Listed};
 use outlay_ledger::entry::{Body, PolicyChange, Ruled};
-use std::{collections::BTreeMap, convert::Infallible, sync::Arc};
+use std::collections::{BTreeMap, btree_map::Entry};
+use std::{convert::Infallible, fmt::Display, sync::Arc};
 
 /// Why a decision is not re-derived.
 type Shortfall = (Derivation, String);
@@ -61,7 +62,8 @@ impl<'a> Deriver<'a> {
     ) -> Result<(), Shortfall> {
         let recorded = &ruled.decision;
         let lie = |why: String| Err((Derivation::Differs, why));
-        if fold(&recorded.findings) != Some((recorded.verdict, &recorded.control)) {
+        let document = policy.map(|(_, document)| *document);
+        if !follows_from_findings(recorded, document) {
             return lie(format!(
                 "records {}, which its own findings do not give",
                 verdict(recorded)
@@ -70,7 +72,15 @@ impl<'a> Deriver<'a> {
         let Some((change, document)) = policy else {
             return Err((Derivation::IntegrityOnly, "names a policy that the bundle lacks".into()));
         };
-        let governor = self.governor(change, document, ruled);
+        let unlisted = self.unlisted(change, document, recorded);
+        let governor = match self.governors.entry((change.digest, ruled.semantics, unlisted)) {
+            Entry::Occupied(known) => &*known.into_mut(),
+            Entry::Vacant(new) => {
+                let builder = Governor::builder().engines(self.engines).under(ruled.semantics);
+                let builder = builder.as_recorded(document, &new.key().2).map_err(lacks)?;
+                new.insert(builder.load(document).map_err(|error| error.to_string()))
+            }
+        };
         let difference = match governor {
             Ok(governor) => difference(governor, ruled, inputs),
             Err(cause) => Some(format!("names a policy that is refused: {cause}")),
@@ -82,10 +92,9 @@ impl<'a> Deriver<'a> {
                 "was decided on arguments that are withheld".into(),
             )),
             // A custom engine can only narrow, so it explains no APPROVE that the others do not give.
-            (Some(_), Some(engine)) if !approves_too_much(governor, ruled, inputs) => Err((
-                Derivation::NotEvaluable,
-                format!("was decided with a custom engine that this program lacks ({engine:?})"),
-            )),
+            (Some(_), Some(engine)) if !approves_too_much(governor, ruled, inputs) => {
+                Err(lacks(format_args!("{engine:?}")))
+            }
             (Some(why), _) => lie(why),
             (None, _) if inputs.args_withheld => {
                 Err((Derivation::IntegrityOnly, "has arguments that are withheld".into()))
@@ -94,27 +103,42 @@ impl<'a> Deriver<'a> {
         }
     }
 
-    /// Loads a policy with those of our engines that it names or that left a trace in the decision.
-    fn governor(
-        &mut self,
-        change: &PolicyChange,
-        document: &Json,
-        ruled: &Ruled,
-    ) -> &Result<Governor, String> {
-        let recorded = &ruled.decision;
+    /// Those of our engines that took part though the policy does not list them. A bundle holds
+    /// only the first entry of its policy, so one that was added later is known by its traces.
+    fn unlisted(&self, change: &PolicyChange, document: &Json, recorded: &Decision) -> Vec<Name> {
+        let first_finding =
+            |name: &str| recorded.findings.iter().position(|finding| finding.control == name);
         let took_part = |engine: &&Arc<dyn Engine>| {
             change.engines.iter().any(|name| *name == engine.name())
-                || recorded.findings.iter().any(|finding| finding.control == engine.name())
+                || first_finding(engine.name()).is_some()
                 || (engine.facts().iter())
                     .any(|fact| recorded.facts.iter().any(|(name, _)| *name == fact.name()))
         };
-        let engines: Vec<_> = self.engines.iter().filter(took_part).cloned().collect();
-        let names = engines.iter().map(|engine| engine.name().into()).collect();
-        (self.governors.entry((change.digest, ruled.semantics, names))).or_insert_with(|| {
-            Governor::load_under(document, &engines, ruled.semantics)
-                .map_err(|error| error.to_string())
-        })
+        let listed = Listed::all_in(document);
+        let mut names: Vec<Name> = (self.engines.iter().filter(took_part))
+            .filter(|engine| engine.version() == 0)
+            .filter(|engine| !listed.iter().any(|listed| listed.name == engine.name()))
+            .map(|engine| engine.name().into())
+            .collect();
+        // Their order shows nowhere but in the order of the findings.
+        names.sort_by_key(|name| first_finding(name));
+        names
     }
+}
+
+fn lacks(engine: impl Display) -> Shortfall {
+    let why = format!("was decided with the custom engine {engine}, which this program lacks");
+    (Derivation::NotEvaluable, why)
+}
+
+/// Without the policy, which may declare controls dispositive, only the verdict can be checked.
+fn follows_from_findings(recorded: &Decision, policy: Option<&Json>) -> bool {
+    let listed = policy.map(Listed::all_in).unwrap_or_default();
+    let declared = listed.iter().filter(|own| own.dispositive).map(|own| own.name.as_str());
+    let dispositive: Vec<&str> = DISPOSITIVE.into_iter().chain(declared).collect();
+    attribute(&recorded.findings, &dispositive).is_some_and(|(verdict, control)| {
+        verdict == recorded.verdict && (policy.is_none() || *control == recorded.control)
+    })
 }
 
 /// The bundle's policies, by the digests that their documents really have.
@@ -181,26 +205,31 @@ fn approves_too_much(
     ruled.decision.verdict == Verdict::Approve && governor.as_ref().is_ok_and(refuses)
 }
 
-/// A custom engine that the policy's entry names, or a fact or finding that only one could give.
+/// A custom engine that the policy's entry names, or a fact or finding that only one could give,
+/// or one of ours that has other facts than it had then.
 fn lacking_engine(
     change: &PolicyChange,
     recorded: &Decision,
     governor: Option<&Governor>,
 ) -> Option<Name> {
     let Some(governor) = governor else { return change.engines.first().cloned() };
-    let ours = governor.custom_engines();
+    let is_ours = |name: &Name| governor.panel().engines().any(|engine| *name == engine.name());
     let controls = recorded.findings.iter().map(|finding| &finding.control);
     let named =
         change.engines.iter().chain(controls.filter(|name| !Governor::is_own_control(name)));
     let facts = recorded.facts.iter().map(|(name, _)| name).filter(|name| !governor.declares(name));
-    named.filter(|name| !ours.contains(name)).chain(facts).next().cloned()
+    let changed = governor.custom_engines().into_iter();
+    let changed = changed.filter(|_| !governor.declares_exactly(&recorded.facts));
+    named.filter(|name| !is_ours(name)).chain(facts).cloned().chain(changed).next()
 }
 
 /// Whether arguments could matter: a policy reaches them only by the name `args`, or by a rewrite.
 fn reads_arguments(document: &Json, governor: &Result<Governor, String>) -> bool {
     let text = document.to_string();
     ["\"args", "\"rewrite\""].iter().any(|word| text.contains(word))
-        || governor.as_ref().is_ok_and(|governor| !governor.custom_engines().is_empty())
+        || governor.as_ref().is_ok_and(|governor| {
+            governor.panel().engines().any(|engine| !Governor::is_own_control(engine.name()))
+        })
 }
 
 fn verdict(decision: &Decision) -> String {

@@ -122,7 +122,6 @@ pub struct Report {
 
 impl Report {
     /// What no bundle can show.
-    #[doc(hidden)]
     pub const SCOPE: &'static str = "A bundle's snapshot is the signer's claim, and so is its list of entries. `outlay audit --from FILE` on the whole exported journal is what checks them.";
 
     /// It passes, so it is no public `Default`: `unwrap_or_default` would accept any file.

@@ -20,7 +20,8 @@ pub struct Verifier {
 pub struct Unreadable(String);
 
 impl Verifier {
-    /// Re-derives decisions that were made with these custom engines, in this order.
+    /// Re-derives decisions that were made with these custom engines. Each is picked by its name
+    /// and version, so several versions of one may be given.
     pub fn with_engines(engines: Vec<Arc<dyn Engine>>) -> Self {
         Self { engines }
     }

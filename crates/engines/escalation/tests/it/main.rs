@@ -19,8 +19,8 @@ fn conclude(section: &str, pending: u64, verdict: Verdict, findings: &[Finding])
     standing.pending = pending;
     let mut decision = Decision::new("USD".into(), Facts::declared(engine.facts()));
     decision.findings = findings.into();
-    let mut out = Conclusion::new(Measures::new(&engine, 0, &mut decision));
-    engine.conclude(&Case::new(&action, &standing, Timestamp::EPOCH), verdict, &mut out);
+    let case = Case::new(&action, &standing, Timestamp::EPOCH);
+    Steps::new(&engine, Role::Reviews, 0, &[]).conclude(&case, verdict, &mut decision);
     decision
 }
 

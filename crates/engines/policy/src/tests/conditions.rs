@@ -47,7 +47,7 @@ fn comparators_are_exact_at_their_edges() {
         ("{'amount': {'gt': 0, 'lt': 1}}", one, NEITHER),
         ("{'amount': {'in': [10, 2, 1]}}", one, BOTH),
         ("{'amount': {'not_in': [1]}}", one, NEITHER),
-        ("{'channel': 'External', 'agent': 'default', 'asset': 'usd'}", one, BOTH),
+        ("{'channel': 'External', 'agent': 'default', 'asset': 'usdc'}", one, BOTH),
         ("{'asset': 'USDC'}", "{'asset': 'usdc'}", BOTH),
         ("{'action.risk': {'gte': 'destructive'}}", "{'risk': 'irreversible'}", BOTH),
         ("{'action.risk': {'gte': 'destructive'}}", "{'risk': 'write'}", NEITHER),

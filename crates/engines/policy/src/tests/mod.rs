@@ -8,8 +8,8 @@ mod properties;
 use crate::Policy;
 use alloc::{format, string::String, vec::Vec};
 use outlay_core_types::{
-    Action, Case, Decision, FactSpec, Facts, Findings, Json, Name, Reading, Request, Setting,
-    SettingError, Standing, Timestamp, Value, ValueKind,
+    Action, Case, Decision, FactSpec, Facts, Json, Name, Reading, Request, Role, Setting,
+    SettingError, Standing, Steps, Timestamp, Value, ValueKind,
 };
 
 const FACTS: [FactSpec; 4] = [
@@ -40,7 +40,8 @@ fn decide_on(policy: &Policy, request: &str, readings: Vec<Reading<Value>>) -> D
     let standing = Standing::default();
     let facts: Facts = FACTS.iter().map(|fact| Name::from(fact.name())).zip(readings).collect();
     let mut decision = Decision::new("USD".into(), facts);
-    Findings::hear(&mut decision, policy, &Case::new(&action, &standing, Timestamp::EPOCH), &[]);
+    let case = Case::new(&action, &standing, Timestamp::EPOCH);
+    Steps::new(policy, Role::Approval, 0, &[]).judge(&case, &mut decision);
     decision
 }
 

@@ -4,11 +4,11 @@ use super::Underived;
 use crate::Result;
 use crate::entry::{Body, PolicyChange, Ruled};
 use crate::plan::Planner;
-use crate::policies::Policies;
+use crate::policies::{Policies, Unloadable};
 use crate::recorded::clear_details;
-use crate::state::Books;
+use crate::state::{ActivePolicy, Books};
 use crate::{Recorded, State};
-use outlay_core_types::{Json, Semantics};
+use outlay_core_types::{Json, Name, Semantics};
 use outlay_governor::Governor;
 
 pub(super) enum Checked {
@@ -50,7 +50,15 @@ pub(super) fn check(
         *counters_in_doubt |=
             active.meters.iter().any(|(_, meter)| meter.filter().reads_arguments());
     }
-    let governor = policies.in_force(books);
+    let loaded = policies.load_active(books);
+    let same_engines = match &loaded {
+        Ok(Ok(governor)) => has_same_shape(governor, &active, entry.body.ruling()),
+        // An engine that has changed may lack a fact that the rules name, or refuse its settings.
+        Ok(Err(Unloadable::Refused(_))) => active.engines.is_empty(),
+        Ok(Err(Unloadable::Lacks(_))) => false,
+        Err(_) => true,
+    };
+    let governor = loaded.and_then(|loaded| Ok(loaded?));
     if entry.body.ruling().is_some() {
         let first = match &entry.body {
             Body::Approve(approved) => {
@@ -74,9 +82,7 @@ pub(super) fn check(
         }
     }
     let decides = entry.body.ruling().is_some() || matches!(entry.body, Body::Claim(_));
-    let same_engines =
-        governor.as_ref().is_ok_and(|governor| governor.custom_engines() == active.engines);
-    if decides && !same_engines && (governor.is_ok() || !active.engines.is_empty()) {
+    if decides && !same_engines {
         return Ok(Checked::Unable(Underived::EngineMissing));
     }
 
@@ -96,13 +102,21 @@ pub(super) fn check(
     Ok(match planned.ruling().zip(stored.ruling()) {
         _ if planned == stored => Checked::Same,
         Some((planned, stored)) if planned != stored => {
-            Checked::Differs(difference(planned, stored))
+            Checked::Differs(difference(planned, stored) + &doubt(&active.engines))
         }
         _ => Checked::Differs(format!(
             "it is not the {} entry that its history gives",
             stored.kind()
         )),
     })
+}
+
+/// A custom engine with other facts or meters than the journal shows is another version of it,
+/// whether or not its author has said so.
+fn has_same_shape(governor: &Governor, active: &ActivePolicy, ruled: Option<&Ruled>) -> bool {
+    let same_meters = || active.meters.iter().map(|(_, meter)| meter).eq(governor.meters());
+    let same_facts = |ruled: &Ruled| governor.declares_exactly(&ruled.decision.facts);
+    active.engines.is_empty() || (same_meters() && ruled.is_none_or(same_facts))
 }
 
 fn check_policy(policies: &Policies, change: &PolicyChange, before: Semantics) -> Checked {
@@ -114,9 +128,9 @@ fn check_policy(policies: &Policies, change: &PolicyChange, before: Semantics) -
             differs("the policy does not give its digest")
         }
         Some(document) if change.engines.is_empty() => {
-            match policies.compile_under(document, change.semantics) {
-                Ok(_) => Checked::Same,
-                Err(error) => differs(&error.message),
+            match policies.compile_as_recorded(document, &[], change.semantics) {
+                Err(Unloadable::Refused(error)) => differs(&error.message),
+                Ok(_) | Err(Unloadable::Lacks(_)) => Checked::Same,
             }
         }
         _ => Checked::Same,
@@ -138,5 +152,13 @@ fn difference(planned: &Ruled, stored: &Ruled) -> String {
         "its snapshot is not the state that its history gives".into()
     } else {
         "its readings or findings are not those that its history gives".into()
+    }
+}
+
+/// The journal cannot tell a forgery from an engine that was changed under its old version.
+fn doubt(engines: &[Name]) -> String {
+    match engines {
+        [] => String::new(),
+        _ => format!(" (unless {} has changed without a new version)", engines.join(" or ")),
     }
 }

@@ -29,7 +29,7 @@ const HISTORY: &str = r#"{"authorize": {"id": "bystander", "amount": "0.1", "pur
     {"authorize": {"id": "orphan", "amount": "0.1", "upstream": ["elsewhere", "orphan"]}}"#;
 
 pub(crate) struct World {
-    ledger: Ledger,
+    pub(crate) ledger: Ledger,
     keys: TempDir,
 }
 
@@ -46,6 +46,11 @@ impl World {
             Ledger::new(MemoryStore::default()).with_clock(clock).with_engines(engines);
         ledger.execute(Command::apply(policy.parse().unwrap())).unwrap();
         Self { ledger, keys: tempfile::tempdir().unwrap() }
+    }
+
+    /// The same ledger, in a program with other engines.
+    pub(crate) fn with_engines(self, engines: Vec<Arc<dyn Engine>>) -> Self {
+        Self { ledger: Ledger::boxed(self.ledger.into_store()).with_engines(engines), ..self }
     }
 
     pub(crate) fn run(&mut self, commands: &str) {
