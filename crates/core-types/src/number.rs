@@ -1,9 +1,6 @@
 //! Exact decimal numbers of any size.
 
-use alloc::{
-    boxed::Box,
-    string::{String, ToString},
-};
+use alloc::{boxed::Box, string::ToString};
 use core::{cmp::Ordering, fmt, str::FromStr};
 
 /// Past this many padding zeros a number is written with an exponent.
@@ -15,12 +12,13 @@ const MAX_EXPONENT: u64 = 1_000_000_000_000;
 #[derive(Clone, Debug)]
 pub struct Number {
     negative: bool,
-    /// Significant digits, with no zero at either end. Empty for zero.
-    digits: String,
+    /// The significant digits, and then the text that was read, where that is not the canonical
+    /// one. They share an allocation because the size of a number is that of every JSON value.
+    text: Box<str>,
+    /// How many bytes at the end of `text` are the spelling.
+    spelling_bytes: u32,
     /// The value is `digits × 10^exponent`.
     exponent: i64,
-    /// The text that was read, where it is not the canonical one.
-    spelling: Option<Box<str>>,
 }
 
 /// Text that is not a decimal number.
@@ -44,11 +42,21 @@ impl Number {
 
     /// Whether the text that was read is the text that `to_string` gives: true of `1.5`, not `1.50`.
     pub fn was_written_canonically(&self) -> bool {
-        self.spelling.is_none()
+        self.spelling_bytes == 0
     }
 
     pub(crate) fn spelling(&self) -> Option<&str> {
-        self.spelling.as_deref()
+        Some(self.digits_and_spelling().1).filter(|spelling| !spelling.is_empty())
+    }
+
+    /// The significant digits, with no zero at either end. Empty for zero.
+    fn digits(&self) -> &str {
+        self.digits_and_spelling().0
+    }
+
+    fn digits_and_spelling(&self) -> (&str, &str) {
+        let digits = self.text.len().saturating_sub(self.spelling_bytes as usize);
+        self.text.split_at_checked(digits).unwrap_or_default()
     }
 
     pub fn to_i64(&self) -> Option<i64> {
@@ -72,7 +80,7 @@ impl Number {
         let Ok(kept) = usize::try_from(self.length().saturating_add(shift.min(0))) else {
             return Some(0);
         };
-        let mut digits = self.digits.bytes().map(|digit| u128::from(digit & 0x0f));
+        let mut digits = self.digits().bytes().map(|digit| u128::from(digit & 0x0f));
         let whole = (digits.by_ref().take(kept))
             .try_fold(0u128, |sum, digit| sum.checked_mul(10)?.checked_add(digit))?;
         match digits.next() {
@@ -83,7 +91,7 @@ impl Number {
     }
 
     fn length(&self) -> i64 {
-        i64::try_from(self.digits.len()).unwrap_or(i64::MAX)
+        i64::try_from(self.digits().len()).unwrap_or(i64::MAX)
     }
 
     /// How many digits stand before the decimal point; negative for leading zeros after it.
@@ -97,7 +105,7 @@ impl Number {
         digits.truncate(digits.trim_end_matches('0').len());
         let zeros = if magnitude == 0 { 0 } else { written.saturating_sub(digits.len()) };
         let exponent = i64::try_from(zeros).unwrap_or(0);
-        Self { negative, digits, exponent, spelling: None }
+        Self { negative, text: digits.into(), spelling_bytes: 0, exponent }
     }
 }
 
@@ -121,15 +129,18 @@ impl FromStr for Number {
         let exponent = exponent
             .saturating_add(count(all.len().saturating_sub(without_zeros.len()))?)
             .saturating_sub(count(fraction.len())?);
-        let digits = String::from(without_zeros.trim_start_matches('0'));
+        let digits = without_zeros.trim_start_matches('0');
         let mut number = if digits.is_empty() {
             Self::from(0u64)
         } else if exponent.unsigned_abs() > MAX_EXPONENT {
             return Err(NumberError::Exponent);
         } else {
-            Self { negative, digits, exponent, spelling: None }
+            Self { negative, text: digits.into(), spelling_bytes: 0, exponent }
         };
-        number.spelling = (number.to_string() != text).then(|| text.into());
+        if number.to_string() != text {
+            number.spelling_bytes = text.len().try_into().map_err(|_| NumberError::Unreadable)?;
+            number.text = [digits, text].concat().into();
+        }
         Ok(number)
     }
 }
@@ -156,25 +167,25 @@ impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let zeros =
             |f: &mut fmt::Formatter<'_>, count: u64| (0..count).try_for_each(|_| f.write_str("0"));
-        if self.digits.is_empty() {
+        if self.digits().is_empty() {
             return f.write_str("0");
         }
         if self.negative {
             f.write_str("-")?;
         }
         let point = self.point();
-        let split = usize::try_from(point).ok().and_then(|at| self.digits.split_at_checked(at));
+        let split = usize::try_from(point).ok().and_then(|at| self.digits().split_at_checked(at));
         if self.exponent >= 0 && self.exponent.unsigned_abs() <= MAX_PLAIN_ZEROS {
-            f.write_str(&self.digits)?;
+            f.write_str(self.digits())?;
             zeros(f, self.exponent.unsigned_abs())
         } else if point <= 0 && point.unsigned_abs() <= MAX_PLAIN_ZEROS {
             f.write_str("0.")?;
             zeros(f, point.unsigned_abs())?;
-            f.write_str(&self.digits)
+            f.write_str(self.digits())
         } else if let Some((whole, fraction)) = split {
             write!(f, "{whole}.{fraction}")
         } else {
-            write!(f, "{}e{}", self.digits, self.exponent)
+            write!(f, "{}e{}", self.digits(), self.exponent)
         }
     }
 }
@@ -182,7 +193,7 @@ impl fmt::Display for Number {
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
         fn magnitude(number: &Number) -> (bool, i64, &str) {
-            (!number.digits.is_empty(), number.point(), &number.digits)
+            (!number.digits().is_empty(), number.point(), number.digits())
         }
         match (self.negative, other.negative) {
             (false, false) => magnitude(self).cmp(&magnitude(other)),

@@ -90,10 +90,13 @@ pub(crate) fn declaration(context: &Context) -> Ended {
 
 fn each_record(context: &Context, mut visit: impl FnMut(&str, &Json)) -> Result<(), Failure> {
     let mut ledger = context.home()?.connect()?;
-    for from in (0..ledger.head()?.entries).step_by(CHUNK) {
-        let mut asked = Vec::new();
-        for (_, line) in ledger.entries(from, CHUNK)? {
-            if let body @ Body::Authorize(_) = line.parse::<Recorded>()?.body {
+    let (mut from, end) = (0, ledger.head()?.entries);
+    while from < end {
+        let (mut asked, lines) = (Vec::new(), ledger.page(from, CHUNK)?);
+        from = lines.last().map_or(end, |(last, _)| last.saturating_add(1));
+        for (_, line) in lines {
+            let entry = outlay_audit::Entry::parse(&line).map_err(outlay::Error::from)?;
+            if let body @ Body::Authorize(_) = Recorded::without_arguments(&entry)?.body {
                 asked.extend(body.id().map(|id| Command::Record(command::Record::new(id))));
             }
         }

@@ -35,7 +35,27 @@ impl Backup {
             return Err(Failure::invalid("this ledger is in PostgreSQL: back it up with pg_dump"));
         }
         let mut store = SqliteStore::open(&home.ledger_path())?;
+        let is_new = !to.exists();
         let to = empty_folder(&to, &home)?;
+        let entries = copy(&home, &mut store, &to).inspect_err(|_| {
+            // The folder was empty, so all that it holds is a part of this copy.
+            for part in fs::read_dir(&to).into_iter().flatten().flatten().map(|part| part.path()) {
+                let _ = if part.is_dir() { fs::remove_dir_all(part) } else { fs::remove_file(part) };
+            }
+            if is_new {
+                let _ = fs::remove_dir(&to);
+            }
+        })?;
+        let to = to.display().to_string();
+        let json = || Json::object([("dir", to.as_str().into()), ("entries", entries.into())]);
+        context.say(json, || format!("Copied {} to {}", counted(entries, "entry"), plain(&to)))?;
+        Ok(Exit::DONE)
+    }
+}
+
+/// Copies the directory into the empty folder `to`, and gives the number of entries. The ledger
+/// comes last, so that a copy which was interrupted has none.
+fn copy(home: &Home, store: &mut SqliteStore, to: &Path) -> Result<u64, Failure> {
         let in_copy = |path: &Path| {
             path.strip_prefix(home.dir()).ok().filter(|p| stays_inside(p)).map(|p| to.join(p))
         };
@@ -45,7 +65,7 @@ impl Backup {
             [home.policy_path(), home.settings_path(), home.state_dir()].iter().chain(&lists)
         {
             match in_copy(path) {
-                Some(copy) => copy_all_but_ledger(path, &copy, &home)
+                Some(copy) => copy_all_but_ledger(path, &copy, home)
                     .map_err(|error| Failure::io(path, &error))?,
                 None => output::note(&format!(
                     "not copied, as it is outside the directory: {}",
@@ -54,18 +74,13 @@ impl Backup {
             }
         }
         let bar = output::progress("copying pages", 0);
-        let copy = Home::at(&to)?.ledger_path();
+        let copy = Home::at(to)?.ledger_path();
         store.backup(&copy, &mut |done, total| {
             bar.set_length(total);
             bar.set_position(done);
         })?;
         drop(bar);
-        let entries = Ledger::new(SqliteStore::open(&copy)?).head()?.entries;
-        let to = to.display().to_string();
-        let json = || Json::object([("dir", to.as_str().into()), ("entries", entries.into())]);
-        context.say(json, || format!("Copied {} to {}", counted(entries, "entry"), plain(&to)))?;
-        Ok(Exit::DONE)
-    }
+        Ok(Ledger::new(SqliteStore::open(&copy)?).head()?.entries)
 }
 
 /// Makes the folder for a copy of `home`, and gives its real path.

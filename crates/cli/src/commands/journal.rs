@@ -8,9 +8,9 @@ use clap::Args;
 use indicatif::ProgressBar;
 use outlay::Json;
 use outlay::ledger::{Ledger, Shorter};
-use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
 
 const ENTRIES_AT_A_TIME: usize = 256;
 
@@ -22,7 +22,7 @@ pub(crate) fn journal_progress(doing: &'static str, ledger: &mut Ledger) -> Prog
 #[derive(Args)]
 #[command(after_help = "Example:\n  outlay export > journal.jsonl")]
 pub(crate) struct Export {
-    /// A new file to write [default: standard output]
+    /// A new file to write, which only you can read [default: standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Begin with this entry
@@ -41,21 +41,19 @@ impl Export {
             None => {
                 let mut ledger = context.home()?.connect()?;
                 let length = ledger.head().map(|head| head.entries);
-                (length, Box::new(move |from| ledger.entries(from, ENTRIES_AT_A_TIME)))
+                (length, Box::new(move |from| ledger.page(from, ENTRIES_AT_A_TIME)))
             }
         };
         // A damaged journal is exported as far as it goes, and the damage reported after.
         let end = *length.as_ref().unwrap_or(&u64::MAX);
         let progress = || output::progress("exporting", *length.as_ref().unwrap_or(&0));
-        let (out, bar): (Box<dyn Write>, _) = match &self.out {
+        let mut draft = self.out.as_deref().map(private_draft).transpose()?;
+        let (out, bar): (Box<dyn Write>, _) = match &mut draft {
             None if io::stdout().is_terminal() => {
                 (Box::new(io::stdout().lock()), ProgressBar::hidden())
             }
             None => (Box::new(io::stdout().lock()), progress()),
-            Some(path) => {
-                let file = File::create_new(path).map_err(|error| Failure::io(path, &error))?;
-                (Box::new(file), progress())
-            }
+            Some(draft) => (Box::new(draft.as_file_mut()), progress()),
         };
         let (mut out, mut next) = (BufWriter::with_capacity(1 << 20, out), self.since);
         while next < end {
@@ -67,9 +65,24 @@ impl Export {
             bar.set_position(next);
         }
         out.flush().map_err(output::write_failed)?;
+        drop(out);
+        if let Some((draft, path)) = draft.zip(self.out) {
+            let failed = |error: io::Error| Failure::io(&path, &error);
+            draft.as_file().sync_all().map_err(failed)?;
+            draft.persist_noclobber(&path).map_err(|refused| failed(refused.error))?;
+        }
         length?;
         Ok(Exit::DONE)
     }
+}
+
+/// A file beside `out` that only its owner can read, and that is removed unless it is given its name.
+fn private_draft(out: &Path) -> Result<NamedTempFile, Failure> {
+    if out.symlink_metadata().is_ok() {
+        return Err(Failure::invalid(format!("{} exists, and an export overwrites nothing", out.display())));
+    }
+    let draft = NamedTempFile::with_prefix_in(".export-", out.parent().unwrap_or(out));
+    draft.map_err(|error| Failure::io(out, &error.kind().into()))
 }
 
 #[derive(Args)]

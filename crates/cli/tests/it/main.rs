@@ -11,6 +11,7 @@ mod first_use;
 mod hook;
 mod import;
 #[cfg(all(feature = "postgres", feature = "server"))]
+mod mishaps;
 mod postgres;
 mod races;
 mod reconcile;

@@ -133,6 +133,7 @@ impl Episode<'_> {
             disk.armed = None;
             disk.struck.take()
         };
+        let undo = commands.iter().all(Command::is_query).then(|| self.model.before_reading());
         if struck.is_none_or(|fault| fault == Fault::Answer { landed: true }) {
             self.model.begin(self.clock.now().micros());
         }
@@ -146,6 +147,7 @@ impl Episode<'_> {
                 Some(_) => {}
             }
         }
+        undo.into_iter().for_each(|undo| undo(&mut self.model));
         struck.into_iter().for_each(|fault| {
             self.saw(if matches!(fault, Fault::Answer { .. }) {
                 "lost commit"

@@ -105,6 +105,16 @@ impl Model {
         }
     }
 
+    /// Gives a function that takes back what a transaction that only reads has expired.
+    pub(crate) fn before_reading(&self) -> impl FnOnce(&mut Self) + use<> {
+        let states: Vec<State> = self.actions.iter().map(|action| action.state).collect();
+        let written_at = self.written_at;
+        move |model| {
+            model.actions.iter_mut().zip(states).for_each(|(action, state)| action.state = state);
+            model.written_at = written_at;
+        }
+    }
+
     pub(crate) fn find(&self, id: usize) -> Option<usize> {
         self.actions.iter().position(|action| action.id == id)
     }

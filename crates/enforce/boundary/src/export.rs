@@ -7,7 +7,6 @@ use outlay_ledger::effects::Observed;
 use outlay_ledger::{Error, Ledger, Recorded, entry::Body};
 use std::collections::VecDeque;
 
-const CHUNK: u64 = 256;
 
 /// A ledger's operations, each followed by its attempt, its observations and its effect.
 ///
@@ -40,16 +39,21 @@ impl<'a> Export<'a> {
     }
 
     fn read_more(&mut self) -> Result<(), Error> {
-        let wanted = self.next_seq..self.entries.min(self.next_seq + CHUNK);
-        if wanted.is_empty() {
+        if self.next_seq == self.entries {
             self.ended = true;
             self.ready.push_back(record("end", [("operations", self.operations.into())]));
+            return Ok(());
         }
-        let mut lines = self.ledger.entries(wanted.start, CHUNK as usize)?.into_iter();
-        for seq in wanted {
-            let line = lines.next().filter(|(found, _)| *found == seq);
-            let (_, line) =
-                line.ok_or_else(|| Error::damaged(format!("entry {seq} is missing")))?;
+        let wanted = usize::try_from(self.entries - self.next_seq).unwrap_or(usize::MAX);
+        let lines = self.ledger.page(self.next_seq, wanted)?;
+        let missing = |seq| Error::damaged(format!("entry {seq} is missing"));
+        if lines.is_empty() {
+            return Err(missing(self.next_seq));
+        }
+        for (seq, line) in lines {
+            if seq != self.next_seq {
+                return Err(missing(self.next_seq));
+            }
             self.next_seq += 1;
             let entry = intact(&line)?;
             if entry.kind() == "attempt" {

@@ -1,11 +1,14 @@
 //! A store, a clock and a policy, put together.
 
 use crate::policies::{Policies, PolicySource, stored_at};
+use crate::preview::Draft;
+use crate::seen::Seen;
 use crate::session::{Session, Writing, unwritten};
 use crate::state::{Books, Cache, text_of};
 use crate::store::{Access, Store, transact};
+use crate::upkeep::Fault;
 use crate::{Clock, Command, Outcome, SideTable, SystemClock};
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Result, scan};
 use outlay_audit::Head;
 use outlay_core_types::{Digest, Engine, MeterId, Name, Tally, Timestamp};
 use outlay_governor::Governor;
@@ -18,6 +21,9 @@ pub struct Ledger {
     clock: Arc<dyn Clock>,
     pub(crate) policies: Policies,
     pub(crate) cache: Cache,
+    pub(crate) draft: Draft,
+    pub(crate) seen: Seen,
+    pub(crate) fault: Option<Fault>,
 }
 
 impl Ledger {
@@ -26,15 +32,20 @@ impl Ledger {
         Self::boxed(Box::new(store))
     }
 
+    /// The same, for a store that is chosen at run time.
     pub fn boxed(store: Box<dyn Store>) -> Self {
         Self {
             store,
             clock: Arc::new(SystemClock),
             policies: Policies::default(),
             cache: Cache::default(),
+            draft: Draft::default(),
+            seen: Seen::default(),
+            fault: None,
         }
     }
 
+    /// Takes the time from this clock.
     #[must_use]
     pub fn with_clock(self, clock: Arc<dyn Clock>) -> Self {
         Self { clock, ..self }
@@ -56,7 +67,6 @@ impl Ledger {
 
     /// What answers `record`.
     #[must_use]
-    #[doc(hidden)]
     pub fn with_projection(mut self, projection: crate::Projection) -> Self {
         self.policies.projection = Some(projection);
         self
@@ -72,14 +82,12 @@ impl Ledger {
     /// Runs commands in order, in one transaction with one sync, and gives an answer for each.
     ///
     /// If the store does not take them, nothing has happened: each new authorization is REJECT by
-    /// `audit`, and each other change is an error.
+    /// `audit`, and each other change is an error. Commands that only ask write nothing.
     pub fn execute_all(&mut self, commands: &[Command]) -> Vec<Result<Outcome>> {
-        if commands.iter().all(Command::is_query)
-            && let Ok(answers) = self.attempt(commands, Writing::NotYet)
-        {
-            return answers;
-        }
-        let fault = match self.attempt(commands, Writing::Allowed) {
+        let only_asks = commands.iter().all(Command::is_query);
+        let access = if only_asks { Access::Read } else { Access::Write };
+        let run = |session: Session<'_>| session.run(commands);
+        let fault = match self.in_session(access, Writing::Allowed, run) {
             Ok(answers) => return answers,
             Err(fault) => fault,
         };
@@ -89,7 +97,8 @@ impl Ledger {
                 return commands.chunks(1).flat_map(|one| self.execute_all(one)).collect();
             }
             Code::Unavailable => {
-                if let Ok(answers) = self.attempt(commands, Writing::Failed(&fault)) {
+                let writing = if only_asks { Writing::Allowed } else { Writing::Failed(&fault) };
+                if let Ok(answers) = self.in_session(Access::Read, writing, run) {
                     return answers;
                 }
             }
@@ -98,24 +107,54 @@ impl Ledger {
         commands.iter().map(|command| unwritten(command, &fault, self.clock.now())).collect()
     }
 
-    fn attempt(
+    /// Brings the policy and the queue up to date, and runs `work`, in one transaction. Without
+    /// the write lock, whatever it appends goes to the draft.
+    pub(crate) fn in_session<T>(
         &mut self,
-        commands: &[Command],
+        access: Access,
         writing: Writing<'_>,
-    ) -> Result<Vec<Result<Outcome>>> {
-        let access = if matches!(writing, Writing::Allowed) { Access::Write } else { Access::Read };
-        let Self { store, clock, policies, cache } = self;
-        let answers = transact(&mut **store, access, |store| {
+        work: impl FnOnce(Session<'_>) -> Result<T>,
+    ) -> Result<T> {
+        if access == Access::Write || matches!(writing, Writing::Failed(_)) {
+            self.draft = Draft::default();
+        }
+        let Self { store, clock, policies, cache, draft, seen, .. } = self;
+        let result = transact(&mut **store, access, |store| {
             // The clock is read under the lock, so that entries' times follow their order.
-            let run = || {
-                Session::begin(Books::open(store, cache)?, policies, writing, clock.now())?
-                    .run(commands)
+            let now = clock.now();
+            let (mut preview, mut base) = (None, None);
+            let store: &mut dyn Store = match access {
+                Access::Write => store,
+                Access::Read => {
+                    base = draft.renew(store, now)?;
+                    preview.insert(draft.over(store, now))
+                }
             };
+            let mut books = Books::open(store, cache)?;
+            let stored = base.map_or(books.summary.head, |base| base.head);
+            books.check_against(seen, &stored)?;
+            let drafted_from = (access == Access::Read).then_some(stored.entries);
+            let run = || work(Session::begin(books, policies, writing, now, drafted_from)?);
             let panicked =
                 |_| Err(Error::new(Code::Internal, "an engine panicked, and nothing was recorded"));
             catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(panicked)
         });
-        answers.inspect_err(|_| self.cache = Cache::default())
+        match (&result, access) {
+            (Ok(_), Access::Read) => {}
+            (Ok(_), Access::Write) if self.cache.head() == self.seen.0 => {}
+            (Ok(_), Access::Write) => {
+                self.seen = Seen(self.cache.head());
+                self.fault = None;
+            }
+            (Err(error), _) => {
+                self.cache = Cache::default();
+                self.draft = Draft::default();
+                if access == Access::Write && error.code != Code::Internal {
+                    self.fault = Some(Fault { error: error.clone(), head: self.seen.0 });
+                }
+            }
+        }
+        result
     }
 
     /// The clock's time.
@@ -125,55 +164,70 @@ impl Ledger {
 
     /// The end of the journal.
     pub fn head(&mut self) -> Result<Head> {
-        self.read(|books, _| Ok(books.summary.head))
+        self.read(|books| Ok(books.summary.head))
     }
 
-    /// The governor of the journal's last policy.
+    /// The governor that would make the next decision: that of the policy file if it has changed,
+    /// and otherwise that of the journal's last policy.
     pub fn governor(&mut self) -> Result<Arc<Governor>> {
-        self.read(|books, policies| policies.in_force(books))
+        self.in_session(Access::Read, Writing::Allowed, |session| {
+            session.read(|_, governor| governor.clone())
+        })
+    }
+
+    /// The actions whose reviews have run out of time, and of which no entry says so yet.
+    pub fn overdue(&mut self) -> Result<Vec<Name>> {
+        let clock = self.now();
+        self.read(|books| books.all_overdue(clock.max(books.summary.head.at)))
     }
 
     /// One bucket of a meter that the policy in force keeps: its events from each of these instants
     /// on, all read from one state. The difference of two is the total between them.
-    #[doc(hidden)]
     pub fn tallies(
         &mut self,
         meter: MeterId,
         bucket: &str,
         instants: &[Timestamp],
     ) -> Result<Vec<Tally>> {
-        self.read(|books, _| {
-            instants.iter().map(|&since| books.tally(meter, bucket, since)).collect()
+        self.in_session(Access::Read, Writing::Allowed, |session| {
+            session.read(|books, _| {
+                instants.iter().map(|&since| books.tally(meter, bucket, since)).collect()
+            })
         })
     }
 
     /// Up to `limit` entries from `from_seq` on, with their numbers, just as they are stored. It
-    /// works on a damaged ledger too.
+    /// works on a damaged ledger too. To go through a journal, [`Ledger::page`] takes less memory.
     pub fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, String)>> {
         let entries =
             transact(&mut *self.store, Access::Read, |store| store.entries(from_seq, limit))?;
         entries.into_iter().map(|(seq, bytes)| Ok((seq, text_of(seq, bytes)?))).collect()
     }
 
+    /// The same, but at most a few hundred, and no more once they come to a megabyte. So it may give
+    /// fewer than `limit` although there are more, and gives none only at the journal's end.
+    pub fn page(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, String)>> {
+        let entries = scan::page(&mut *self.store, from_seq, limit)?;
+        entries.into_iter().map(|(seq, bytes)| Ok((seq, text_of(seq, bytes)?))).collect()
+    }
+
     /// Every entry about one action, in order.
     pub fn history(&mut self, id: &str) -> Result<Vec<String>> {
-        self.read(|books, _| {
+        self.read(|books| {
             let entries = books.action(&Name::new(id))?.record.entries;
             entries.into_iter().map(|seq| books.line(seq)).collect()
         })
     }
 
     /// The entry that holds the policy with this digest.
-    #[doc(hidden)]
     pub fn policy_entry(&mut self, digest: Digest) -> Result<String> {
-        self.read(|books, _| {
+        self.read(|books| {
             let seq = stored_at(books, digest)?;
             books.line(seq)
         })
     }
 
     /// Uses the side table in one transaction, which is committed if `work` succeeds.
-    #[doc(hidden)]
     pub fn side<T>(
         &mut self,
         access: Access,
@@ -187,14 +241,14 @@ impl Ledger {
         self.store
     }
 
-    fn read<T>(
-        &mut self,
-        work: impl FnOnce(&mut Books<'_>, &mut Policies) -> Result<T>,
-    ) -> Result<T> {
-        let Self { store, policies, cache, .. } = self;
+    /// Reads the state just as it is stored.
+    fn read<T>(&mut self, work: impl FnOnce(&mut Books<'_>) -> Result<T>) -> Result<T> {
+        let Self { store, cache, seen, .. } = self;
         transact(&mut **store, Access::Read, |store| {
             let mut books = Books::open(store, cache)?;
-            let value = work(&mut books, policies)?;
+            let stored = books.summary.head;
+            books.check_against(seen, &stored)?;
+            let value = work(&mut books)?;
             // Nothing has changed, but this is also where the cache is trimmed.
             books.flush().map(|()| value)
         })

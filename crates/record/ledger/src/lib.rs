@@ -22,23 +22,26 @@
 mod audit;
 mod clock;
 pub mod effects;
-#[doc(hidden)]
 pub mod entry;
 mod ledger;
 mod memory;
 mod parallel;
 mod plan;
 mod policies;
+mod preview;
 mod query;
 mod random;
 mod recorded;
 mod reissue;
 mod respond;
+mod scan;
+mod seen;
 mod session;
 mod side;
 mod state;
 pub mod store;
 mod trail;
+mod upkeep;
 
 pub use audit::{Audit, Auditor, Shorter, Underived};
 pub use clock::{Clock, ScriptedClock, SystemClock};
@@ -47,15 +50,11 @@ pub use memory::MemoryStore;
 pub use outlay_protocol::{
     ActionOutcome, Authority, Code, Command, Error, Outcome, Permit, State, command, view,
 };
-#[doc(hidden)]
 pub use parallel::in_parallel;
 pub use policies::PolicySource;
-#[doc(hidden)]
 pub use recorded::Recorded;
-#[doc(hidden)]
 pub use side::SideTable;
 pub use store::Store;
-#[doc(hidden)]
 pub use trail::{Projection, Trail};
 
 type Result<T> = std::result::Result<T, Error>;

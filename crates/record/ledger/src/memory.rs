@@ -1,7 +1,7 @@
 //! A store that lives as long as its process.
 
 use crate::Error;
-use crate::store::{Access, Change, Row, Store, Table};
+use crate::store::{Access, Change, Row, Store, Table, take_within};
 use std::{collections::BTreeMap, ops::Bound};
 
 /// A store in memory, for tests, scenarios and what-ifs. A clone is an independent copy.
@@ -68,8 +68,18 @@ impl Store for MemoryStore {
     }
 
     fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error> {
+        self.entries_within(from_seq, limit, usize::MAX)
+    }
+
+    fn entries_within(
+        &mut self,
+        from_seq: u64,
+        limit: usize,
+        bytes: usize,
+    ) -> Result<Vec<(u64, Vec<u8>)>, Error> {
         let from = usize::try_from(from_seq).unwrap_or(usize::MAX);
-        Ok((from..self.journal.len()).take(limit).map_while(|index| self.numbered(index)).collect())
+        let entries = (from..self.journal.len()).take(limit).map_while(|index| self.numbered(index));
+        take_within(entries.map(Ok), bytes)
     }
 
     fn last_entry(&mut self) -> Result<Option<(u64, Vec<u8>)>, Error> {

@@ -14,9 +14,13 @@ use std::{mem, str::FromStr};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Recorded {
+    /// Its place in the journal, from 0.
     pub seq: u64,
+    /// The ledger's time when it was written.
     pub at: Timestamp,
+    /// The hash that it states.
     pub hash: Digest,
+    /// What it records.
     pub body: Body,
     /// The sealed values that the entry does not open. Their places are empty.
     pub withheld: Vec<String>,
@@ -25,6 +29,16 @@ pub struct Recorded {
 impl Recorded {
     /// Reads the body. It does not check the hash: [`Entry::hash_matches`] does.
     pub fn from_entry(entry: &Entry<'_>) -> Result<Self> {
+        Self::read(entry, None)
+    }
+
+    /// The same, with a request's arguments left out. They can take a hundred times their length
+    /// in memory, so a reader that has no use for them should not ask for them.
+    pub fn without_arguments(entry: &Entry<'_>) -> Result<Self> {
+        Self::read(entry, Some("args"))
+    }
+
+    fn read(entry: &Entry<'_>, skipped: Option<&'static str>) -> Result<Self> {
         let (seq, kind) = (entry.seq(), entry.kind());
         let unreadable = |error| Error::damaged(format!("entry {seq} cannot be read: {error}"));
         let body = Body::read(kind, entry.body()).ok_or_else(|| {
@@ -34,7 +48,7 @@ impl Recorded {
             Some(newer) => Error::invalid(format!("entry {seq} was made under {newer}")),
             None => unreadable(error),
         })?;
-        let mut opener = Opener { entry, result: Ok(()) };
+        let mut opener = Opener { entry, skipped, result: Ok(()) };
         each_sealed(&mut body, &mut opener);
         opener.result.map_err(unreadable)?;
         let withheld = entry.withheld().map(Into::into).collect();
@@ -184,11 +198,15 @@ impl Visitor for Restorer {
 
 struct Opener<'a> {
     entry: &'a Entry<'a>,
+    skipped: Option<&'static str>,
     result: serde_json::Result<()>,
 }
 
 impl Visitor for Opener<'_> {
     fn visit<T: Sealable>(&mut self, name: &'static str, place: &mut T) {
+        if self.skipped == Some(name) {
+            return;
+        }
         match self.entry.opened(name).map(serde_json::from_str) {
             Some(Ok(value)) => *place = value,
             Some(Err(error)) => self.result = Err(error),

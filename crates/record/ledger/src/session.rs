@@ -21,9 +21,6 @@ const FAR_BEHIND: Duration = Duration::from_seconds(60);
 #[derive(Clone, Copy)]
 pub(crate) enum Writing<'a> {
     Allowed,
-    /// The commands only ask, but a changed policy or an expiry may need an entry first. It gives
-    /// up, to be run again with the write lock.
-    NotYet,
     /// The store has just refused to write. Each command that would is answered with this.
     Failed(&'a Error),
 }
@@ -32,7 +29,6 @@ impl Writing<'_> {
     fn append(self, books: &mut Books<'_>, body: Body, at: Timestamp) -> Result<Option<Tracked>> {
         match self {
             Self::Allowed => books.append(body, at),
-            Self::NotYet => Err(Error::unavailable("the write lock is needed")),
             Self::Failed(cause) => Err(cause.clone()),
         }
     }
@@ -48,6 +44,8 @@ pub(crate) struct Session<'a> {
     in_force: Result<Arc<Governor>>,
     /// Why no new decision may be made under it.
     obstacle: Option<Error>,
+    /// In a transaction that only reads, the number from which entries are not in the store.
+    drafted_from: Option<u64>,
 }
 
 impl<'a> Session<'a> {
@@ -57,10 +55,11 @@ impl<'a> Session<'a> {
         policies: &'a mut Policies,
         writing: Writing<'a>,
         clock: Timestamp,
+        drafted_from: Option<u64>,
     ) -> Result<Self> {
         let now = clock.max(books.summary.head.at);
         let (obstacle, in_force) = update_policy(&mut books, policies, writing, now)?;
-        let mut session = Self { books, policies, writing, clock, now, in_force, obstacle };
+        let mut session = Self { books, policies, writing, clock, now, in_force, obstacle, drafted_from };
         while let Some(id) =
             session.books.overdue(now)?.filter(|_| !matches!(writing, Writing::Failed(_)))
         {
@@ -89,8 +88,24 @@ impl<'a> Session<'a> {
         Ok(results)
     }
 
+    /// Runs no command. The inner error is why no new decision can be made.
+    pub(crate) fn finish(mut self) -> Result<Result<()>> {
+        self.books.flush()?;
+        Ok(self.deciding_governor().map(drop))
+    }
+
+    /// Runs no command, and lets `work` read the state and the policy in force.
+    pub(crate) fn read<T>(
+        mut self,
+        work: impl FnOnce(&mut Books<'_>, &Result<Arc<Governor>>) -> Result<T>,
+    ) -> Result<T> {
+        let value = work(&mut self.books, &self.in_force)?;
+        self.books.flush().map(|()| value)
+    }
+
     fn answer(&mut self, command: &Command) -> Result<Outcome> {
         let (now, mut warnings) = (self.now, self.clock_warning());
+        let recorded = self.drafted_from.unwrap_or(self.books.summary.head.entries);
         let mut asker = Planner { books: &mut self.books, now, governor: &self.in_force };
         if command.is_query() {
             warnings.extend(
@@ -105,9 +120,13 @@ impl<'a> Session<'a> {
                 outcome.warnings = warnings;
                 Outcome::Action(Box::new(outcome))
             }
-            Asked::Record(asked) => Outcome::Record(asker.record(asked, self.policies.projection)?),
+            Asked::Record(asked) => Outcome::Record(asker.record(asked, self.policies.projection, recorded)?),
             Asked::Status(request) => Outcome::Status(asker.status(request, warnings)?),
-            Asked::Overview(_) => Outcome::Overview(Box::new(asker.overview(warnings)?)),
+            Asked::Overview(_) => {
+                let mut overview = asker.overview(warnings)?;
+                overview.entries = recorded;
+                Outcome::Overview(Box::new(overview))
+            }
             Asked::Reviews(page) => Outcome::Reviews(asker.reviews(page)?),
             Asked::Holds(page) => Outcome::Holds(asker.holds(page)?),
             Asked::Alerts(page) => Outcome::Alerts(asker.alerts(page)?),
@@ -169,7 +188,7 @@ impl<'a> Session<'a> {
     /// Appends an attempt with its claim or void, or neither.
     fn begin_attempt(&mut self, mut begin: Begin) -> Result<Outcome> {
         let action = self.books.action(&begin.id)?;
-        if action.constraints().audit_required && !self.books.journal().is_durable() {
+        if action.constraints().audit_required && !self.books.is_durable() {
             begin.objection =
                 Some("audit_required needs a ledger that outlives the process".into());
         }

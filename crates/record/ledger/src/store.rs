@@ -32,6 +32,7 @@ pub enum Table {
 /// [`crate::Code::Uncertain`] when a commit may have been, and [`crate::Code::Damaged`] for corruption.
 /// After any error it gets a `rollback`, and the next `begin` must work once the fault is gone.
 pub trait Store: Send {
+    /// Starts a transaction.
     fn begin(&mut self, access: Access) -> Result<(), Error>;
 
     /// Returns only once everything written is durable.
@@ -42,18 +43,41 @@ pub trait Store: Send {
         true
     }
 
-    /// Does nothing outside a transaction.
+    /// Undoes the transaction. Does nothing outside one.
     fn rollback(&mut self);
 
-    /// Adds entries, numbered from `first_seq` on. It never replaces one.
+    /// How many entries had been committed before this transaction began, as far as the store
+    /// knows from anything but the journal. A shorter journal has lost entries.
+    fn known_length(&self) -> u64 {
+        0
+    }
+
+    /// Makes `entries` the [`Store::known_length`] once this transaction is committed: an operator
+    /// has accepted that the rest are lost.
+    fn accept_length(&mut self, _entries: u64) {}
+
+    /// Adds entries, numbered from `first_seq` on. It never replaces one. This and `write` may
+    /// leave their errors to a later call of the same transaction.
     fn append(&mut self, first_seq: u64, entries: &[String]) -> Result<(), Error>;
 
     /// Up to `limit` entries with their numbers, from `from_seq` on, in order.
     fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error>;
 
+    /// The same, but it ends with the entry that brings them to `bytes` in all. So it may give
+    /// fewer than `limit` although there are more, and gives none only at the end.
+    fn entries_within(
+        &mut self,
+        from_seq: u64,
+        limit: usize,
+        bytes: usize,
+    ) -> Result<Vec<(u64, Vec<u8>)>, Error> {
+        take_within(self.entries(from_seq, limit)?.into_iter().map(Ok), bytes)
+    }
+
     /// The entry with the highest number.
     fn last_entry(&mut self) -> Result<Option<(u64, Vec<u8>)>, Error>;
 
+    /// The value of one key.
     fn get(&mut self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>, Error>;
 
     /// The values of several keys, for stores where one question is cheaper than many.
@@ -73,12 +97,41 @@ pub trait Store: Send {
         limit: usize,
     ) -> Result<Vec<Row>, Error>;
 
+    /// The same, but it ends with the row that brings their values to `bytes` in all.
+    fn scan_within(
+        &mut self,
+        table: Table,
+        from: &[u8],
+        to: &[u8],
+        limit: usize,
+        bytes: usize,
+    ) -> Result<Vec<Row>, Error> {
+        take_within(self.scan(table, from, to, limit)?.into_iter().map(Ok), bytes)
+    }
+
     /// Deletes the rows with `from <= key < to`.
     fn clear(&mut self, table: Table, from: &[u8], to: &[u8]) -> Result<(), Error>;
 }
 
+/// Takes rows until their values come to `bytes`, and reads none beyond. It is the rule of
+/// [`Store::entries_within`] and [`Store::scan_within`].
+pub fn take_within<K, E>(
+    rows: impl Iterator<Item = Result<(K, Vec<u8>), E>>,
+    bytes: usize,
+) -> Result<Vec<(K, Vec<u8>)>, E> {
+    let (mut taken, mut total) = (Vec::new(), 0);
+    for row in rows {
+        let row = row?;
+        total += row.1.len();
+        taken.push(row);
+        if total >= bytes {
+            break;
+        }
+    }
+    Ok(taken)
+}
+
 /// Runs `work` in a transaction, and commits only if it succeeds.
-#[doc(hidden)]
 pub fn transact<T>(
     store: &mut dyn Store,
     access: Access,
@@ -91,7 +144,6 @@ pub fn transact<T>(
 
 /// Copies a whole ledger into an empty store, byte for byte. Both are in open transactions.
 /// `progress` is told how many entries are done, and the total is given back.
-#[doc(hidden)]
 pub fn copy(
     from: &mut dyn Store,
     to: &mut dyn Store,
@@ -106,7 +158,7 @@ pub fn copy(
     loop {
         let first_seq = chain.entries();
         let lines = from
-            .entries(first_seq, CHUNK)?
+            .entries_within(first_seq, CHUNK, CHUNK_BYTES)?
             .into_iter()
             .map(|(seq, bytes)| crate::state::text_of(seq, bytes));
         let lines = lines.collect::<Result<Vec<_>, _>>()?;
@@ -125,26 +177,32 @@ pub fn copy(
         progress(chain.entries());
     }
     for table in [Table::State, Table::Side] {
-        let mut start = Vec::new();
-        while let rows @ [.., (last, _)] = from.scan(table, &start, &end_of(&[]), CHUNK)?.as_slice()
-        {
-            start = after(last);
-            to.write(
-                table,
-                &rows
-                    .iter()
-                    .map(|(key, value)| (key.clone(), Some(value.clone())))
-                    .collect::<Vec<_>>(),
-            )?;
-        }
+        each_chunk(from, table, |changes| to.write(table, changes))?;
     }
     // The copy must open: its totals end where its journal does.
     crate::state::Books::open(to, &mut Default::default())?;
     Ok(chain.entries())
 }
 
+/// Hands `take` a whole table, a chunk at a time, as the changes that would write it.
+pub(crate) fn each_chunk(
+    store: &mut dyn Store,
+    table: Table,
+    mut take: impl FnMut(&[Change]) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let mut start = Vec::new();
+    loop {
+        let rows = store.scan_within(table, &start, &end_of(&[]), CHUNK, CHUNK_BYTES)?;
+        let Some((last, _)) = rows.last() else { return Ok(()) };
+        start = after(last);
+        take(&Vec::from_iter(rows.into_iter().map(|(key, value)| (key, Some(value)))))?;
+    }
+}
+
 /// How many entries or rows are read at a time on a long pass.
 pub(crate) const CHUNK: usize = 256;
+/// Fewer are read once they come to this many bytes.
+pub(crate) const CHUNK_BYTES: usize = 1 << 20;
 
 /// The first key that does not begin with `prefix`.
 pub(crate) fn end_of(prefix: &[u8]) -> Vec<u8> {

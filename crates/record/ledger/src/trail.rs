@@ -29,7 +29,8 @@ pub struct Trail<'a> {
 }
 
 impl Planner<'_, '_> {
-    pub(crate) fn record(&mut self, asked: &Record, project: Option<Projection>) -> Result<Json> {
+    /// A record cites only the first `recorded` entries, which are those in the store.
+    pub(crate) fn record(&mut self, asked: &Record, project: Option<Projection>, recorded: u64) -> Result<Json> {
         let project = project.ok_or_else(|| {
             Error::invalid("this ledger was opened without a projection, so it makes no records")
         })?;
@@ -54,8 +55,8 @@ impl Planner<'_, '_> {
                 &stored
             }
         };
-        let entries = action.record.entries.iter().map(|seq| self.books.entry(*seq));
-        let entries = entries.collect::<Result<_>>()?;
+        let entries = action.record.entries.iter().filter(|&&seq| seq < recorded);
+        let entries = entries.map(|seq| self.books.entry(*seq)).collect::<Result<_>>()?;
         let outcome = respond::in_full(&action, self.now);
         project(asked, &Trail { outcome, decided, previous: entry.prev(), policy, entries })
     }

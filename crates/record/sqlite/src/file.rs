@@ -1,22 +1,27 @@
 //! Making, opening and copying the file.
 
-use crate::{
-    SqliteStore,
-    fault::{MOVED, fault},
-    schema,
-};
+use crate::fault::{MOVED, cannot, fault, fault_of_copy, scratch_fault};
+use crate::length::LengthNote;
+use crate::link::Link;
+use crate::watch::{self, Identity};
+use crate::{SqliteStore, schema};
 use outlay_ledger::Error;
 use outlay_ledger::store::{Access, Store, copy, transact};
 use rusqlite::backup::{Backup, StepResult};
-use rusqlite::{Connection, OpenFlags};
-use std::{fs, io, path::Path, thread, time::Duration};
+use rusqlite::Connection;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-/// About a minute of waiting for another writer.
-const BUSY_RETRIES: i32 = 60_000;
 const PAGES_IN_A_BACKUP_STEP: i32 = 4096;
 
-/// Tells a file from another that has taken its name.
-pub(crate) type Identity = (u64, u64);
+/// Where a ledger is kept.
+#[derive(Debug)]
+pub(crate) struct Place {
+    path: PathBuf,
+    /// The file that was first connected to. No other is ever taken for it.
+    identity: Option<Identity>,
+    pub(crate) note: LengthNote,
+}
 
 impl SqliteStore {
     /// Makes an empty ledger, all at once. It gives `false`, and changes nothing, if the file exists.
@@ -24,22 +29,23 @@ impl SqliteStore {
         if path.exists() {
             return Ok(false);
         }
+        LengthNote::of(path).remove();
         publish(path, |connection| schema::create(connection))
     }
 
     /// A ledger that exists. It never makes one.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        identity(path)?;
+        watch::identity_at(path)?;
         let path = std::path::absolute(path).map_err(|error| cannot(path, &error))?;
-        Ok(Self { path: Some(path), connection: None, identity: None })
+        let place = Place { note: LengthNote::of(&path), path, identity: None };
+        Ok(Self { place: Some(place), link: None, known_length: 0, new_length: None })
     }
 
     /// An empty store in a temporary file that has no name and is never synced, for audits and what-ifs.
     pub fn scratch() -> Result<Self, Error> {
-        let connection = Connection::open("").map_err(fault)?;
-        connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; PRAGMA cache_size = -16384;").map_err(fault)?;
-        schema::create(&connection)?;
-        Ok(Self { path: None, connection: Some(connection), identity: None })
+        let link = Link::scratch().map_err(scratch_fault)?;
+        schema::create(&link.connection)?;
+        Ok(Self { place: None, link: Some(link), known_length: 0, new_length: None })
     }
 
     /// Copies the ledger as it stands at one instant, while others go on writing. It overwrites
@@ -49,12 +55,13 @@ impl SqliteStore {
         if to.exists() {
             return Err(taken());
         }
+        let copy_fault = |error| fault_of_copy(error, to);
         // Reading inside one transaction pins the instant, so the copy never starts over.
         let copied = self.begin(Access::Read).and_then(|()| self.last_entry()).and_then(|_| {
             let source = self.connection()?;
             publish(to, |copy| {
                 let backup = Backup::new(source, copy).map_err(fault)?;
-                while backup.step(PAGES_IN_A_BACKUP_STEP).map_err(fault)? != StepResult::Done {
+                while backup.step(PAGES_IN_A_BACKUP_STEP).map_err(copy_fault)? != StepResult::Done {
                     let pages = backup.progress();
                     let total = u64::from(pages.pagecount.unsigned_abs());
                     progress(total.saturating_sub(pages.remaining.unsigned_abs().into()), total);
@@ -83,42 +90,42 @@ impl SqliteStore {
         moved.and_then(|entries| self.commit().map(|()| entries)).inspect_err(|_| self.rollback())
     }
 
-    /// Connects, if it has not, to the file that now has the ledger's name.
+    /// Connects if it has not, and checks that the files are still the ledger's.
     pub(crate) fn connect(&mut self) -> Result<(), Error> {
-        let Some(path) = &self.path else { return Ok(()) };
-        let found = identity(path)?;
-        if self.connection.is_none() || self.identity != Some(found) {
-            self.connection = None;
-            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-            let mut connection = Connection::open_with_flags(path, flags).map_err(fault)?;
-            connection.busy_handler(Some(wait_for_writer)).map_err(fault)?;
-            connection.set_prepared_statement_cache_capacity(32);
-            schema::check(&connection)?;
-            connection.execute_batch(TUNING).map_err(fault)?;
-            (self.connection, self.identity) = (Some(connection), Some(found));
+        if let (Some(place), None) = (&mut self.place, &self.link) {
+            let found = watch::identity_at(&place.path)?;
+            if place.identity.is_some_and(|known| known != found) {
+                return Err(watch::changed(&place.path, "replaced"));
+            }
+            self.link = Some(Link::open(&place.path, found)?);
+            place.identity = Some(found);
         }
-        Ok(())
+        self.check_files()
+    }
+
+    pub(crate) fn check_files(&mut self) -> Result<(), Error> {
+        self.link.as_mut().map_or(Ok(()), Link::check_files)
+    }
+
+    /// Closes the connection, unless the store is a scratch one and would be lost with it.
+    pub(crate) fn disconnect(&mut self) {
+        if let Some(place) = &self.place
+            && let Some(link) = self.link.take()
+        {
+            link.close(&place.path, &place.note);
+        }
     }
 
     pub(crate) fn connection(&self) -> Result<&Connection, Error> {
-        self.connection.as_ref().ok_or_else(|| Error::unavailable("no transaction is open"))
+        let link = self.link.as_ref().ok_or_else(|| Error::unavailable("no transaction is open"));
+        link.map(|link| &link.connection)
     }
 }
 
-/// FULL syncs the log at each commit, and `fullfsync` makes that reach the disk on macOS too.
-/// The log keeps SQLite's length of 1,000 pages: copying a longer one holds up every caller for longer.
-/// The cache is small, because a commit that reorders pages walks all of it.
-const TUNING: &str = "
-    PRAGMA synchronous = FULL;
-    PRAGMA fullfsync = ON;
-    PRAGMA cache_size = -4096;
-    PRAGMA journal_size_limit = 67108864;
-";
-
-/// SQLite's own handler backs off to 100 ms, at which a busy writer starves the others.
-fn wait_for_writer(retries: i32) -> bool {
-    thread::sleep(Duration::from_micros(u64::from(retries.unsigned_abs().clamp(1, 10)) * 100));
-    retries < BUSY_RETRIES
+impl Drop for SqliteStore {
+    fn drop(&mut self) {
+        self.disconnect();
+    }
 }
 
 /// Fills a temporary file and then gives it its name, unless that is taken: nobody sees half a ledger.
@@ -145,23 +152,4 @@ fn publish(
         fs::File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
     }
     Ok(true)
-}
-
-fn identity(path: &Path) -> Result<Identity, Error> {
-    let metadata = fs::metadata(path).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => Error::damaged(format!("{} is missing", path.display())),
-        _ => cannot(path, &error),
-    })?;
-    #[cfg(unix)]
-    return Ok((
-        std::os::unix::fs::MetadataExt::dev(&metadata),
-        std::os::unix::fs::MetadataExt::ino(&metadata),
-    ));
-    // Elsewhere an open file cannot be replaced.
-    #[cfg(not(unix))]
-    Ok((0, u64::from(metadata.is_file())))
-}
-
-fn cannot(path: &Path, error: &io::Error) -> Error {
-    Error::unavailable(format!("{}: {error}", path.display()))
 }

@@ -11,22 +11,28 @@
 //! assert_eq!(ledger.head()?.entries, 0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![warn(missing_docs)]
 
 mod fault;
 mod file;
+mod length;
+mod link;
 mod schema;
 mod store;
-
-use rusqlite::Connection;
-use std::path::PathBuf;
+mod watch;
 
 /// A [`outlay_ledger::Store`] on SQLite, in write-ahead mode with a sync at each commit.
+///
+/// Before each transaction and after each commit it checks that none of its files has been removed,
+/// replaced or overwritten, and answers [`outlay_ledger::Code::Damaged`] if one has.
 #[derive(Debug)]
 pub struct SqliteStore {
     /// `None` for a scratch store.
-    path: Option<PathBuf>,
+    place: Option<file::Place>,
     /// Made at the first transaction, and again after each fault, so that none outlasts its cause.
-    connection: Option<Connection>,
-    /// The file that the connection is to.
-    identity: Option<file::Identity>,
+    link: Option<link::Link>,
+    /// The length that was noted for the journal just before this transaction began.
+    known_length: u64,
+    /// The length to note once this transaction is committed.
+    new_length: Option<u64>,
 }

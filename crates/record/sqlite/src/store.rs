@@ -1,9 +1,10 @@
 //! The store contract, in SQL.
 
-use crate::{SqliteStore, fault::fault};
+use crate::SqliteStore;
+use crate::fault::{fault, scratch_fault};
 use outlay_ledger::Error;
-use outlay_ledger::store::{Access, Change, Row, Store, Table};
-use rusqlite::{CachedStatement, Connection, MAIN_DB, OptionalExtension, Params, params};
+use outlay_ledger::store::{Access, Change, Row, Store, Table, take_within};
+use rusqlite::{CachedStatement, Connection, MAIN_DB, OptionalExtension, Params, TransactionState, params};
 
 /// One statement for each table, so that no SQL is put together at run time.
 macro_rules! sql {
@@ -19,52 +20,84 @@ impl Store for SqliteStore {
     fn begin(&mut self, access: Access) -> Result<(), Error> {
         // A connection that was made while the file was read-only would stay so for ever.
         let read_only = |connection: &Connection| connection.is_readonly(MAIN_DB).unwrap_or(true);
-        if access == Access::Write && self.connection.as_ref().is_some_and(read_only) {
-            self.rollback();
+        if access == Access::Write && self.connection().is_ok_and(read_only) {
+            self.disconnect();
         }
         self.connect()?;
+        // Read first, so that the transaction sees every commit that the note counts.
+        self.known_length = self.place.as_ref().map_or(0, |place| place.note.read());
         self.run(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" }, [])
     }
 
     fn commit(&mut self) -> Result<(), Error> {
-        self.run("COMMIT", [])
+        let state = self.connection()?.transaction_state(Some(MAIN_DB));
+        self.run("COMMIT", [])?;
+        if state.is_ok_and(|state| state != TransactionState::Write) {
+            return Ok(());
+        }
+        // A commit to a log that has just been removed must not be answered as durable.
+        self.check_files()?;
+        if let (Some(place), Some(length)) = (&self.place, self.new_length.take()) {
+            place.note.write(length);
+        }
+        Ok(())
     }
 
     fn rollback(&mut self) {
         let _ = self.run("ROLLBACK", []);
-        if self.path.is_some() {
-            self.connection = None;
+        self.new_length = None;
+        // A new connection would take whatever files are there for the ledger's.
+        if self.check_files().is_ok() {
+            self.disconnect();
         }
     }
 
+    fn known_length(&self) -> u64 {
+        self.known_length
+    }
+
+    fn accept_length(&mut self, entries: u64) {
+        self.new_length = Some(entries);
+    }
+
     fn append(&mut self, first_seq: u64, entries: &[String]) -> Result<(), Error> {
+        self.new_length = Some(first_seq.saturating_add(entries.len() as u64));
         let mut insert = self.statement("INSERT INTO journal VALUES (?, ?)")?;
         let mut numbered = (signed(first_seq)..).zip(entries);
         numbered
             .try_for_each(|(seq, entry)| insert.execute(params![seq, entry]).map(drop))
-            .map_err(fault)
+            .map_err(self.fault())
     }
 
     fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error> {
+        self.entries_within(from_seq, limit, usize::MAX)
+    }
+
+    fn entries_within(
+        &mut self,
+        from_seq: u64,
+        limit: usize,
+        bytes: usize,
+    ) -> Result<Vec<(u64, Vec<u8>)>, Error> {
         let sql = "SELECT seq, entry FROM journal WHERE seq >= ? ORDER BY seq";
-        self.rows(sql, [signed(from_seq)], limit, numbered_entry)
+        self.rows(sql, [signed(from_seq)], limit, bytes, numbered_entry)
     }
 
     fn last_entry(&mut self) -> Result<Option<(u64, Vec<u8>)>, Error> {
         Ok(self
-            .rows("SELECT seq, entry FROM journal ORDER BY seq DESC", [], 1, numbered_entry)?
+            .rows("SELECT seq, entry FROM journal ORDER BY seq DESC", [], 1, usize::MAX, numbered_entry)?
             .pop())
     }
 
     fn get(&mut self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
         let mut select = self.statement(sql!(table, "SELECT value FROM", "WHERE key = ?"))?;
-        select.query_row([key], |row| bytes(row, 0)).optional().map_err(fault)
+        select.query_row([key], |row| bytes(row, 0)).optional().map_err(self.fault())
     }
 
     fn write(&mut self, table: Table, changes: &[Change]) -> Result<(), Error> {
         let mut put = self.statement(sql!(table, "REPLACE INTO", "VALUES (?, ?)"))?;
         changes.iter().try_for_each(|(key, value)| match value {
-            Some(value) => put.execute([key, value]).map(drop).map_err(fault),
+            Some(value) => put.execute([key, value]).map(drop).map_err(self.fault()),
             None => self.run(sql!(table, "DELETE FROM", "WHERE key = ?"), [key]),
         })
     }
@@ -76,8 +109,19 @@ impl Store for SqliteStore {
         to: &[u8],
         limit: usize,
     ) -> Result<Vec<Row>, Error> {
+        self.scan_within(table, from, to, limit, usize::MAX)
+    }
+
+    fn scan_within(
+        &mut self,
+        table: Table,
+        from: &[u8],
+        to: &[u8],
+        limit: usize,
+        most_bytes: usize,
+    ) -> Result<Vec<Row>, Error> {
         let sql = sql!(table, "SELECT key, value FROM", "WHERE key >= ? AND key < ? ORDER BY key");
-        self.rows(sql, [from, to], limit, |row| Ok((bytes(row, 0)?, bytes(row, 1)?)))
+        self.rows(sql, [from, to], limit, most_bytes, |row| Ok((bytes(row, 0)?, bytes(row, 1)?)))
     }
 
     fn clear(&mut self, table: Table, from: &[u8], to: &[u8]) -> Result<(), Error> {
@@ -87,25 +131,30 @@ impl Store for SqliteStore {
 
 impl SqliteStore {
     fn statement(&self, sql: &str) -> Result<CachedStatement<'_>, Error> {
-        self.connection()?.prepare_cached(sql).map_err(fault)
+        self.connection()?.prepare_cached(sql).map_err(self.fault())
     }
 
     fn run(&self, sql: &str, params: impl Params) -> Result<(), Error> {
-        self.statement(sql)?.execute(params).map(drop).map_err(fault)
+        self.statement(sql)?.execute(params).map(drop).map_err(self.fault())
     }
 
-    /// Stops stepping at `limit`: a bound `LIMIT` would make SQLite plan the query again each time.
-    fn rows<T>(
+    /// Stops stepping at either limit: a bound `LIMIT` would make SQLite plan the query again each time.
+    fn rows<K>(
         &self,
         sql: &str,
         params: impl Params,
         limit: usize,
-        read: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<Vec<T>, Error> {
+        bytes: usize,
+        read: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<(K, Vec<u8>)>,
+    ) -> Result<Vec<(K, Vec<u8>)>, Error> {
         self.statement(sql)?
             .query_map(params, read)
-            .and_then(|rows| rows.take(limit).collect())
-            .map_err(fault)
+            .and_then(|rows| take_within(rows.take(limit), bytes))
+            .map_err(self.fault())
+    }
+
+    fn fault(&self) -> fn(rusqlite::Error) -> Error {
+        if self.place.is_some() { fault } else { scratch_fault }
     }
 }
 

@@ -49,6 +49,7 @@ function particulars(action) {
     ['Constraints', constraints.length > 0 && constraints.join(', ')],
     ['Refunded', action.refunded && exact(action.refunded)],
     ['Arguments', action.arguments && h('pre', { tabindex: 0 }, action.arguments)],
+    ['Cut', action.cut && 'Long values and lists are cut in this report. `outlay show` has all of them.'],
   ]);
 }
 

@@ -5,6 +5,7 @@ use outlay::ledger::view::EnvelopeUse;
 use outlay::ledger::{Ledger, Recorded, command, entry::Body};
 use outlay::types::{Action, Name, Timestamp};
 use outlay::{ActionOutcome, Amount, Command, Error, Json, Outcome};
+use outlay_audit::Entry;
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -55,8 +56,8 @@ impl Detail {
 
     fn of(ledger: &mut Ledger, mut outcome: ActionOutcome) -> Result<Self, Error> {
         let history = ledger.history(&outcome.id)?;
-        let history =
-            history.iter().map(|line| line.parse().map(Event::of)).collect::<Result<_, _>>()?;
+        let event = |line: &String| Recorded::without_arguments(&Entry::parse(line)?).map(Event::of);
+        let history = history.iter().map(event).collect::<Result<_, _>>()?;
         let arguments = outcome.request.as_mut().and_then(|request| request.args.take());
         let asked = outcome.request.as_deref().and_then(|request| Action::new(request).amount);
         let arguments = arguments.as_ref().map(spell);

@@ -11,6 +11,7 @@ mod detail;
 mod html;
 mod index;
 mod report;
+mod shorten;
 #[cfg(test)]
 mod tests;
 

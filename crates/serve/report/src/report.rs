@@ -3,7 +3,9 @@
 use crate::{Activity, Detail, Index, Page, Search, Span, Standing, csv, decision::Row};
 use outlay::ledger::Ledger;
 use outlay::{Code, Error, Home, Json};
+use crate::shorten::shortened;
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 /// A ledger whose whole journal has been read.
 #[derive(Debug)]
@@ -29,7 +31,7 @@ struct Embedded<'a> {
     anchors: &'a Anchors,
     rows: Vec<Row>,
     /// One for each row; none where its entries are damaged.
-    details: Vec<Option<Detail>>,
+    details: Vec<Option<Box<RawValue>>>,
 }
 
 impl Anchors {
@@ -48,12 +50,11 @@ impl Report {
         span: Span,
         progress: &mut dyn FnMut(u64),
     ) -> Result<Self, Error> {
-        // This journals a changed policy, and reviews that have expired.
-        ledger.execute(outlay::Command::Overview(Default::default()))?;
         let mut index = Index::new()?;
         while !index.follow(&mut ledger)? {
             progress(index.entries());
         }
+        index.expire(&ledger.overdue()?)?;
         Ok(Self { standing: Standing::read(&mut ledger, span)?, ledger, index, span })
     }
 
@@ -77,19 +78,19 @@ impl Report {
     pub fn html(&mut self, anchors: &Anchors, decisions: usize) -> Result<String, Error> {
         let (mut rows, mut search) = (Vec::new(), Search { days: self.span, ..Search::default() });
         while rows.len() < decisions {
-            let found = self.index.find(&search, decisions - rows.len())?;
+            let mut found = self.index.find(&search, decisions - rows.len())?;
+            found.rows.iter_mut().for_each(Row::shorten);
             rows.extend(found.rows);
             search.before = found.next;
             if found.next.is_none() {
                 break;
             }
         }
-        rows.iter_mut().for_each(Row::shorten);
         let detail = |row: &Row| match Detail::read(&mut self.ledger, &row.id) {
             Err(error) if error.code != Code::Unavailable && !self.index.chain_is_valid() => {
                 Ok(None)
             }
-            detail => detail.map(Some),
+            detail => detail.and_then(|detail| shortened(&detail)).map(Some),
         };
         let details = rows.iter().map(detail).collect::<Result<_, _>>()?;
         let (standing, activity) = (&self.standing, self.index.activity(self.span)?);

@@ -16,9 +16,12 @@ impl Source for Journal<'_> {
     /// Nothing that is seen to be broken gets signed.
     fn hashes(&self, range: Range<u64>) -> Result<Vec<Digest>, Error> {
         let wanted = usize::try_from(range.end - range.start).map_err(Error::invalid)?;
-        let mut lines = self.0.borrow_mut().entries(range.start, wanted)?.into_iter();
+        let mut lines = Vec::new().into_iter();
         let mut hashes: Vec<Digest> = Vec::with_capacity(wanted);
         for seq in range {
+            if lines.len() == 0 {
+                lines = self.0.borrow_mut().page(seq, wanted - hashes.len())?.into_iter();
+            }
             let line = lines.next().map(|(_, line)| line).unwrap_or_default();
             let follows = |entry: &Entry<'_>| {
                 entry.seq() == seq && hashes.last().is_none_or(|last| entry.prev() == Some(*last))

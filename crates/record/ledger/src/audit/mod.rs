@@ -7,10 +7,13 @@ mod underived;
 pub use underived::Underived;
 
 use crate::policies::Policies;
+use crate::scan::{self, Cursor};
+use crate::seen::Seen;
 use crate::state::{Books, Cache, read_summary};
 use crate::store::{Access, CHUNK, Store, Table, end_of, transact};
 use crate::{Code, Error, Result};
 use crate::{Ledger, Recorded, parallel};
+use compare::Stored;
 use history::Checked;
 use outlay_audit::{ChainCheck, Entry, EntryError, Examined, Problem, ProblemKind};
 use outlay_core_types::{Digest, Engine};
@@ -70,8 +73,7 @@ impl Auditor {
         transact(&mut **scratch, Access::Write, |scratch| {
             let mut books = Books::resume(scratch, None, cache);
             let lines: Vec<&[u8]> = lines.iter().map(AsRef::as_ref).collect();
-            replay.steps(&mut books, &lines, true, visit)?;
-            books.flush()
+            replay.steps(&mut books, &lines, true, visit)
         })
     }
 
@@ -90,18 +92,16 @@ impl Ledger {
     ) -> Result<Audit> {
         let mut replay = Replay::new(self.policies.engines.clone(), true);
         let mut cache = Cache::for_replay();
-        let result = transact(&mut *self.store, Access::Read, |store| {
-            let mut cursor = Cursor::default();
-            while let Some(lines) = cursor.next_lines(store)? {
+        let stored = Stored::read(&mut *self.store, self.seen, Some(scratch));
+        let result = stored.and_then(|stored| {
+            let mut cursor = stored.cursor();
+            while let Some(lines) = cursor.next_lines(|from| scan::page(&mut *self.store, from, CHUNK))? {
                 transact(scratch, Access::Write, |scratch| {
-                    let mut books = Books::resume(scratch, Some(store), &mut cache);
-                    replay.steps(&mut books, &lines, false, visit)?;
-                    books.flush()
+                    let mut books = Books::resume(scratch, Some(&mut *self.store), &mut cache);
+                    replay.steps(&mut books, &lines, false, visit)
                 })?;
             }
-            transact(scratch, Access::Read, |scratch| {
-                compare::projections(store, scratch, &mut replay.chain)
-            })
+            transact(scratch, Access::Read, |scratch| stored.compare(scratch, &mut replay.chain))
         });
         replay.finish_after(result)
     }
@@ -109,18 +109,19 @@ impl Ledger {
     /// Checks the hashes and their chain alone, which is many times quicker than [`Ledger::audit`].
     pub fn verify_chain(&mut self, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<Audit> {
         let mut replay = Replay::new(Vec::new(), false);
-        let result = transact(&mut *self.store, Access::Read, |store| {
-            let mut cursor = Cursor::default();
-            let mut next = cursor.next_lines(store);
+        let result = Stored::read(&mut *self.store, self.seen, None).and_then(|stored| {
+            let mut cursor = stored.cursor();
+            let mut read = || cursor.next_lines(|from| scan::page(&mut *self.store, from, CHUNK));
+            let mut next = read();
             while let Some(lines) = next? {
                 let examined;
                 (next, examined) =
-                    parallel::beside(|| cursor.next_lines(store), &lines, |line| examine(line));
+                    parallel::beside(&mut read, &lines, |line| examine(line));
                 for examination in examined {
                     replay.link(examination)?.inspect(|entry| visit(entry));
                 }
             }
-            compare::length(store, &mut replay.chain)
+            stored.compare_length(&mut replay.chain)
         });
         replay.finish_after(result)
     }
@@ -130,17 +131,17 @@ impl Ledger {
     pub fn rebuild(&mut self, shorter: Shorter, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<u64> {
         self.cache = Cache::default();
         let rebuilt_at = self.now().micros().unsigned_abs();
-        transact(&mut *self.store, Access::Write, |store| {
+        let head = transact(&mut *self.store, Access::Write, |store| {
             let before = match read_summary(store) {
                 Err(error) if error.code == Code::Damaged => Default::default(),
                 summary => summary?,
             };
             store.clear(Table::State, &[], &end_of(&[]))?;
             let (mut replay, mut cache, mut cursor) =
-                (Replay::new(Vec::new(), false), Cache::for_replay(), Cursor::default());
+                (Replay::new(Vec::new(), false), Cache::for_replay(), Cursor::up_to(u64::MAX));
             let mut books = Books::resume(store, None, &mut cache);
             books.summary.rebuilds = rebuilt_at.max(before.rebuilds.saturating_add(1));
-            while let Some(lines) = cursor.next_lines(books.journal())? {
+            while let Some(lines) = cursor.next_lines(|from| books.read_journal(from, CHUNK))? {
                 replay.steps(&mut books, &lines, false, visit)?;
                 if let Some(Problem { seq, detail, .. }) = replay.chain.problems().first() {
                     let seq = seq.unwrap_or_default();
@@ -148,45 +149,23 @@ impl Ledger {
                         "nothing can be rebuilt from it, because of entry {seq}: {detail}"
                     )));
                 }
-                books.flush()?;
             }
-            let (entries, counted) = (replay.chain.entries(), before.head.entries);
-            if entries < counted && shorter == Shorter::Refuse {
-                return Err(Error::damaged(format!(
-                    "the journal has {entries} entries of the {counted} that were written, and a rebuild would forget what the rest spent; restore a backup, or pass --accept-lost-entries"
-                )));
-            }
-            Ok(entries)
-        })
-    }
-}
-
-/// A place in the journal.
-#[derive(Default)]
-struct Cursor {
-    from: u64,
-    /// Damage that was met after some lines, and is reported once those have been checked.
-    damage: Option<Error>,
-}
-
-impl Cursor {
-    /// Enough lines to keep several cores busy, or `None` at the end.
-    fn next_lines(&mut self, store: &mut dyn Store) -> Result<Option<Vec<Vec<u8>>>> {
-        const ENOUGH_BYTES: usize = 2 << 20;
-        let (mut lines, mut bytes) = (Vec::new(), 0);
-        while bytes < ENOUGH_BYTES && self.damage.is_none() {
-            match store.entries(self.from, CHUNK) {
-                Ok(entries) => {
-                    let Some((last, _)) = entries.last() else { break };
-                    self.from = last.saturating_add(1);
-                    bytes += entries.iter().map(|(_, line)| line.len().max(1)).sum::<usize>();
-                    lines.extend(entries.into_iter().map(|(_, line)| line));
+            let head = books.summary.head;
+            let (entries, counted) = (head.entries, before.head.entries.max(self.seen.length(store)));
+            if shorter == Shorter::Refuse {
+                if entries < counted {
+                    return Err(Error::damaged(format!(
+                        "the journal has {entries} entries of the {counted} that were written, and a rebuild would forget what the rest spent; restore a backup, or pass --accept-lost-entries"
+                    )));
                 }
-                Err(error) if error.code == Code::Damaged => self.damage = Some(error),
-                Err(error) => return Err(error),
+                self.seen.check(store, &head)?;
             }
-        }
-        if lines.is_empty() { self.damage.take().map_or(Ok(None), Err) } else { Ok(Some(lines)) }
+            store.accept_length(entries);
+            Ok(head)
+        })?;
+        self.seen = Seen(head);
+        self.fault = None;
+        Ok(head.entries)
     }
 }
 
@@ -236,12 +215,16 @@ impl Replay {
         copy: bool,
         visit: &mut dyn FnMut(&Entry<'_>),
     ) -> Result<()> {
-        let read = parallel::in_parallel(lines, |line| {
-            let examination = examine(line.as_ref());
-            let entry = examination.as_ref().ok().map(Examined::entry);
-            (line.as_ref(), entry.map(Recorded::from_entry), examination)
-        });
-        read.into_iter().try_for_each(|read| self.step(books, read, copy, visit))
+        for run in scan::runs(lines, AsRef::as_ref) {
+            let read = parallel::in_parallel(run, |line| {
+                let examination = examine(line.as_ref());
+                let entry = examination.as_ref().ok().map(Examined::entry);
+                (line.as_ref(), entry.map(Recorded::from_entry), examination)
+            });
+            read.into_iter().try_for_each(|read| self.step(books, read, copy, visit))?;
+            books.flush()?;
+        }
+        Ok(())
     }
 
     fn step(

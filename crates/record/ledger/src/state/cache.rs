@@ -6,6 +6,7 @@ use super::{ActivePolicy, Summary, unreadable};
 use crate::Result;
 use crate::store::{Change, Store, Table};
 use foldhash::HashMap;
+use outlay_audit::Head;
 use outlay_core_types::Timestamp;
 use std::sync::Arc;
 
@@ -33,6 +34,11 @@ pub(crate) struct Cache {
 impl Cache {
     pub(crate) fn for_replay() -> Self {
         Self { trusts_entries: true, ..Self::default() }
+    }
+
+    /// The end of the journal, as of the last flush.
+    pub(crate) fn head(&self) -> Head {
+        self.summary.as_ref().map(|summary| summary.head).unwrap_or_default()
     }
 
     pub(super) fn take_changes(&mut self) -> Vec<Change> {

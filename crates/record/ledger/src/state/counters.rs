@@ -203,7 +203,7 @@ impl Books<'_> {
         let mut steps: Vec<Result<Option<Step>>> = Vec::new();
         while from < end && !meters.is_empty() {
             self.flush()?;
-            let mut entries = self.journal().entries(from, CHUNK)?;
+            let mut entries = self.read_journal(from, CHUNK)?;
             let last =
                 entries.last().ok_or_else(|| Error::damaged(format!("entry {from} is missing")))?;
             from = last.0.saturating_add(1);

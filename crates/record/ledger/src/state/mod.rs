@@ -15,11 +15,12 @@ pub(crate) use counters::ActivePolicy;
 pub(crate) use registry::Declaration;
 
 use crate::entry::Body;
-use crate::store::{CHUNK, Row, Store, Table, after, end_of};
+use crate::seen::Seen;
+use crate::store::{CHUNK, CHUNK_BYTES, Row, Store, Table, after, end_of};
 use crate::{Error, Result};
-use crate::{Recorded, random::Random, recorded, view::Held};
+use crate::{Recorded, random::Random, recorded, scan, view::Held};
 use outlay_audit::{Entry, Head};
-use outlay_core_types::Timestamp;
+use outlay_core_types::{Duration, Name, Timestamp};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// The version of the projections' layout. A ledger has the first until a policy entry moves it to
@@ -44,7 +45,8 @@ pub(crate) struct Summary {
 /// One transaction's view: the store, under a write-back cache.
 pub(crate) struct Books<'a> {
     store: &'a mut dyn Store,
-    /// Where entries are read, when the projections are being built apart from their journal.
+    /// Where entries are read, when the projections are being built apart from their journal. It
+    /// is in no transaction.
     journal: Option<&'a mut dyn Store>,
     cache: &'a mut Cache,
     pub(crate) summary: Summary,
@@ -63,6 +65,13 @@ impl<'a> Books<'a> {
             cache.summary = Some(summary);
         }
         Ok(Self::resume(store, None, cache))
+    }
+
+    /// Fails if the journal, which is stored up to `head`, has gone back since it was `seen`.
+    pub(crate) fn check_against(&mut self, seen: &mut Seen, head: &Head) -> Result<()> {
+        seen.check(self.store, head)?;
+        *seen = Seen(*head);
+        Ok(())
     }
 
     /// Carries on building projections from a journal, which is in `journal` or else in `store`.
@@ -159,9 +168,10 @@ impl<'a> Books<'a> {
         prefix: &[u8],
         mut visit: impl FnMut(&mut Self, Row) -> Result<()>,
     ) -> Result<()> {
-        let mut from = Vec::new();
+        let (mut from, end) = (prefix.to_vec(), end_of(prefix));
         loop {
-            let rows = self.scan(prefix, &from, CHUNK)?;
+            self.flush()?;
+            let rows = self.store.scan_within(Table::State, &from, &end, CHUNK, CHUNK_BYTES)?;
             let Some((last, _)) = rows.last() else { return Ok(()) };
             from = after(last);
             rows.into_iter().try_for_each(|row| visit(self, row))?;
@@ -175,7 +185,7 @@ impl<'a> Books<'a> {
         if let Some(line) = unwritten.and_then(|index| self.unwritten.get(index)) {
             return Ok(line.clone());
         }
-        match self.journal().entries(seq, 1)?.pop() {
+        match self.read_journal(seq, 1)?.pop() {
             Some((found, bytes)) if found == seq => text_of(seq, bytes),
             _ => Err(Error::damaged(format!("entry {seq} is missing"))),
         }
@@ -191,11 +201,23 @@ impl<'a> Books<'a> {
         Recorded::from_entry(&checked(seq, line, self.cache.trusts_entries)?)
     }
 
-    pub(crate) fn journal(&mut self) -> &mut dyn Store {
+    /// A page of stored entries: up to `limit`, and fewer if they are long.
+    pub(crate) fn read_journal(&mut self, from: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>> {
         match &mut self.journal {
-            Some(journal) => &mut **journal,
-            None => &mut *self.store,
+            Some(journal) => scan::page(&mut **journal, from, limit),
+            None => self.store.entries_within(from, limit, CHUNK_BYTES),
         }
+    }
+
+    pub(crate) fn is_durable(&self) -> bool {
+        self.store.is_durable()
+    }
+
+    /// Every pending action whose time has run out.
+    pub(crate) fn all_overdue(&mut self, now: Timestamp) -> Result<Vec<Name>> {
+        let first_live = keys::pending(now.plus(Duration::from_micros(1)), 0);
+        let rows = self.store.scan(Table::State, keys::PENDING, &first_live, usize::MAX)?;
+        rows.iter().map(|(key, id)| decode(key, id)).collect()
     }
 
     fn first_unwritten(&self) -> u64 {

@@ -7,7 +7,7 @@ pub use search::{Found, Search};
 pub use sums::Activity;
 
 use crate::{calendar::Calendar, decision::Row};
-use outlay::Error;
+use outlay::{Error, State};
 use outlay::ledger::{Ledger, Recorded, entry::Body, in_parallel};
 use outlay::types::{Digest, Duration, Keyword, Name, Timestamp};
 use outlay_audit::{ChainCheck, Entry, Examined, Problem, ProblemKind};
@@ -16,7 +16,6 @@ use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 use sums::Changes;
 
-const ENTRIES_AT_A_TIME: usize = 32;
 const STEP_BYTES: usize = 2 << 20;
 const PROBLEMS_SHOWN: usize = 10;
 /// Totals are given only if the index was at the journal's end this lately.
@@ -94,7 +93,7 @@ impl Index {
         while bytes < STEP_BYTES && !ended {
             let read = lines.last().map(|(seq, _)| *seq).or(self.last.map(|(seq, _)| seq));
             let more =
-                ledger.entries(read.map_or(0, |seq| seq.saturating_add(1)), ENTRIES_AT_A_TIME)?;
+                ledger.page(read.map_or(0, |seq| seq.saturating_add(1)), usize::MAX)?;
             ended = more.is_empty();
             bytes += more.iter().map(|(_, line)| line.len()).sum::<usize>();
             lines.extend(more);
@@ -105,6 +104,17 @@ impl Index {
         self.last = lines.last().map(mark).or(self.last);
         self.whole_at = ended.then(|| ledger.now()).or(self.whole_at);
         Ok(ended)
+    }
+
+    /// Takes these waiting actions as expired, ahead of the entries that will say so.
+    pub(crate) fn expire(&mut self, ids: &[Name]) -> Result<(), Error> {
+        ids.iter().try_for_each(|id| {
+            let mut step = Step::default();
+            if let Some(row) = self.edit(&mut step, id)? {
+                row.state = State::Expired;
+            }
+            self.save(step)
+        })
     }
 
     /// How many entries it has read.
@@ -268,7 +278,7 @@ enum News {
 
 impl News {
     fn of(seq: u64, entry: &Entry<'_>) -> Result<Self, Error> {
-        let Recorded { at, body, .. } = Recorded::from_entry(entry)?;
+        let Recorded { at, body, .. } = Recorded::without_arguments(entry)?;
         Ok(Row::opened_by(seq, at, &body).map_or(Self::Other(body), |row| Self::Opened(row.into())))
     }
 }

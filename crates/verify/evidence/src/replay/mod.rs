@@ -12,8 +12,6 @@ use outlay_ledger::{Code, Command, Ledger, Outcome, Recorded, ScriptedClock, Sto
 use spend::Spend;
 use std::{collections::BTreeMap, sync::Arc};
 
-const CHUNK: usize = 256;
-
 /// The question "what would this policy have done?".
 #[derive(Clone)]
 #[non_exhaustive]
@@ -147,7 +145,7 @@ impl Lines {
             return Ok(None);
         }
         if self.chunk.len() == 0 {
-            self.chunk = ledger.entries(self.next, CHUNK)?.into_iter();
+            self.chunk = ledger.page(self.next, usize::MAX)?.into_iter();
         }
         self.next += 1;
         Ok(Some(self.chunk.next().ok_or_else(|| Error::damaged("the journal ends early"))?.1))

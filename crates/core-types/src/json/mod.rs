@@ -3,6 +3,9 @@
 //! Canonical JSON has no white space, keys in code-point order, RFC 8785's string escapes, and
 //! numbers as [`Number`] writes them.
 
+mod footprint;
+mod read;
+
 use crate::{Amount, Fixed, Name, Number};
 use alloc::{
     boxed::Box,
@@ -140,83 +143,6 @@ impl Json {
             _ => false,
         }
     }
-
-    /// `serde_json` checks the grammar and hands each value over as its source text, which keeps
-    /// numbers exact.
-    fn from_raw(raw: &RawValue) -> Result<Self, JsonError> {
-        check_depth(raw.get())?;
-        Self::from_checked(raw.get())
-    }
-
-    fn from_checked(text: &str) -> Result<Self, JsonError> {
-        fn read<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, JsonError> {
-            serde_json::from_str(text).map_err(JsonError::without_position)
-        }
-        Ok(match text.bytes().next() {
-            Some(b'n') => Self::Null,
-            Some(b't') => Self::Bool(true),
-            Some(b'f') => Self::Bool(false),
-            Some(b'"') => Self::String(read(text)?),
-            Some(b'[') => Self::Array(
-                (read::<Vec<&RawValue>>(text)?.into_iter())
-                    .map(|item| Self::from_checked(item.get()))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Some(b'{') => {
-                let mut object = BTreeMap::new();
-                for (key, value) in read::<Members<'_>>(text)?.0 {
-                    if object.contains_key(&key) {
-                        return Err(JsonError(format!("duplicate key {key:?}")));
-                    }
-                    object.insert(key, Self::from_checked(value.get())?);
-                }
-                Self::Object(object)
-            }
-            _ => Self::Number(text.parse().map_err(|error| JsonError(format!("{error}")))?),
-        })
-    }
-}
-
-fn check_depth(text: &str) -> Result<(), JsonError> {
-    let (mut depth, mut quoted, mut escaped) = (0usize, false, false);
-    for byte in text.bytes() {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = true,
-            b'"' => quoted = !quoted,
-            b'[' | b'{' if !quoted => depth = depth.saturating_add(1),
-            b']' | b'}' if !quoted => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        if depth > Json::MAX_DEPTH {
-            return Err(JsonError(format!("nested more than {} deep", Json::MAX_DEPTH)));
-        }
-    }
-    Ok(())
-}
-
-/// An object's members in the order written, duplicates kept.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(Vec::new()))
-    }
-}
-
-impl<'de> de::Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
 }
 
 impl FromStr for Json {
@@ -225,7 +151,7 @@ impl FromStr for Json {
     /// Skips a byte order mark; refuses a duplicate key, and nesting beyond [`Json::MAX_DEPTH`].
     fn from_str(text: &str) -> Result<Self, JsonError> {
         let text = crate::unmarked(text);
-        Self::from_raw(serde_json::from_str(text).map_err(JsonError::from_serde)?)
+        read::value(serde_json::from_str(text).map_err(JsonError::from_serde)?)
     }
 }
 
@@ -279,7 +205,7 @@ impl Serialize for Json {
 
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_raw(&Box::<RawValue>::deserialize(deserializer)?).map_err(de::Error::custom)
+        read::value(&Box::<RawValue>::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }
 
