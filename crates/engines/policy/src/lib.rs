@@ -41,6 +41,7 @@ mod rewrite;
 mod rule;
 mod rules;
 mod sanctions;
+mod spelling;
 mod text;
 mod truth;
 
@@ -108,7 +109,8 @@ impl Engine for Policy {
         match choice.rule {
             Some(rule) => {
                 // No change of arguments would get a sanctioned action through.
-                let edits = if sanction.is_none() { rule.edits(case.action) } else { Vec::new() };
+                let is_listed = sanction.as_ref().is_some_and(|f| f.verdict == Some(Verdict::Reject));
+                let edits = if is_listed { Vec::new() } else { rule.edits(case.action) };
                 out.add(rule.finding(&edits));
                 out.rule(&rule.id, edits);
             }

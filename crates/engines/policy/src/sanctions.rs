@@ -1,6 +1,6 @@
 //! Counterparties and addresses that are never dealt with.
 
-use crate::literal::settled;
+use crate::{literal::settled, spelling};
 use alloc::{
     collections::{BTreeMap, BTreeSet},
     format,
@@ -8,21 +8,27 @@ use alloc::{
     vec::Vec,
 };
 use outlay_core_types::{
-    Action, Finding, Json, Name, Request, Semantics, Setting, SettingError, Verdict, control, fold,
+    Action, Finding, Json, Name, Request, Setting, SettingError, Verdict, control, fold,
 };
-use unicode_normalization::UnicodeNormalization;
+
+#[derive(Debug)]
+pub(crate) struct Sanctions {
+    whole: Names,
+    /// Parts of a list's lines. Each may be a name or only a piece of one, so a person decides.
+    partial: Names,
+}
 
 /// Folded names.
 #[derive(Debug)]
-pub(crate) struct Sanctions {
-    names: BTreeSet<Name>,
-    /// Each name under its plain spelling, where that is another.
+struct Names {
+    listed: BTreeSet<Name>,
+    /// Each name under its other spellings.
     respelt: BTreeMap<String, Name>,
 }
 
 impl Sanctions {
     pub(crate) fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
-        setting.only_keys(&["counterparties", "files"])?;
+        setting.only_keys(&["counterparties", "partial", "files"])?;
         let files = setting.section("files");
         if !files.items().is_ok_and(|files| files.is_empty()) {
             return Err(files.key_error(
@@ -30,76 +36,70 @@ impl Sanctions {
                  here, put their names in sanctions.counterparties",
             ));
         }
-        let mut names = BTreeSet::new();
-        for item in setting.section("counterparties").items()? {
-            let folded = fold(&item.text()?);
-            let name = settled(&folded, fold);
-            if name.is_empty() || folded.len() > Request::MAX_TARGET_BYTES {
-                let limit = Request::MAX_TARGET_BYTES;
-                return Err(item.error(format!("a name is from 1 to {limit} bytes long")));
-            }
-            if name.contains(['\n', '\r']) {
-                return Err(item.error("a name has one line: make each an item of its own"));
-            }
-            names.insert(Name::from(name));
-        }
-        let respelt = names.iter().filter(|name| !is_plain(name));
-        let respelt = respelt.map(|name| (plain(name, setting.semantics()), name.clone()));
-        let respelt = respelt.filter(|(plain, name)| !plain.is_empty() && name != plain.as_str());
-        Ok(Self { respelt: respelt.collect(), names })
+        Ok(Self {
+            whole: Names::read(&setting.section("counterparties"))?,
+            partial: Names::read(&setting.section("partial"))?,
+        })
     }
 
     #[inline]
     pub(crate) fn finding(&self, action: &Action) -> Option<Finding> {
-        let detail: Name = match self.listed(action) {
-            Some(name) => format!("{name} is on the sanctions list").into(),
-            None if action.sanctioned => "the request marks its counterparty as sanctioned".into(),
-            None => return None,
+        let refusal = |detail: Name| Finding::new(Verdict::Reject, "sanctioned", detail);
+        let mut finding = match self.whole.find(action) {
+            Some(name) => refusal(format!("{name} is on the sanctions list").into()),
+            None if action.sanctioned => {
+                refusal("the request marks its counterparty as sanctioned".into())
+            }
+            None => {
+                let part = self.partial.find(action)?;
+                let detail = format!("{part} is part of a line on the sanctions list");
+                Finding::new(Verdict::Escalate, "partly-listed", detail)
+            }
         };
-        let mut finding = Finding::new(Verdict::Reject, "sanctioned", detail);
         finding.control = control::SANCTIONS.into();
         Some(finding)
     }
 
+    /// `partial` is left out when it is empty, so that a policy without it keeps its digest.
     pub(crate) fn to_json(&self) -> Json {
-        Json::object([("counterparties", Json::array(&self.names))])
+        let partial = Some(&self.partial.listed).filter(|names| !names.is_empty());
+        let partial = partial.map(|names| ("partial", Json::array(names)));
+        Json::object([("counterparties", Json::array(&self.whole.listed))].into_iter().chain(partial))
+    }
+}
+
+impl Names {
+    fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
+        let listed = BTreeSet::from_iter(setting.list(read_name)?);
+        let mut respelt = Vec::new();
+        for name in &listed {
+            let others = spelling::of_listed(name, setting.semantics());
+            respelt.extend(others.into_iter().map(|other| (other, name.clone())));
+        }
+        Ok(Self { respelt: respelt.into_iter().collect(), listed })
     }
 
     /// A target counts whatever its `kind`, which is only the caller's word.
     #[inline]
-    fn listed(&self, action: &Action) -> Option<&Name> {
-        if self.names.is_empty() {
+    fn find(&self, action: &Action) -> Option<&Name> {
+        if self.listed.is_empty() {
             return None;
         }
-        let targets = action.targets.iter().map(|target| &target.value);
-        let find = |name: &str| self.names.get(name).or_else(|| self.respelt.get(name));
-        action.counterparty_key.iter().chain(targets).find_map(|name| {
-            if is_plain(name) {
-                return find(name);
-            }
-            find(&settled(name, fold)).or_else(|| find(&plain(name, action.semantics)))
+        spelling::find_asked(action, |name| {
+            self.listed.get(name).or_else(|| self.respelt.get(name))
         })
     }
 }
 
-/// Whether a normalized name has no other spelling, as most have not.
-#[inline]
-fn is_plain(name: &str) -> bool {
-    name.bytes().all(|b| b.is_ascii_graphic() && !matches!(b, b'A'..=b'Z' | b'"' | b'\'' | b'`'))
-}
-
-/// A name without what word processors, web pages and keyboards vary: the kind and number of its
-/// spaces, its quotes and dashes, invisible marks, and Unicode's equivalent spellings.
-fn plain(name: &str, semantics: Semantics) -> String {
-    let typed = name.chars().filter_map(|c| match c {
-        _ if semantics.is_invisible(c) => None,
-        '\u{ad}' | '\u{202a}'..='\u{202e}' => None,
-        '`' | '´' | 'ʼ' | '‘'..='‛' | '′' => Some('\''),
-        '“'..='‟' | '«' | '»' | '″' => Some('"'),
-        '‐'..='―' | '−' => Some('-'),
-        other => Some(other),
-    });
-    let folded: String = fold(&typed.nfkc().collect::<String>()).nfkc().collect();
-    let words: Vec<&str> = folded.split_whitespace().collect();
-    settled(&words.join(" "), |name| fold(name.trim_matches(['"', '\''])))
+fn read_name(item: &Setting<'_>) -> Result<Name, SettingError> {
+    let folded = fold(&item.text()?);
+    let name = settled(&folded, fold);
+    if name.is_empty() || folded.len() > Request::MAX_TARGET_BYTES {
+        let limit = Request::MAX_TARGET_BYTES;
+        return Err(item.error(format!("a name is from 1 to {limit} bytes long")));
+    }
+    if name.contains(['\n', '\r']) {
+        return Err(item.error("a name has one line: make each an item of its own"));
+    }
+    Ok(name.into())
 }

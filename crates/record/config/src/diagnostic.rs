@@ -9,7 +9,7 @@ const SHOWN_BEFORE: usize = 80;
 const SHOWN_AFTER: usize = 100;
 const MAX_MESSAGE_CHARS: usize = 600;
 
-/// Why a file is refused. `Display` is one line; [`Diagnostic::render`] shows the source too.
+/// Why a file is refused, or a warning about it. `Display` is one line; [`Diagnostic::render`] shows the source too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic(Box<Inner>);
 
@@ -20,6 +20,8 @@ struct Inner {
     excerpt: Option<Excerpt>,
     nearest: Option<String>,
     valid: Vec<String>,
+    /// What to write instead. Only a warning has it.
+    advice: Option<String>,
 }
 
 /// A stretch of one line. Lines and columns count from 1, in characters.
@@ -40,6 +42,33 @@ struct Excerpt {
 }
 
 impl Diagnostic {
+    /// The file, as it was named.
+    pub fn file(&self) -> &str {
+        &self.0.file
+    }
+
+    /// What is wrong, without the place.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// What to write instead, if that is known.
+    pub fn help(&self) -> Option<String> {
+        match (&self.0.advice, &self.0.nearest, self.0.valid.as_slice()) {
+            (Some(advice), ..) => Some(advice.clone()),
+            (None, Some(nearest), _) => Some(format!("did you mean `{nearest}`?")),
+            (None, None, []) => None,
+            (None, None, valid) => Some(format!("expected one of {}", valid.join(", "))),
+        }
+    }
+
+    /// Turns it into a warning, which refuses nothing, with advice on what to write instead.
+    #[must_use]
+    pub fn into_warning(mut self, advice: &str) -> Self {
+        self.0.advice = Some(printable(advice.chars().take(MAX_MESSAGE_CHARS)));
+        self
+    }
+
     /// The line of the fault, from 1. `None` when it concerns the whole file.
     pub fn line(&self) -> Option<usize> {
         self.0.excerpt.as_ref().map(|excerpt| excerpt.span.line)
@@ -56,11 +85,15 @@ impl Diagnostic {
             true => format!("\x1b[{code}m{text}\x1b[0m"),
             false => text.to_owned(),
         };
-        let (red, blue) = (|text: &str| paint("1;31", text), |text: &str| paint("1;34", text));
+        let (kind, tone) = match self.0.advice {
+            Some(_) => ("warning", "1;33"),
+            None => ("error", "1;31"),
+        };
+        let (loud, blue) = (|text: &str| paint(tone, text), |text: &str| paint("1;34", text));
         let number = self.line().map(|line| line.to_string()).unwrap_or_default();
         let margin = " ".repeat(number.len().max(1));
         let mut lines = vec![
-            format!("{}: {}", red("error"), paint("1", &self.0.message)),
+            format!("{}: {}", loud(kind), paint("1", &self.0.message)),
             format!("{margin}{} {}", blue("-->"), self.place()),
         ];
         if let Some(Excerpt { before, marked, after, .. }) = &self.0.excerpt {
@@ -68,15 +101,10 @@ impl Diagnostic {
             lines.extend([
                 format!("{margin} {bar}"),
                 format!("{} {bar} {before}{marked}{after}", blue(&number)),
-                format!("{margin} {bar} {indent}{}", red(&"^".repeat(marked.width().max(1)))),
+                format!("{margin} {bar} {indent}{}", loud(&"^".repeat(marked.width().max(1)))),
             ]);
         }
-        let help = match (&self.0.nearest, self.0.valid.as_slice()) {
-            (Some(nearest), _) => Some(format!("did you mean `{nearest}`?")),
-            (None, []) => None,
-            (None, valid) => Some(format!("expected one of {}", valid.join(", "))),
-        };
-        lines.extend(help.map(|help| format!("{margin} {} help: {help}", blue("="))));
+        lines.extend(self.help().map(|help| format!("{margin} {} help: {help}", blue("="))));
         lines.join("\n")
     }
 
@@ -86,7 +114,8 @@ impl Diagnostic {
         let mut message = printable(rest.by_ref().take(MAX_MESSAGE_CHARS));
         message.extend(rest.next().map(|_| '…'));
         let file = printable(file.chars());
-        Self(Inner { file, message, excerpt: None, nearest: None, valid: Vec::new() }.into())
+        let valid = Vec::new();
+        Self(Inner { file, message, excerpt: None, nearest: None, valid, advice: None }.into())
     }
 
     /// Points into `text`, whose lines end in `\n`.
@@ -133,6 +162,11 @@ impl std::error::Error for Diagnostic {}
 
 impl Span {
     pub(crate) const START: Self = Self { line: 1, column: 1, length: 1 };
+
+    /// The whole of a line.
+    pub(crate) fn line(line: usize) -> Self {
+        Self { line, column: 1, length: usize::MAX }
+    }
 
     /// The character that follows `text`.
     pub(crate) fn after(text: &str) -> Self {

@@ -19,6 +19,8 @@
 
 mod diagnostic;
 mod document;
+#[cfg(feature = "governor")]
+mod doubt;
 mod file;
 #[cfg(feature = "governor")]
 mod governor;
@@ -33,7 +35,8 @@ pub use diagnostic::Diagnostic;
 pub use document::Document;
 pub use file::read_text;
 #[cfg(feature = "governor")]
-pub use governor::load_policy;
+pub use governor::{LoadedPolicy, load_policy};
+pub use list::List;
 pub use settings::read_settings;
 
 /// The commented policy that a new directory starts with.

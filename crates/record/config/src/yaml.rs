@@ -193,7 +193,7 @@ fn likely_cause(text: &str, line: usize) -> Option<Fault> {
             }
             _ => return None,
         };
-        Some(Fault { span: Span { line, column: 1, length: usize::MAX }, message: message.into() })
+        Some(Fault { span: Span::line(line), message: message.into() })
     })
 }
 

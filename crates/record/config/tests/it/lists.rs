@@ -2,10 +2,15 @@
 
 use crate::load;
 use outlay_config::load_policy;
+use outlay_core_types::{Json, fold};
 use std::fs;
 
 /// The sanctioned names of a policy that names one list, or why it is refused.
 fn listed(file: &str, contents: Option<&str>) -> Result<String, String> {
+    Ok(sanctions(file, contents)?.get("counterparties").unwrap().to_string())
+}
+
+fn sanctions(file: &str, contents: Option<&str>) -> Result<Json, String> {
     let folder = tempfile::tempdir().unwrap();
     let (policy, list) = (folder.path().join("policy.yaml"), folder.path().join(file));
     let text =
@@ -17,7 +22,7 @@ fn listed(file: &str, contents: Option<&str>) -> Result<String, String> {
         load_policy(&policy, &[]).map_err(|fault| fault.to_string().replace(&prefix, ""))?;
     assert_eq!(files, [list]);
     assert_eq!(load(&governor.document().to_string()).unwrap().digest(), governor.digest());
-    Ok(governor.document().get("sanctions").unwrap().get("counterparties").unwrap().to_string())
+    Ok(governor.document().get("sanctions").unwrap().clone())
 }
 
 #[test]
@@ -36,7 +41,7 @@ fn a_list_reads_the_same_however_it_is_saved() {
 fn names_keep_their_commas_and_hashes() {
     assert_eq!(
         listed("l.txt", Some("Acme, Inc.\nFar Co.,Ltd\nBank #5\nC#\n")).unwrap(),
-        r#"["acme, inc.","bank","bank #5","c#","far co.,ltd","own"]"#
+        r#"["acme, inc.","bank #5","c#","far co.,ltd","own"]"#
     );
 }
 
@@ -61,12 +66,13 @@ fn another_format_is_refused_by_name() {
         ("l.txt", "names:\n  - bad-co\n", "l.txt:2:1: this is YAML"),
     ] {
         let expected = format!("{expected}, and a list is plain text, one name a line");
-        assert_eq!(listed(file, Some(text)).unwrap_err(), expected);
+        let fault = listed(file, Some(text)).unwrap_err();
+        assert!(fault.starts_with(&expected), "{fault}");
     }
 }
 
 #[test]
-fn a_line_that_may_hold_more_than_a_name_is_listed_both_ways() {
+fn a_line_that_may_hold_more_than_a_name_is_listed_whole_and_in_part() {
     for (line, name) in [
         ("Bad Co, RU", "bad co"),
         ("Bad Co,IR", "bad co"),
@@ -80,9 +86,12 @@ fn a_line_that_may_hold_more_than_a_name_is_listed_both_ways() {
         ("https://bad.example/pay\t#old", "https://bad.example/pay"),
         ("Bad Co // old", "bad co"),
     ] {
-        let names = listed("l.txt", Some(&format!("first\nsecond\n{line}\n"))).unwrap();
-        let whole = outlay_core_types::Json::from(outlay_core_types::fold(line)).to_string();
-        assert!(names.contains(&format!("{name:?}")) && names.contains(&whole), "{line}: {names}");
+        let sanctions = sanctions("l.txt", Some(&format!("first\nsecond\n{line}\n"))).unwrap();
+        let has = |key, name: &str| {
+            sanctions.get(key).and_then(Json::as_array).unwrap().contains(&name.into())
+        };
+        assert!(has("counterparties", &fold(line)) && has("partial", name), "{line}: {sanctions}");
+        assert!(!has("counterparties", name), "{line}: {sanctions}");
     }
     assert_eq!(listed("l.txt", Some("\"Smith, John\"\n")).unwrap(), r#"["own","smith, john"]"#);
 }

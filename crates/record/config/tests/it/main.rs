@@ -7,7 +7,9 @@ mod files;
 mod lists;
 mod mutations;
 mod syntax;
+mod tables;
 mod templates;
+mod warnings;
 
 use outlay_config::{Diagnostic, Document};
 use outlay_governor::Governor;

@@ -1,12 +1,12 @@
-//! Reads a sanctions list: one name a line.
+//! Reads a plain list: one name a line.
 
+use super::List;
 use crate::{
     Diagnostic,
     diagnostic::Span,
     file::{read_text, tidy},
 };
-use outlay_core_types::{Request, fold, unmarked};
-use std::path::Path;
+use outlay_core_types::{fold, unmarked};
 
 const OTHER_FORMATS: [&str; 8] = ["csv", "tsv", "xml", "json", "yaml", "yml", "xls", "xlsx"];
 const SEPARATORS: [char; 3] = [',', ';', '|'];
@@ -14,13 +14,16 @@ const LEGAL_FORMS: [&str; 10] =
     ["corp", "gmbh", "inc", "limited", "llc", "llp", "lp", "ltd", "ltda", "plc"];
 const HEADINGS: [&str; 5] = ["address", "counterparty", "entity", "id", "name"];
 
-pub(crate) fn read_names(path: &Path) -> Result<Vec<String>, Diagnostic> {
+pub(super) fn read(list: &mut List) -> Result<(), Diagnostic> {
+    let path = &list.path;
     let name = path.display().to_string();
     let refuse = |format: &str| {
-        Diagnostic::new(
-            &name,
-            format!("this is {format}, and a list is plain text, one name a line"),
-        )
+        let way_out = match format {
+            "CSV" | "TSV" => ": name a table as {path: FILE, column: NAME}, or give its `format`",
+            _ => "",
+        };
+        let message = format!("this is {format}, and a list is plain text, one name a line{way_out}");
+        Diagnostic::new(&name, message)
     };
     let extension = path.extension().unwrap_or_default();
     if let Some(format) = OTHER_FORMATS.iter().find(|format| extension.eq_ignore_ascii_case(format))
@@ -28,20 +31,22 @@ pub(crate) fn read_names(path: &Path) -> Result<Vec<String>, Diagnostic> {
         return Err(refuse(&format.to_uppercase()));
     }
     let text = tidy(&name, &read_text(path)?)?;
-    let whole = |line| Span { line, column: 1, length: usize::MAX };
     let entries: Vec<(usize, &str)> = (1..)
         .zip(text.lines().map(without_comment))
         .filter(|(_, entry)| !fold(entry).is_empty())
         .collect();
     if let Some((line, format)) = other_format(&entries) {
-        return Err(refuse(format).at(&text, whole(line)));
+        return Err(refuse(format).at(&text, Span::line(line)));
     }
-    let limit = Request::MAX_TARGET_BYTES;
-    if let Some(&(line, _)) = entries.iter().find(|(_, entry)| entry.len() > limit) {
-        let message = format!("a name is at most {limit} bytes long");
-        return Err(Diagnostic::new(&name, message).at(&text, whole(line)));
+    for (line, entry) in entries {
+        let mut readings = readings(entry);
+        if let Some(whole) = readings.next() {
+            let refuse = |why| Diagnostic::new(&name, why).at(&text, Span::line(line));
+            list.add(whole).map_err(refuse)?;
+        }
+        list.parts.extend(readings.map(Into::into));
     }
-    Ok(entries.into_iter().flat_map(|(_, entry)| readings(entry)).map(Into::into).collect())
+    Ok(())
 }
 
 fn without_comment(line: &str) -> &str {
@@ -55,8 +60,8 @@ fn without_comment(line: &str) -> &str {
     comment.map_or(line, |(before, _)| before.trim_end())
 }
 
-/// `Bank #5` may be a name, or a name and a comment; `Bad Co, XX` a name, or a row. Listing each
-/// reading misses none. Quotes leave only one.
+/// The whole line, and then the parts of it that may be the name: `Bank #5` may be a name and a
+/// comment, and `Bad Co, XX` a row. A line in quotes has no parts.
 fn readings(entry: &str) -> impl Iterator<Item = &str> {
     let quoted = entry.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let mut readings = vec![quoted.unwrap_or(entry)];
