@@ -3,7 +3,7 @@
 use crate::context::Context;
 use crate::output::{self, Tone, plain};
 use clap::error::ErrorKind;
-use outlay::config::{Diagnostic, load_policy};
+use outlay::config::Diagnostic;
 use outlay::{Code, Error};
 use std::{io, path::Path, process::ExitCode};
 
@@ -46,28 +46,20 @@ impl Failure {
     }
 
     pub(crate) fn report(self, context: &Context) -> Exit {
-        let (error, diagnostic) = match self {
+        let error = match self {
             Self::OutputClosed => return Exit::INVALID,
-            Self::File(diagnostic) => (Error::invalid(&diagnostic), Some(*diagnostic)),
-            Self::Error(error) => (error, None),
+            Self::File(diagnostic) => Error::invalid(&diagnostic).with_origin(*diagnostic),
+            Self::Error(error) => error,
         };
         if context.global.json {
             let _ = output::print(&error.to_json());
-        } else if let Some(diagnostic) = diagnostic.or_else(|| policy_fault(context, &error)) {
+        } else if let Some(diagnostic) = error.origin::<Diagnostic>() {
             output::note(&diagnostic.render(output::colour_on_stderr()));
         } else {
             output::note(&format!("{} {}", Tone::Bad.on_stderr("error:"), plain(&error.message)));
         }
         if error.code == Code::Damaged { Exit::JOURNAL_FAILS } else { Exit::INVALID }
     }
-}
-
-/// The ledger passes a bad policy on as one line. A person is better served by the line itself.
-fn policy_fault(context: &Context, error: &Error) -> Option<Diagnostic> {
-    let home = outlay::Home::at(context.dir().ok()?).ok()?;
-    load_policy(&home.policy_path(), &[])
-        .err()
-        .filter(|diagnostic| diagnostic.to_string() == error.message)
 }
 
 impl From<Error> for Failure {

@@ -9,7 +9,7 @@ use std::time::Duration;
 const DEFAULT_INTERVAL: Duration = Duration::from_secs(60);
 
 impl Home {
-    /// The keys that sign checkpoints and bundles. They are made if there are none yet.
+    /// The keys that sign checkpoints and bundles. They are made if there never were any.
     pub fn keys(&self) -> Result<Keyring, Error> {
         Keyring::open_or_create(&self.state_dir())
     }
@@ -43,7 +43,7 @@ impl Home {
         let section = settings.root().section("anchors");
         let items = if section.json().is_null() { Vec::new() } else { section.one_or_many() };
         let schedule: Result<_, _> = items.iter().map(|item| self.read_anchor(item)).collect();
-        schedule.map_err(|error| Error::invalid(settings.explain(&error)))
+        schedule.map_err(|error| crate::home::refused(settings.explain(&error)))
     }
 
     fn read_anchor(&self, item: &Setting<'_>) -> Result<(Anchor, Duration), SettingError> {

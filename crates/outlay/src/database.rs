@@ -25,7 +25,7 @@ impl Home {
         let store = settings
             .root()
             .optional("store", |store| url_of(store.text()?).map_err(|why| store.error(why)));
-        store.map(Option::flatten).map_err(|error| Error::invalid(settings.explain(&error)))
+        store.map(Option::flatten).map_err(|error| crate::home::refused(settings.explain(&error)))
     }
 
     /// Moves the SQLite ledger into a PostgreSQL database that has none, with its hashes intact.
@@ -48,8 +48,7 @@ impl Home {
                 "this directory has a ledger, and a new one would start every budget at zero: `outlay migrate` moves it",
             ));
         }
-        let (governor, _) = outlay_config::load_policy(&self.policy_path(), self.engines())
-            .map_err(Error::invalid)?;
+        let governor = Self::load_whole(&self.policy_path(), self.engines())?.governor;
         ledger.execute(Command::apply(governor.document().clone())).map(drop)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::policy_file::PolicyFile;
 use crate::{Outlay, database};
-use outlay_config::{Document, STARTER_POLICY, STARTER_SETTINGS};
+use outlay_config::{Diagnostic, Document, STARTER_POLICY, STARTER_SETTINGS};
 use outlay_core_types::Engine;
 use outlay_ledger::{Audit, Clock, Error, Ledger, SystemClock};
 use outlay_ledger_sqlite::SqliteStore;
@@ -107,15 +107,13 @@ impl Home {
 
     /// A connection of its own, for one thread.
     pub fn connect(&self) -> Result<Ledger, Error> {
-        let ledger = match self.database_url()? {
-            // Machines that share a ledger would put back each other's policy files.
+        let mut ledger = match self.database_url()? {
             Some(url) => Ledger::boxed(database::open(&url)?),
-            None => {
-                let policy = PolicyFile::new(self.policy_path(), self.engines.clone());
-                Ledger::new(SqliteStore::open(&self.ledger_path())?)
-                    .with_policy_source(Box::new(policy))
-            }
+            None => Ledger::new(SqliteStore::open(&self.ledger_path())?),
         };
+        if self.applies_edits()? {
+            ledger = ledger.with_policy_source(Box::new(PolicyFile::new(self.clone())));
+        }
         Ok(ledger
             .with_projection(outlay_aegs::project)
             .with_clock(self.clock.clone())
@@ -129,7 +127,7 @@ impl Home {
 
     /// `outlay.yaml`. Each part of outlay reads its own section.
     pub fn settings(&self) -> Result<Document, Error> {
-        outlay_config::read_settings(&self.settings_path()).map_err(Error::invalid)
+        outlay_config::read_settings(&self.settings_path()).map_err(refused)
     }
 
     pub fn engines(&self) -> &[Arc<dyn Engine>] {
@@ -172,11 +170,7 @@ fn make_state_dir(path: &Path) -> Result<(), Error> {
 /// Writes a whole file or nothing, and leaves one that exists alone.
 fn write_new(path: &Path, content: &[u8]) -> Result<(), Error> {
     let write = || {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        let mut file = builder.prefix(".new-").tempfile_in(path.parent().unwrap_or(path))?;
-        file.write_all(content)?;
+        let file = staged(path, content)?;
         file.as_file().sync_all()?;
         file.persist_noclobber(path).map(drop).map_err(|refused| refused.error)
     };
@@ -184,6 +178,26 @@ fn write_new(path: &Path, content: &[u8]) -> Result<(), Error> {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(cannot(path, &error)),
         _ => Ok(()),
     }
+}
+
+/// Puts a whole file in the place of any that is there.
+pub(crate) fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
+    staged(path, content)?.persist(path).map(drop).map_err(|refused| refused.error)
+}
+
+/// A file with this content beside `path`, which is yet to get its name.
+fn staged(path: &Path, content: &[u8]) -> io::Result<tempfile::NamedTempFile> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    let mut file = builder.prefix(".new-").tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(content)?;
+    Ok(file)
+}
+
+/// The error for a file that is refused. It keeps the diagnostic, so that its line can be shown.
+pub(crate) fn refused(diagnostic: Diagnostic) -> Error {
+    Error::invalid(&diagnostic).with_origin(diagnostic)
 }
 
 fn cannot(path: &Path, error: &io::Error) -> Error {

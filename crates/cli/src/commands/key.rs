@@ -1,10 +1,11 @@
 //! `outlay key`.
 
 use crate::context::Context;
-use crate::exit::{Ended, Exit};
+use crate::exit::{Ended, Exit, Failure};
 use crate::output::{self, plain};
 use clap::{Args, ValueEnum};
 use outlay::Json;
+use outlay_evidence::Keyring;
 
 #[derive(Args)]
 #[command(after_help = "It prints the public key that signs from now on.")]
@@ -21,13 +22,22 @@ enum Step {
     Rotate,
     /// Erase the secrets of the old keys
     Retire,
+    /// Start afresh after keys.json has been lost
+    New,
 }
 
 impl Key {
     pub(crate) fn run(self, context: &Context) -> Ended {
-        let mut keys = context.home()?.keys()?;
+        let home = context.home()?;
+        let mut keys = match self.step {
+            Step::New if !Keyring::public_keys(&home.state_dir())?.is_empty() => {
+                return Err(Failure::invalid("the keys are not lost: `outlay key rotate` changes them"));
+            }
+            Step::New => Keyring::open_or_replace(&home.state_dir())?,
+            Step::Show | Step::Rotate | Step::Retire => home.keys()?,
+        };
         match self.step {
-            Step::Show => {}
+            Step::Show | Step::New => {}
             Step::Rotate => keys.rotate()?,
             Step::Retire => keys.retire()?,
         }

@@ -2,11 +2,11 @@
 
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
-use crate::output::{Tone, plain};
+use crate::output::{self, Tone, plain};
 use crate::show::counted;
 use clap::Args;
-use outlay::config::{load_policy, read_settings};
-use outlay::{Command, Json};
+use outlay::config::{Diagnostic, LoadedPolicy, read_settings};
+use outlay::{Command, Home, Json};
 use std::path::{Path, PathBuf};
 
 /// Names a policy file, as a word or with a flag.
@@ -30,19 +30,26 @@ impl File {
 }
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  outlay check\n  outlay check next-quarter.yaml")]
+#[command(after_help = "Examples:\n  outlay check\n  outlay check next-quarter.yaml --strict")]
 pub(crate) struct Check {
     #[command(flatten)]
     file: File,
+    /// Exit 1 if there is any warning
+    #[arg(long)]
+    strict: bool,
 }
 
 impl Check {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let is_whole_directory = self.file.file.is_none() && self.file.policy.is_none();
-        let (governor, _) = load_policy(&self.file.path(context)?, &[])?;
+        let policy = LoadedPolicy::read(&self.file.path(context)?, &[])?;
+        let mut warnings = policy.warnings();
         if is_whole_directory {
-            check_settings(&context.dir()?)?;
+            let dir = context.dir()?;
+            warnings.extend(Home::at(&dir).ok().and_then(|home| home.lost_names(&policy)));
+            check_settings(&dir)?;
         }
+        let governor = &policy.governor;
         let (name, digest) = (governor.name(), governor.digest().to_string());
         let count =
             |list: Option<&Json>| list.and_then(Json::as_array).map_or(0, <[_]>::len) as u64;
@@ -57,19 +64,39 @@ impl Check {
                 ("envelopes", envelopes.into()),
                 ("rules", rules.into()),
                 ("sanctioned", sanctioned.into()),
+                ("warnings", Json::array(warnings.iter().map(warning_json))),
             ]))
         };
         context.say(json, || {
+            warnings.iter().for_each(show_warning);
+            let valid = match warnings.len() as u64 {
+                0 => Tone::Good.on("Valid."),
+                count => Tone::Wait.on(&format!("Valid, with {}.", counted(count, "warning"))),
+            };
             let (envelopes, rules) = (counted(envelopes, "envelope"), counted(rules, "rule"));
             format!(
-                "{} The policy {} has {envelopes} and {rules}.\n{} sanctioned\ndigest {digest}",
-                Tone::Good.on("Valid."),
+                "{valid} The policy {} has {envelopes} and {rules}.\n{} sanctioned\ndigest {digest}",
                 plain(name),
                 counted(sanctioned, "name"),
             )
         })?;
-        Ok(Exit::DONE)
+        Ok(if self.strict && !warnings.is_empty() { Exit::INVALID } else { Exit::DONE })
     }
+}
+
+fn show_warning(warning: &Diagnostic) {
+    output::note(&warning.render(output::colour_on_stderr()));
+}
+
+fn warning_json(warning: &Diagnostic) -> Json {
+    let number = |place: Option<usize>| place.map(|place| place as u64).into();
+    Json::object([
+        ("file", warning.file().into()),
+        ("line", number(warning.line())),
+        ("column", number(warning.column())),
+        ("message", warning.message().into()),
+        ("help", warning.help().into()),
+    ])
 }
 
 /// Keys and secrets need not be there: they may be set only where the server runs.
@@ -81,7 +108,8 @@ fn check_settings(dir: &Path) -> Result<(), Failure> {
     let (root, explain) = (settings.root(), |error| settings.explain(&error));
     outlay_hook::Hook::read(&root.section("hook")).map_err(explain)?;
     outlay_mcp::Settings::read(&root.section("mcp")).map_err(explain)?;
-    if let Ok(home) = outlay::Home::at(dir) {
+    if let Ok(home) = Home::at(dir) {
+        home.applies_edits()?;
         home.database_url()?;
         home.anchors()?;
         #[cfg(feature = "server")]
@@ -107,7 +135,8 @@ fn check_server(home: &outlay::Home) -> Result<(), Failure> {
 
 #[derive(Args)]
 #[command(
-    after_help = "A changed policy.yaml is applied by itself at the next command, except on PostgreSQL."
+    after_help = "A changed policy.yaml is applied by itself at the next command, except on PostgreSQL, \
+                  with `apply: manual` in outlay.yaml, or when a list has lost most of its names."
 )]
 pub(crate) struct Apply {
     #[command(flatten)]
@@ -116,7 +145,10 @@ pub(crate) struct Apply {
 
 impl Apply {
     pub(crate) fn run(self, context: &Context) -> Ended {
-        let (governor, _) = load_policy(&self.file.path(context)?, &[])?;
-        context.answer(Command::apply(governor.document().clone()))
+        let policy = Home::load_whole(&self.file.path(context)?, &[])?;
+        if !context.global.json {
+            policy.warnings().iter().for_each(show_warning);
+        }
+        context.answer(Command::apply(policy.governor.document().clone()))
     }
 }

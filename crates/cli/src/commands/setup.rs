@@ -5,8 +5,8 @@ use crate::context::Context;
 use crate::exit::{Ended, Exit};
 use crate::output::{self, plain};
 use clap::{Args, CommandFactory, ValueEnum};
-use outlay::config::{STARTER_POLICY, STRICT_POLICY};
-use outlay::{Home, Json};
+use outlay::config::{STARTER_POLICY, STRICT_POLICY, load_policy};
+use outlay::{Command, Home, Json};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  outlay init\n  outlay init --dir team --policy strict")]
@@ -44,7 +44,16 @@ impl Init {
             _ => "outlay authorize --amount 0.25 --counterparty acme --resource /data/quote",
         };
         let home = Home::init_with(&dir, policy)?;
-        home.connect()?.head()?;
+        let mut ledger = home.connect()?;
+        let is_empty = ledger.head()?.entries == 0;
+        let applies_edits = home.applies_edits()?;
+        // Under a policy that is refused nothing can be decided, so the directory is not ready.
+        if is_empty || applies_edits {
+            let (governor, _) = load_policy(&home.policy_path(), home.engines())?;
+            if !applies_edits {
+                ledger.execute(Command::apply(governor.document().clone()))?;
+            }
+        }
         let dir = home.dir().display().to_string();
         let json = || Json::object([("dir", dir.as_str().into()), ("created", (!existed).into())]);
         context.say(json, || match existed {

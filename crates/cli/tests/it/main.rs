@@ -10,6 +10,7 @@ mod exec;
 mod first_use;
 mod hook;
 mod import;
+mod policy_files;
 #[cfg(all(feature = "postgres", feature = "server"))]
 mod mishaps;
 mod postgres;

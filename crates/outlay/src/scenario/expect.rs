@@ -1,12 +1,13 @@
 //! Whether an answer has what a step expects of it.
 
+use super::fields::Answer;
 use outlay_core_types::Json;
 use outlay_ledger::{Error, Outcome};
 
 /// The fields that are read in any letter case, as they are in a policy.
 const KEYWORDS: [&str; 3] = ["verdict", "state", "channel"];
 
-pub(super) fn failures(expected: &Json, answer: &Result<Outcome, Error>) -> Vec<String> {
+pub(super) fn failures(command: &str, expected: &Json, answer: &Result<Outcome, Error>) -> Vec<String> {
     let text = match answer {
         Ok(outcome) => outcome.to_json(),
         // Otherwise an error would satisfy every `null`.
@@ -16,7 +17,12 @@ pub(super) fn failures(expected: &Json, answer: &Result<Outcome, Error>) -> Vec<
         Err(error) => error.to_json(),
     };
     let mut failures = Vec::new();
-    compare(expected, text.parse().ok().as_ref(), "", &mut failures);
+    let json = text.parse().unwrap_or_default();
+    compare(expected, Some(&json), "", &mut failures);
+    if answer.is_ok() {
+        let unknown = Answer { command, json: &json }.unknown_among_nulls(expected);
+        failures.extend(unknown.iter().map(|path| format!("{path}: no answer has such a field")));
+    }
     failures
 }
 

@@ -1,6 +1,7 @@
 //! Scenarios: commands on a scripted clock, each with what is expected of it.
 
 mod expect;
+mod fields;
 mod read;
 
 use outlay_config::{Diagnostic, Document};
@@ -77,7 +78,7 @@ impl Scenario {
                             (**command).clone().and_then(|command| ledger.execute(command));
                         let failures = expect
                             .iter()
-                            .flat_map(|expect| expect::failures(expect, &answer))
+                            .flat_map(|expect| expect::failures(name, expect, &answer))
                             .collect();
                         report(Ran {
                             step,

@@ -5,8 +5,8 @@ use outlay_core_types::{Setting, SettingError};
 use std::{io::ErrorKind, path::Path};
 
 const VERSION: u64 = 1;
-const KEYS: [&str; 9] =
-    ["version", "store", "server", "gateway", "advisor", "anchors", "mcp", "hook", "webhooks"];
+const KEYS: &[&str] =
+    &["version", "apply", "store", "server", "gateway", "advisor", "anchors", "mcp", "hook", "webhooks"];
 
 /// Reads a settings file, and checks its version and its top-level keys. Each section is left to
 /// the crate that uses it. A missing or empty file is an empty mapping.
@@ -20,7 +20,7 @@ pub fn read_settings(path: &Path) -> Result<Document, Diagnostic> {
     }?;
     let root = document.root();
     (root.optional("version", check_version))
-        .and_then(|_| root.only_keys(&KEYS))
+        .and_then(|_| root.only_keys(KEYS))
         .map_err(|error| document.explain(&error))?;
     Ok(document.or_empty())
 }

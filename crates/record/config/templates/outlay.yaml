@@ -4,6 +4,7 @@ version: 1
 
 # Each section is optional, and has its page in the manual.
 #
+#   apply      `manual`, if an edit of policy.yaml should wait for `outlay apply`
 #   store      where the ledger is kept: SQLite, or PostgreSQL for several machines
 #   server     the HTTP API and the dashboard (outlay serve)
 #   gateway    metering of calls to model providers

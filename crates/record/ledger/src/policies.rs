@@ -12,6 +12,15 @@ pub trait PolicySource: Send {
     /// The policy as it is now. It is asked inside each transaction, so that two processes never
     /// put back each other's older reading. An error stops new decisions.
     fn current(&mut self) -> Result<Arc<Governor>>;
+
+    /// Asked before the current policy takes the place of another, whose document `in_force` reads.
+    /// An error stops new decisions until the source changes again, or its policy is applied.
+    fn check_change(&mut self, _in_force: &mut dyn FnMut() -> Result<Json>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Told when the current policy has passed that check, or needs none.
+    fn accepted(&mut self) {}
 }
 
 /// The custom engines of this process, and the governor that it last loaded.
@@ -105,7 +114,7 @@ impl Policies {
     pub(crate) fn due(&mut self, books: &mut Books<'_>) -> Result<Option<Body>> {
         let active = books.active_policy()?;
         let source = active.as_ref().and_then(|active| active.source);
-        match self.source.as_mut().map(|source| source.current()) {
+        match self.source.as_mut().map(|source| accepted_from(&mut **source, books)) {
             // A file that names the facts of a missing engine is not itself at fault.
             Some(Err(error)) => {
                 return Err(match self.load_active(books) {
@@ -199,6 +208,19 @@ fn refusal(error: SettingError) -> Error {
         [] => format!("the policy is refused: {error}"),
         words => format!("the policy is refused: {error}; expected one of {}", words.join(", ")),
     })
+}
+
+/// A source's policy, once the source has agreed to any change that it makes.
+fn accepted_from(source: &mut dyn PolicySource, books: &mut Books<'_>) -> Result<Arc<Governor>> {
+    let file = source.current()?;
+    if let Some(active) = books.active_policy()?
+        && active.digest != file.digest()
+        && active.source != Some(file.digest())
+    {
+        source.check_change(&mut || stored_document(books, active.digest))?;
+    }
+    source.accepted();
+    Ok(file)
 }
 
 /// The number of the entry that holds a policy.

@@ -13,6 +13,8 @@ use std::{
 };
 
 const FILE: &str = "keys.json";
+/// What `init` leaves in a state directory once it has made the keys there.
+const MADE_MARKER: &str = ".gitignore";
 const FORMAT: u64 = 1;
 const MAX_FILE_BYTES: usize = 1 << 20;
 /// Readers of notes need accept only 16 signatures, and witnesses add theirs.
@@ -37,15 +39,26 @@ struct Stored {
 }
 
 impl Keyring {
-    /// Opens the keys in a folder. If it has none, makes one with a random name.
-    #[doc(hidden)]
+    /// Opens the keys in a folder. If it has never had any, makes one with a random name.
+    ///
+    /// A state directory whose keys are lost is refused: its anchors and auditors know the old key.
     pub fn open_or_create(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(FILE);
+        if folder.join(MADE_MARKER).exists() && !path.try_exists().map_err(files::failed_at(&path))? {
+            let advice = "the signing keys are gone: put the file back from a backup, or run \
+                          `outlay key new` and give the new key to your witnesses and auditors";
+            return Err(files::invalid(&path, advice));
+        }
+        Self::open_or_replace(folder)
+    }
+
+    /// Opens the keys in a folder. If it has none, makes one even if earlier ones have been lost.
+    pub fn open_or_replace(folder: &Path) -> Result<Self, Error> {
         let name = format!("outlay/{:032x}", u128::from_be_bytes(random()?));
         Self::open_as(folder, &name, Role::Log)
     }
 
     /// Every public key that a folder's keyring has held, newest first. None if it has no keyring.
-    #[doc(hidden)]
     pub fn public_keys(folder: &Path) -> Result<Vec<PublicKey>, Error> {
         let Some(ring) = Self::read(&folder.join(FILE))? else { return Ok(Vec::new()) };
         Ok([ring.current()]

@@ -35,24 +35,16 @@ mod tests;
 mod tree;
 mod witness;
 
-pub use anchor::{Anchor, AnchorReport};
-pub use bundle::{Bundle, BundleError, BundleOptions, Withhold};
+pub use anchor::{Anchor, AnchorAudit, AnchorReport};
+pub use bundle::{Bundle, BundleError, BundleOptions, Proven, Withhold};
 pub use checkpoint::Checkpoint;
-pub use compare::AnchorState;
+pub use compare::{AnchorState, Comparison, compare, leaf_of};
 pub use key::PublicKey;
 pub use keyring::Keyring;
 pub use merkle::TreeHead;
 pub use notary::Notary;
 pub use publisher::Publisher;
 pub use replay::{Change, Decided, Money, Shift, WhatIf, WhatIfReport};
-
-// For the binary, the verifier and the conformance suite.
-#[doc(hidden)]
-pub use {
-    anchor::AnchorAudit,
-    bundle::Proven,
-    compare::{Comparison, compare, leaf_of},
-    witness::{Refusal, Witness},
-};
+pub use witness::{Refusal, Witness};
 
 use outlay_ledger::Error;

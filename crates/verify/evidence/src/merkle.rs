@@ -12,7 +12,6 @@ pub struct TreeHead {
 
 impl TreeHead {
     /// The tree over these entry hashes.
-    #[doc(hidden)]
     pub fn of(entry_hashes: impl IntoIterator<Item = Digest>) -> Self {
         let mut frontier = Frontier::default();
         entry_hashes.into_iter().for_each(|hash| frontier.push(hash));
@@ -20,7 +19,6 @@ impl TreeHead {
     }
 
     /// Whether `proof` shows that the entry with this hash is leaf `index`.
-    #[doc(hidden)]
     pub fn includes(&self, index: u64, entry_hash: Digest, proof: &[Digest]) -> bool {
         let path = inclusion_path(index, self.size);
         let climb = |hash, (range, sibling): (&Range<u64>, &Digest)| match range.start > index {

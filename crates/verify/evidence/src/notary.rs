@@ -19,7 +19,7 @@ impl<'a> Notary<'a> {
         Self { ledger, keys_folder }
     }
 
-    /// The keys, which are made if there are none yet.
+    /// The keys, which are made if there never were any.
     pub fn keys(&mut self) -> Result<Keyring, Error> {
         Keyring::open_or_create(self.keys_folder)
     }

@@ -20,7 +20,6 @@ pub struct Publisher {
 impl Publisher {
     /// `ledger` is a connection of its own, so that no decision waits for an anchor. `warn` hears
     /// of a failure when it begins or changes; the next round tries again.
-    #[doc(hidden)]
     pub fn start(
         mut ledger: Ledger,
         keys_folder: PathBuf,

@@ -56,13 +56,12 @@ impl Anchor {
         }
     }
 
-    #[doc(hidden)]
+    /// Whether it is a witness, and not a folder.
     pub fn is_witness(&self) -> bool {
         matches!(self.0, Place::Witness { .. })
     }
 
     /// Refuses a folder inside the ledger's own directory, wherever its links lead.
-    #[doc(hidden)]
     pub fn outside(self, state_directory: &Path) -> Result<Self, Error> {
         if let Place::Folder(folder) = &self.0
             && resolve(folder)?.starts_with(resolve(state_directory)?)

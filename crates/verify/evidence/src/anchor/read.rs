@@ -60,7 +60,6 @@ impl Anchor {
     ///
     /// One of the journal's `keys` must have signed each checkpoint. With no key, a folder is
     /// taken on trust, and a witness cannot be asked.
-    #[doc(hidden)]
     pub fn audit(&self, keys: &[PublicKey]) -> AnchorAudit {
         let (heads, doubt) = self.read(keys, Depth::All);
         let check = AnchorCheck::new(heads);

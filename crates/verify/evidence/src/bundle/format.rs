@@ -56,10 +56,9 @@ pub enum BundleError {
 }
 
 impl Bundle {
-    #[doc(hidden)]
+    /// The longest text that is read as a bundle.
     pub const MAX_BYTES: usize = 32 << 20;
     /// The one sealed value that no bundle opens, because it is another action's id.
-    #[doc(hidden)]
     pub const NEVER_OPENED: &str = "owner";
     /// The most upstream bundles in one file.
     pub(crate) const MAX_ATTACHED: usize = 4096;
@@ -75,19 +74,16 @@ impl Bundle {
     }
 
     /// The action's entries, in order.
-    #[doc(hidden)]
     pub fn entries(&self) -> &[Proven] {
         &self.content.entries
     }
 
     /// The entries that hold the policies under which it was decided.
-    #[doc(hidden)]
     pub fn policies(&self) -> &[Proven] {
         &self.content.policies
     }
 
     /// The text of the checkpoint to which the proofs lead.
-    #[doc(hidden)]
     pub fn checkpoint(&self) -> Option<&str> {
         self.content.checkpoint.as_deref()
     }
@@ -98,7 +94,6 @@ impl Bundle {
     }
 
     /// Whether it carries a signature, good or bad.
-    #[doc(hidden)]
     pub fn has_signature(&self) -> bool {
         self.signature.is_some()
     }

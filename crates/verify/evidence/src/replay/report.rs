@@ -68,7 +68,7 @@ pub struct Money {
 }
 
 impl WhatIfReport {
-    #[doc(hidden)]
+    /// The most changed decisions that it lists. All of them are counted.
     pub const MAX_LISTED: usize = 10_000;
 
     pub(super) fn compare(&mut self, entry: &Recorded, then: &Authorized, now: &ActionOutcome) {
