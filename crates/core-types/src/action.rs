@@ -1,7 +1,7 @@
 //! An action as engines read it.
 
 use crate::{
-    Amount, AmountError, Glob, Json, Name, Request, Resource, Semantics, normalize, text::keywords,
+    Amount, AmountError, Glob, Json, Labels, Name, Quantities, Request, Resource, Semantics, normalize, text::keywords,
 };
 use alloc::vec::Vec;
 
@@ -54,6 +54,10 @@ pub struct Action {
     pub run: Option<Name>,
     pub intent: Option<Name>,
     pub sanctioned: bool,
+    /// The request's labels. A ledger has added those that are fixed on the agent.
+    pub labels: Labels,
+    /// What it asks to hold besides money.
+    pub quantities: Quantities,
     /// The version of the semantics under which it was spelt, and is decided.
     pub semantics: Semantics,
 }
@@ -87,6 +91,8 @@ impl Action {
             run: request.run.clone(),
             intent: request.intent.clone(),
             sanctioned: request.sanctioned,
+            labels: request.labels.clone(),
+            quantities: request.quantities.clone(),
             semantics,
         }
     }

@@ -1,10 +1,11 @@
 //! How an envelope stood when an action was decided.
 
-use crate::{Amount, Name, is_default};
+use crate::{Action, Amount, Mode, Name, Tally, is_default};
 use core::fmt;
 use serde::{Deserialize, Serialize};
 
-/// What an envelope limits: money, written as a string, or actions, written as an integer.
+/// What an envelope limits: money, written as a string, or actions or a named quantity, written as
+/// an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Quantity {
@@ -46,11 +47,20 @@ impl fmt::Display for Quantity {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct EnvelopeReading {
-    /// The agent, team, counterparty, resource or run. Empty for a shared bucket.
+    /// The values of the envelope's key, such as an agent. Empty for a shared bucket.
     #[serde(default, skip_serializing_if = "is_default")]
     pub bucket: Name,
     pub limit: Quantity,
+    /// Whether the envelope is enforced or only observed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub mode: Mode,
     pub name: Name,
+    /// Whether the bucket is made from arguments, so that the journal seals it as it does them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sealed: bool,
+    /// The quantity that the figures are in. `None` for money, and for a count of actions.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unit: Option<Name>,
     /// `None` for a per-action ceiling, which accumulates nothing.
     #[serde(default, skip_serializing_if = "is_default")]
     pub used: Option<Quantity>,
@@ -59,7 +69,27 @@ pub struct EnvelopeReading {
 impl EnvelopeReading {
     #[inline]
     pub const fn new(name: Name, bucket: Name, limit: Quantity, used: Option<Quantity>) -> Self {
-        Self { bucket, limit, name, used }
+        Self { bucket, limit, mode: Mode::Enforce, name, sealed: false, unit: None, used }
+    }
+
+    /// How many of the limit's units an action asks for.
+    #[inline]
+    pub fn asked_by(&self, action: &Action) -> u128 {
+        match (self.limit, &self.unit) {
+            (Quantity::Money(_), _) => action.amount.unwrap_or_default().atomic(),
+            (Quantity::Count(_), None) => 1,
+            (Quantity::Count(_), Some(unit)) => action.quantities.get(unit).map_or(0, |&n| n.into()),
+        }
+    }
+
+    /// The part of a tally that this envelope limits, in the limit's own kind.
+    #[inline]
+    pub fn figure_of(&self, tally: Tally) -> Quantity {
+        match (self.limit, &self.unit) {
+            (Quantity::Money(_), _) => Quantity::Money(tally.amount),
+            (Quantity::Count(_), None) => Quantity::Count(tally.count),
+            (Quantity::Count(_), Some(_)) => Quantity::Count(tally.quantity()),
+        }
     }
 
     /// What is left, never below zero.

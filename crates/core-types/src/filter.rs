@@ -20,14 +20,17 @@ const FIELDS: [&str; 9] =
 pub struct Filter(BTreeMap<String, Vec<Glob>>);
 
 impl Filter {
-    /// Reads a mapping from a field, or `args.<path>`, to a pattern or a list of them.
+    /// Reads a mapping from a field, `labels.<name>` or `args.<path>`, to a pattern or a list of them.
     pub fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
         let exact = |item: &Setting<'_>| item.exact_text().and_then(|_| item.glob());
         let mut fields = BTreeMap::new();
         for (field, patterns) in setting.entries()? {
             let argument = field.strip_prefix("args.").is_some_and(|path| !path.is_empty());
-            if !argument && !FIELDS.contains(&field) {
-                return Err(patterns.unknown_key(FIELDS.into_iter().chain(["args.<path>"])));
+            if let Some(label) = field.strip_prefix("labels.") {
+                check_label_name(label).map_err(|error| patterns.key_error(error))?;
+            } else if !argument && !FIELDS.contains(&field) {
+                let open_ended = ["labels.<name>", "args.<path>"];
+                return Err(patterns.unknown_key(FIELDS.into_iter().chain(open_ended)));
             }
             let read = |item: &Setting<'_>| match (field, item.json()) {
                 (_, Json::Number(_) | Json::Bool(_)) if argument => {
@@ -86,6 +89,10 @@ fn field_passes(field: &str, globs: &[Glob], case: &Case<'_>) -> bool {
         "run" => action.run.as_deref().is_some_and(matches),
         "team" => case.standing.team().is_some_and(|team| matches(team)),
         "tool" => action.tool.as_deref().is_some_and(matches),
+        _ if field.starts_with("labels.") => {
+            let label = field.strip_prefix("labels.").and_then(|name| action.labels.get(name));
+            label.is_some_and(|value| matches(value))
+        }
         _ => match field.strip_prefix("args.").and_then(|path| action.arg(path)) {
             Some(Json::String(text)) => matches(text),
             // A list or a mapping cannot be told, and doubt counts towards the limit.

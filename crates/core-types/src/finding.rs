@@ -60,6 +60,67 @@ pub struct Finding {
     pub subject: Option<Name>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub verdict: Option<Verdict>,
+    /// The verdict that it would have, if its envelope or rule were enforced and not only observed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub would: Option<Verdict>,
+}
+
+/// What an envelope or a rule in `mode: observe` would have said of an action.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ObservedVerdict {
+    /// The verdict that it would have given.
+    pub verdict: Verdict,
+    /// The envelope's name, if it is one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub envelope: Option<Name>,
+    /// The rule's id, if it is one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rule: Option<Name>,
+    /// The engine's name, if it is neither.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub control: Option<Name>,
+}
+
+impl ObservedVerdict {
+    /// What these findings observed: one for each envelope or rule, with its gravest verdict.
+    pub fn among(findings: &[Finding]) -> Vec<Self> {
+        let mut all: Vec<Self> = Vec::new();
+        for new in findings.iter().filter_map(Self::of) {
+            match all.iter_mut().find(|known| known.source() == new.source()) {
+                Some(known) => known.verdict = known.verdict.max(new.verdict),
+                None => all.push(new),
+            }
+        }
+        all
+    }
+
+    fn of(finding: &Finding) -> Option<Self> {
+        let mut new = Self { verdict: finding.would?, envelope: None, rule: None, control: None };
+        match finding.control.as_str() {
+            control::TREASURY => new.envelope.clone_from(&finding.subject),
+            control::POLICY => new.rule.clone_from(&finding.subject),
+            _ => new.control = Some(finding.control.clone()),
+        }
+        Some(new)
+    }
+
+    fn source(&self) -> [&Option<Name>; 3] {
+        [&self.envelope, &self.rule, &self.control]
+    }
+}
+
+keywords! {
+    /// Whether an envelope or a rule bites.
+    #[derive(Default)]
+    #[non_exhaustive]
+    pub enum Mode {
+        /// Its findings count towards the verdict.
+        #[default]
+        Enforce = "enforce",
+        /// Its findings are only recorded, as [`ObservedVerdict`]s.
+        Observe = "observe",
+    }
 }
 
 impl Finding {
@@ -78,6 +139,19 @@ impl Finding {
             detail: detail.into(),
             subject: None,
             verdict: None,
+            would: None,
+        }
+    }
+
+    /// Under [`Mode::Observe`], turns it into a remark that says what its verdict would have been.
+    #[must_use]
+    pub fn in_mode(self, mode: Mode) -> Self {
+        match (mode, self.verdict) {
+            (Mode::Observe, Some(would)) => {
+                let detail = alloc::format!("only observed, and would be {would}: {}", self.detail);
+                Self { verdict: None, would: Some(would), detail: detail.into(), ..self }
+            }
+            _ => self,
         }
     }
 

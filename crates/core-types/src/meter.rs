@@ -1,7 +1,7 @@
 //! Counters: what an engine asks the ledger to keep, and what it gets back.
 
 use crate::{
-    Amount, Case, Channel, Digest, Domain, Filter, Name, Timestamp, is_default, text::keywords,
+    Amount, Case, Channel, Digest, Domain, Filter, Key, Name, Timestamp, is_default, text::keywords,
 };
 use alloc::{format, vec::Vec};
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,8 @@ keywords! {
         Voided = "voided",
         /// A REJECT, with the amount asked for.
         Refused = "refused",
+        /// As `Allowed`, but an action that is voided leaves the count too.
+        Unvoided = "unvoided",
     }
 }
 
@@ -49,6 +51,8 @@ keywords! {
         AgentResource = "agent+resource",
         /// The offer, with the [`Meter::band`] of the amount asked.
         PriceBand = "price-band",
+        /// Any other [`Key`], which [`Meter::keyed`] is given.
+        Key = "key",
     }
 }
 
@@ -87,7 +91,12 @@ struct Definition {
     event: Event,
     #[serde(default, skip_serializing_if = "is_default")]
     filter: Filter,
+    /// Empty unless `per` is [`Per::Key`].
+    #[serde(default, skip_serializing_if = "is_default")]
+    key: Key,
     per: Per,
+    #[serde(default, skip_serializing_if = "is_default")]
+    quantity: Option<Name>,
     #[serde(default, skip_serializing_if = "is_default")]
     sum: Sum,
 }
@@ -108,7 +117,23 @@ impl From<Meter> for Definition {
 impl Meter {
     /// Counts `event` on one channel, or on both when `channel` is `None`.
     pub fn new(event: Event, channel: Option<Channel>, per: Per) -> Self {
-        Definition { channel, event, filter: Filter::default(), per, sum: Sum::Event }.into()
+        let (filter, key) = (Filter::default(), Key::default());
+        Definition { channel, event, filter, key, per, quantity: None, sum: Sum::Event }.into()
+    }
+
+    /// The same, with a bucket for each value of any key.
+    pub fn keyed(event: Event, channel: Option<Channel>, key: &Key) -> Self {
+        let meter = Self::new(event, channel, key.per());
+        match key.per() {
+            Per::Key => Definition { key: key.clone(), ..meter.definition }.into(),
+            _ => meter,
+        }
+    }
+
+    /// The same, adding up a named quantity in place of money. [`Tally::quantity`] reads the sum.
+    #[must_use]
+    pub fn of_quantity(self, name: &str) -> Self {
+        Definition { quantity: Some(Name::new(name)), ..self.definition }.into()
     }
 
     /// The same, for only the actions that pass a filter.
@@ -123,9 +148,9 @@ impl Meter {
         Definition { sum, ..self.definition }.into()
     }
 
-    /// What an action adds, from its amount in the event and the amount that it asked for.
+    /// What an action adds to the sum, from its amount in the event and the amount that it asked
+    /// for. Whoever keeps the counters calls this.
     #[inline]
-    #[doc(hidden)]
     pub fn weigh(&self, in_event: Amount, asked: Amount) -> Amount {
         match self.definition.sum {
             Sum::Event => in_event,
@@ -158,6 +183,29 @@ impl Meter {
         self.definition.per
     }
 
+    /// The channel that it counts on, or `None` for both.
+    pub fn channel(&self) -> Option<Channel> {
+        self.definition.channel
+    }
+
+    /// The quantity that it adds up, or `None` for money.
+    #[inline]
+    pub fn quantity(&self) -> Option<&Name> {
+        self.definition.quantity.as_ref()
+    }
+
+    /// Whether its buckets are made from arguments. An engine may put such a bucket in a finding's
+    /// `detail`, which is sealed, and must keep it out of a fact and a finding's `subject`.
+    #[inline]
+    pub fn has_sealed_buckets(&self) -> bool {
+        self.definition.key.reads_arguments()
+    }
+
+    /// Whether its key or its filter names an argument, so that it cannot count without them.
+    pub fn reads_arguments(&self) -> bool {
+        self.has_sealed_buckets() || self.filter().reads_arguments()
+    }
+
     pub fn filter(&self) -> &Filter {
         &self.definition.filter
     }
@@ -183,7 +231,7 @@ impl Meter {
     }
 
     /// The buckets that are several, or are not a field of the action as it stands.
-    fn each_derived_bucket(&self, case: &Case<'_>, mut visit: &mut dyn FnMut(&Name)) {
+    fn each_derived_bucket(&self, case: &Case<'_>, visit: &mut dyn FnMut(&Name)) {
         let action = case.action;
         match self.definition.per {
             Per::Agent => {
@@ -194,14 +242,15 @@ impl Meter {
             Per::AgentCounterparty => for_each_agent(
                 case,
                 action.counterparty_key.as_ref().unwrap_or(&SHARED),
-                &mut visit,
+                visit,
             ),
             Per::AgentResource => {
-                self.each_target(case, |target| for_each_agent(case, target, &mut visit))
+                self.each_target(case, |target| for_each_agent(case, target, visit))
             }
             Per::PriceBand => {
                 visit(&Self::band_bucket(case, Self::band(action.amount.unwrap_or_default())))
             }
+            Per::Key => self.definition.key.each_bucket(case, self.filter(), visit),
             Per::Intent | Per::All | Per::Actor | Per::Team | Per::Counterparty | Per::Run => {}
         }
     }
@@ -231,9 +280,9 @@ fn offer(case: &Case<'_>) -> Name {
 }
 
 /// The agent's name is escaped, so that no agent can spell another's bucket.
-fn for_each_agent(case: &Case<'_>, key: &str, visit: &mut impl FnMut(&Name)) {
+fn for_each_agent(case: &Case<'_>, key: &str, visit: &mut dyn FnMut(&Name)) {
     for agent in [&case.action.agent].into_iter().chain(case.standing.ancestors()) {
-        visit(&format!("{}+{key}", agent.replace('\\', r"\\").replace('+', r"\+")).into());
+        visit(&[&crate::key::leading(agent), key].concat().into());
     }
 }
 
@@ -243,6 +292,13 @@ fn for_each_agent(case: &Case<'_>, key: &str, visit: &mut impl FnMut(&Name)) {
 pub struct Tally {
     pub count: u64,
     pub amount: Amount,
+}
+
+impl Tally {
+    /// The sum of a meter of a named quantity, which `amount` holds as one atomic unit for each.
+    pub fn quantity(self) -> u64 {
+        u64::try_from(self.amount.atomic()).unwrap_or(u64::MAX)
+    }
 }
 
 impl From<(u64, Amount)> for Tally {

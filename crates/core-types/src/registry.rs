@@ -1,6 +1,6 @@
 //! What the ledger knows about agents and their intents.
 
-use crate::{Amount, Channel, Glob, Name, Timestamp, is_default, text::keywords};
+use crate::{Amount, BudgetGrant, Channel, Glob, Labels, Name, Timestamp, is_default, text::keywords};
 use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
@@ -28,6 +28,9 @@ pub struct Agent {
     pub capabilities: Option<Vec<Grant>>,
     #[serde(skip_serializing_if = "is_default")]
     pub expires: Option<Timestamp>,
+    /// Labels that are fixed on its requests, and on those of its delegates.
+    #[serde(skip_serializing_if = "is_default")]
+    pub labels: Labels,
     #[serde(skip_serializing_if = "is_default")]
     pub max_amount: Option<Amount>,
     #[serde(skip_serializing_if = "is_default")]
@@ -94,6 +97,9 @@ impl Intent {
 pub struct Standing {
     #[serde(skip_serializing_if = "is_default")]
     pub frozen: bool,
+    /// The live grants for the buckets that the action touches, the oldest first for each bucket.
+    #[serde(skip_serializing_if = "is_default")]
+    pub grants: Vec<BudgetGrant>,
     /// The intents of the agent and its ancestors on this channel, oldest first for each, and the
     /// one that the action names if it exists. An agent that has ever declared one has one here.
     #[serde(skip_serializing_if = "is_default")]

@@ -1,6 +1,6 @@
 //! A request for authorization, exactly as the caller sent it.
 
-use crate::{Amount, AmountError, Channel, Json, Name, Number, Resource, Risk, is_default};
+use crate::{Amount, AmountError, Channel, Json, Labels, Name, Number, Quantities, Resource, Risk, check_labels, check_quantities, is_default, named_once};
 use alloc::{format, string::String, vec::Vec};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -46,8 +46,18 @@ pub struct Request {
     pub id: Option<Name>,
     #[serde(skip_serializing_if = "is_default")]
     pub intent: Option<Name>,
+    /// Short texts for grouping, such as the customer. They are recorded in the open.
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "named_once")]
+    pub labels: Labels,
+    /// The amount and quantities are only the most that it can cost, as for a model call. Its hold
+    /// binds as any other, but alerts count it only once it is settled.
+    #[serde(skip_serializing_if = "is_default")]
+    pub provisional: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub purpose: Option<String>,
+    /// What it uses besides money, such as tokens.
+    #[serde(skip_serializing_if = "is_default", deserialize_with = "named_once")]
+    pub quantities: Quantities,
     #[serde(skip_serializing_if = "is_default")]
     pub resource: Option<Name>,
     #[serde(skip_serializing_if = "is_default")]
@@ -88,7 +98,7 @@ impl Claim {
 /// A request that is malformed, and so is not decided at all.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct RequestError(String);
+pub struct RequestError(pub(crate) String);
 
 macro_rules! name_setters {
     ($($field:ident),+) => {$(
@@ -135,6 +145,20 @@ impl Request {
         Self { dry_run: true, ..self }
     }
 
+    /// Sets one label.
+    #[must_use]
+    pub fn label(mut self, name: &str, value: &str) -> Self {
+        self.labels.insert(Name::new(name), Name::new(value));
+        self
+    }
+
+    /// Sets one quantity.
+    #[must_use]
+    pub fn quantity(mut self, name: &str, quantity: u64) -> Self {
+        self.quantities.insert(Name::new(name), quantity);
+        self
+    }
+
     #[must_use]
     pub fn purpose(self, purpose: &str) -> Self {
         Self { purpose: Some(purpose.into()), ..self }
@@ -177,6 +201,8 @@ impl Request {
         at_most("targets", self.targets.len(), Self::MAX_ITEMS, "items")?;
         at_most("claims", self.claims.len(), Self::MAX_ITEMS, "items")?;
         at_most("upstream", self.upstream.len(), Self::MAX_ITEMS, "items")?;
+        check_labels(&self.labels)?;
+        check_quantities(&self.quantities)?;
         let problem = match &self.args {
             _ if self.amount.is_some() && self.amount_atomic.is_some() => {
                 "give amount or amount_atomic, not both".into()
@@ -209,7 +235,7 @@ impl Request {
     }
 }
 
-fn at_most(field: &str, size: usize, limit: usize, unit: &str) -> Result<(), RequestError> {
+pub(crate) fn at_most(field: &str, size: usize, limit: usize, unit: &str) -> Result<(), RequestError> {
     if size > limit {
         return Err(RequestError(format!("{field} has {size} {unit}; the limit is {limit}")));
     }

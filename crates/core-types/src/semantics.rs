@@ -3,7 +3,7 @@
 //! A journal entry names the version that decided it, and is derived again under that version for
 //! ever. So code that would change an old answer asks [`Semantics::has`] first, and searching for
 //! a [`Change`] by its name finds every place where it matters. Each change has vectors in
-//! `crates/governor/tests/semantics/`, in a file of its name.
+//! `crates/governor/tests/semantics/`, in a file of its name, unless it is the ledger that makes it.
 
 use crate::{invisible, is_invisible, text::keywords};
 use alloc::{borrow::Cow, string::String};
@@ -23,6 +23,12 @@ keywords! {
         /// A sanctioned `SURNAME, Given` matches in either order, and a wallet address matches
         /// inside a longer spelling such as `eip155:1:0x…`. Version 1 compared whole names only.
         ListedNames = "listed-names",
+        /// Each alert is raised once for a bucket and window, and one more at the first refusal.
+        /// Version 1 raised one whenever a hold crossed the share.
+        AlertsOnce = "alerts-once",
+        /// A snapshot has an agent's ended intents only if none is live, and then only the oldest.
+        /// Version 1 had all that were live when the agent last declared one.
+        EndedIntentsLeftOut = "ended-intents-left-out",
     }
 }
 

@@ -125,6 +125,12 @@ fn judge_agent(case: &Case<'_>, agent: &Agent, out: &mut Findings) {
     if let Some(expires) = agent.expires.filter(|&expires| expires <= case.now) {
         find(Verdict::Reject, "expired", &format!("expired at {expires}"));
     }
+    for (name, fixed) in &agent.labels {
+        if let Some(sent) = case.action.labels.get(name).filter(|&sent| sent != fixed) {
+            let fault = format!("has labels.{name} fixed as {fixed:?}, and this is {sent:?}");
+            find(Verdict::Reject, "fixed-label", &fault);
+        }
+    }
     if let Some(fault) = agent.capabilities.as_ref().and_then(|held| capability::lack(held, case)) {
         find(Verdict::Reject, "outside-capabilities", &fault);
     }

@@ -3,13 +3,13 @@
 use crate::{
     Budget, Evaluation, Treasury,
     envelope::{Envelope, Kind},
-    evaluate,
+    evaluate::evaluate_asking,
 };
 use alloc::{format, string::String, vec::Vec};
 use core::slice::Iter;
 use outlay_core_types::{
-    Action, Amount, Case, Engine, EnvelopeReading, FactSpec, Facts, Finding, Findings, Measures,
-    Meter, Name, Needs, Quantity, Reading, Tally, Timestamp, Value, ValueKind, Verdict, control,
+    Action, Case, Engine, EnvelopeReading, FactSpec, Facts, Finding, Findings, Measures,
+    Meter, Mode, Name, Needs, Quantity, Reading, Tally, Timestamp, Value, ValueKind, Verdict, control,
 };
 
 const BUDGET_OK: FactSpec = FactSpec::new("budget.ok", ValueKind::Bool);
@@ -57,7 +57,9 @@ impl Engine for Treasury {
             return out.publish(BUDGET_OK, Reading::<bool>::Unknown);
         };
         let found = budget.evaluate(&readings, case.action);
-        let fits = found.breached.is_empty() && budget.unlisted_asset(case.action).is_none();
+        let fits = found.breached.is_empty()
+            && budget.unlisted_asset(case.action).is_none()
+            && budget.unstated(case).all(|(envelope, _)| envelope.mode == Mode::Observe);
         out.measured(BUDGET_OK, fits);
         let name = |reading: &EnvelopeReading| reading.name.clone();
         let (binding, tightest) = (found.binding.map(name), found.tightest.map(name));
@@ -66,7 +68,8 @@ impl Engine for Treasury {
 
     #[inline]
     fn judge(&self, case: &Case<'_>, tallies: &[Tally], facts: &Facts, out: &mut Findings) {
-        if facts.get(BUDGET_OK.name()).measured().and_then(Value::as_bool) != Some(true) {
+        let fits = facts.get(BUDGET_OK.name()).measured().and_then(Value::as_bool) == Some(true);
+        if !fits || self.budget(case.action.channel).observes {
             self.object(case, tallies, out);
         }
     }
@@ -79,6 +82,9 @@ impl Treasury {
         if let Some(asset) = budget.unlisted_asset(action) {
             out.add(budget.assets.refusal(asset, action.channel));
         }
+        for (envelope, field) in budget.unstated(case) {
+            out.add(envelope.unstated(&field));
+        }
         let Some(readings) = budget.readings(case, tallies) else {
             let detail = "what has been spent is not known, so no envelope can admit the action";
             return out.add(Finding::new(Verdict::Reject, "unknown-usage", detail));
@@ -86,9 +92,12 @@ impl Treasury {
         let found = budget.evaluate(&readings, action);
         // The binding breach goes first, as the reason that people are shown.
         let others = found.breached.iter().copied().filter(|&other| Some(other) != found.binding);
-        for breach in found.binding.into_iter().chain(others) {
+        let observed = readings.iter().filter(|reading| {
+            reading.mode == Mode::Observe && reading.asked_by(action) > reading.headroom().units()
+        });
+        for breach in found.binding.into_iter().chain(others).chain(observed) {
             if let Some(envelope) = budget.envelope(breach) {
-                out.add(envelope.finding(breach, action.amount.unwrap_or_default()));
+                out.add(envelope.over_limit(breach, action));
             }
         }
     }
@@ -97,9 +106,20 @@ impl Treasury {
 impl Budget {
     #[inline]
     fn touched_by(&self, action: &Action) -> impl Iterator<Item = &Envelope> {
-        let has_amount = action.amount.is_some();
-        (self.envelopes.iter())
-            .filter(move |envelope| has_amount || matches!(envelope.limit, Quantity::Count(_)))
+        self.envelopes.iter().filter(|envelope| envelope.is_touched_by(action))
+    }
+
+    /// Each envelope that requires something which the action does not state, with that field.
+    #[inline]
+    fn unstated(&self, case: &Case<'_>) -> impl Iterator<Item = (&Envelope, String)> {
+        let requiring = self.envelopes.iter().filter(|envelope| envelope.required);
+        requiring.filter(|envelope| envelope.filter().passes(case)).filter_map(|envelope| {
+            let field = match envelope.is_touched_by(case.action) {
+                true => envelope.per.lacking(case),
+                false => envelope.unit.as_ref().map(|unit| format!("quantities.{unit}")),
+            };
+            Some((envelope, field?))
+        })
     }
 
     #[inline]
@@ -115,12 +135,17 @@ impl Budget {
         for envelope in self.touched_by(case.action) {
             envelope.push_readings(case, &mut tallies, &mut readings)?;
         }
+        if !case.standing.grants.is_empty() {
+            for reading in &mut readings {
+                reading.apply_grants(case.action.channel, &case.standing.grants, case.now);
+            }
+        }
         tallies.next().is_none().then_some(readings)
     }
 
     #[inline]
     fn evaluate<'a>(&self, readings: &'a [EnvelopeReading], action: &Action) -> Evaluation<'a> {
-        evaluate(readings, action.amount.unwrap_or_default(), |reading| {
+        evaluate_asking(readings, |reading| reading.asked_by(action), |reading| {
             self.envelope(reading).is_some_and(|envelope| envelope.hard)
         })
     }
@@ -131,6 +156,16 @@ impl Budget {
 }
 
 impl Envelope {
+    /// Whether the action has what this envelope limits.
+    #[inline]
+    fn is_touched_by(&self, action: &Action) -> bool {
+        match (self.limit, &self.unit) {
+            (Quantity::Money(_), _) => action.amount.is_some(),
+            (Quantity::Count(_), None) => true,
+            (Quantity::Count(_), Some(unit)) => action.quantities.contains_key(unit),
+        }
+    }
+
     /// Takes its tallies in the order in which `needs` asked. `None` when they run out.
     #[inline]
     fn push_readings(
@@ -156,11 +191,9 @@ impl Envelope {
                 self.push(readings, agent).limit = earned.map_or(self.limit, Quantity::Money);
             }),
             Kind::Cumulative(meter) => meter.each_bucket(case, |bucket| {
-                let used = &mut self.push(readings, bucket).used;
-                match self.limit {
-                    Quantity::Money(_) => *used = Some(Quantity::Money(next_tally().amount)),
-                    Quantity::Count(_) => *used = Some(Quantity::Count(next_tally().count)),
-                }
+                let reading = self.push(readings, bucket);
+                reading.used = Some(reading.figure_of(next_tally()));
+                reading.sealed = meter.has_sealed_buckets();
             }),
         }
         known.then_some(())
@@ -176,45 +209,13 @@ impl Envelope {
         let reading = readings.push_mut(BLANK);
         reading.name = self.name.clone();
         reading.limit = self.limit;
+        reading.mode = self.mode;
+        if self.unit.is_some() {
+            reading.unit.clone_from(&self.unit);
+        }
         if !bucket.is_empty() {
             reading.bucket = bucket.clone();
         }
         reading
-    }
-
-    fn finding(&self, breach: &EnvelopeReading, amount: Amount) -> Finding {
-        let (name, limit, span) = (&self.name, breach.limit, self.window.phrase());
-        let whose = match breach.bucket.as_str() {
-            "" => String::new(),
-            bucket => format!(" for {bucket}"),
-        };
-        let detail = match (limit, breach.used) {
-            (Quantity::Count(count), used) => {
-                let actions = if count == 1 { "action" } else { "actions" };
-                let used = used.map_or(0, Quantity::units);
-                format!("{name} allows {count} {actions} {span}, and has counted {used}{whose}")
-            }
-            (Quantity::Money(_), Some(_)) => format!(
-                "{amount} is more than the {} left{whose} in {name}, which allows {limit} {span}",
-                breach.headroom()
-            ),
-            (Quantity::Money(limit), None) => {
-                let prospect = match &self.kind {
-                    Kind::Earned { steps, .. } => steps.prospect(limit).unwrap_or_default(),
-                    _ => String::new(),
-                };
-                let by = match &self.kind {
-                    _ if whose.is_empty() => "",
-                    Kind::Earned { steps, .. } if steps.are_by_payments() => " to ",
-                    _ => " by ",
-                };
-                let agent = &breach.bucket;
-                format!(
-                    "{amount} is more than the {limit} that {name} allows {span}{by}{agent}{prospect}"
-                )
-            }
-        };
-        let verdict = if self.hard { Verdict::Reject } else { Verdict::Review };
-        Finding::new(verdict, "over-limit", detail).about(name)
     }
 }

@@ -1,30 +1,19 @@
 //! One envelope of a policy: how it is read, and how it is written back.
 
-use crate::{
-    earned::Steps,
-    window::{Window, Zone},
-};
+use crate::earned::Steps;
 use alloc::{
     format,
     string::{String, ToString},
     vec::Vec,
 };
 use outlay_core_types::{
-    Channel, Event, Filter, Json, Keyword, Meter, Name, Per, Quantity, Setting, SettingError,
-    Timestamp,
+    Channel, EnvelopeReading, Event, Filter, Fixed, Json, Key, Keyword, Meter, Mode, Name, Per, Quantity, Setting, SettingError,
+    Timestamp, Window, Zone, check_label_name,
 };
 
 const MAX_PER_CHANNEL: usize = 1000;
-const KEYS: [&str; 8] = ["name", "limit", "count", "window", "per", "match", "hard", "earned"];
-const PERS: [Per; 8] = [
-    Per::All,
-    Per::Agent,
-    Per::Team,
-    Per::Counterparty,
-    Per::Resource,
-    Per::Run,
-    Per::AgentCounterparty,
-    Per::AgentResource,
+const KEYS: [&str; 11] = [
+    "name", "limit", "count", "unit", "window", "per", "match", "required", "hard", "mode", "earned",
 ];
 
 /// An envelope as it stands at one instant, for status pages and alerts.
@@ -43,6 +32,25 @@ pub struct EnvelopeSpec {
     pub meter: Option<Meter>,
     /// The first instant whose spend still counts.
     pub since: Timestamp,
+    /// What its buckets are keyed by.
+    pub key: Key,
+    /// The quantity that it limits. `None` for money, and for a count of actions.
+    pub unit: Option<Name>,
+    /// Whether it is enforced or only observed.
+    pub mode: Mode,
+    /// The shares of its limit at which alerts are raised, the lowest first.
+    pub alert_shares: Vec<Fixed>,
+}
+
+impl EnvelopeSpec {
+    /// How one of its buckets stands when nothing has been used.
+    pub fn reading(&self, bucket: Name) -> EnvelopeReading {
+        let mut reading = EnvelopeReading::new(self.name.clone(), bucket, self.limit, None);
+        reading.mode = self.mode;
+        reading.sealed = self.key.reads_arguments();
+        reading.unit.clone_from(&self.unit);
+        reading
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +58,13 @@ pub(crate) struct Envelope {
     pub(crate) name: Name,
     pub(crate) channel: Channel,
     pub(crate) limit: Quantity,
+    pub(crate) unit: Option<Name>,
     pub(crate) window: Window,
+    /// As the policy gives it. Only a cumulative envelope has these buckets.
+    pub(crate) per: Key,
+    /// Whether an action must state each field of `per`, and the unit.
+    pub(crate) required: bool,
+    pub(crate) mode: Mode,
     pub(crate) hard: bool,
     pub(crate) kind: Kind,
 }
@@ -82,39 +96,62 @@ impl Envelope {
         Ok(envelopes)
     }
 
+    /// `unit`, `required` and `mode` are stated only where they are used, so that a policy without
+    /// them has the same digest in every release.
     pub(crate) fn json(&self) -> Json {
-        let limit = match self.limit {
-            Quantity::Money(limit) => ("limit", limit.into()),
-            Quantity::Count(count) => ("count", count.into()),
-        };
-        let (filter, particular) = match &self.kind {
-            Kind::Ceiling(filter) => (filter, ("earned", Steps::default().json())),
-            Kind::Earned { steps, settled, .. } => (settled.filter(), ("earned", steps.json())),
-            Kind::Cumulative(meter) => (meter.filter(), ("per", meter.per().as_str().into())),
-        };
-        Json::object([
+        let mut members = Vec::from([
             ("name", (&self.name).into()),
-            limit,
+            match self.limit {
+                Quantity::Money(limit) => ("limit", limit.into()),
+                Quantity::Count(limit) if self.unit.is_some() => ("limit", limit.into()),
+                Quantity::Count(count) => ("count", count.into()),
+            },
             ("window", self.window.to_string().into()),
-            ("match", filter.into()),
+            ("match", self.filter().into()),
             ("hard", self.hard.into()),
-            particular,
-        ])
+            match &self.kind {
+                Kind::Ceiling(_) => ("earned", Steps::default().json()),
+                Kind::Earned { steps, .. } => ("earned", steps.json()),
+                Kind::Cumulative(_) => ("per", (&self.per).into()),
+            },
+        ]);
+        members.extend(self.unit.as_ref().map(|unit| ("unit", unit.into())));
+        if self.required {
+            members.extend([("required", true.into()), ("per", (&self.per).into())]);
+        }
+        if self.mode != Mode::Enforce {
+            members.push(("mode", self.mode.as_str().into()));
+        }
+        Json::object(members)
     }
 
-    pub(crate) fn spec(&self, now: Timestamp, zone: &Zone) -> EnvelopeSpec {
+    pub(crate) fn filter(&self) -> &Filter {
+        match &self.kind {
+            Kind::Ceiling(filter) => filter,
+            Kind::Earned { settled: meter, .. } | Kind::Cumulative(meter) => meter.filter(),
+        }
+    }
+
+    pub(crate) fn spec(&self, now: Timestamp, zone: &Zone, alert_shares: &[Fixed]) -> EnvelopeSpec {
+        let (meter, key) = match &self.kind {
+            Kind::Ceiling(_) => (None, Key::default()),
+            Kind::Earned { settled, .. } => {
+                (None, Key::of(&[settled.per().as_str()]).unwrap_or_default())
+            }
+            Kind::Cumulative(meter) => (Some(meter.clone()), self.per.clone()),
+        };
         EnvelopeSpec {
             name: self.name.clone(),
             channel: self.channel,
             limit: self.limit,
             window: self.window.to_string(),
             hard: self.hard,
-            meter: if let Kind::Cumulative(meter) = &self.kind {
-                Some(meter.clone())
-            } else {
-                None
-            },
+            meter,
             since: self.window.start(now, zone),
+            key,
+            unit: self.unit.clone(),
+            mode: self.mode,
+            alert_shares: alert_shares.into(),
         }
     }
 
@@ -129,51 +166,82 @@ impl Envelope {
     fn read(setting: &Setting<'_>, channel: Channel) -> Result<Self, SettingError> {
         setting.only_keys(&KEYS)?;
         let name = setting.required("name", Setting::name)?;
-        let limit = read_limit(setting)?;
+        let unit = setting.optional("unit", read_unit)?;
+        let limit = read_limit(setting, unit.is_some())?;
         let window = setting.required("window", Window::read)?;
         let hard = setting.optional("hard", Setting::bool)?.unwrap_or(false);
-        let kind = Kind::read(setting, channel, limit, window)?;
-        Ok(Self { name, channel, limit, window, hard: hard || channel == Channel::Internal, kind })
+        let per = setting.optional("per", Key::read)?.unwrap_or_default();
+        let required = setting.optional("required", Setting::bool)?.unwrap_or(false);
+        if required && per.is_empty() && unit.is_none() {
+            let message = "there is nothing to require: the envelope has no `per` and no `unit`";
+            return Err(setting.section("required").key_error(message));
+        }
+        let mut envelope = Self {
+            name,
+            channel,
+            limit,
+            unit,
+            window,
+            per,
+            required,
+            mode: setting.optional("mode", Setting::keyword)?.unwrap_or_default(),
+            hard: hard || channel == Channel::Internal,
+            kind: Kind::Ceiling(Filter::read(&setting.section("match"))?),
+        };
+        envelope.kind = envelope.read_kind(setting)?;
+        Ok(envelope)
     }
-}
 
-impl Kind {
-    fn read(
-        setting: &Setting<'_>,
-        channel: Channel,
-        limit: Quantity,
-        window: Window,
-    ) -> Result<Self, SettingError> {
-        let per = setting.optional("per", read_per)?.unwrap_or(Per::All);
-        let filter = Filter::read(&setting.section("match"))?;
-        let meter = |event, per| Meter::new(event, Some(channel), per).matching(filter.clone());
-        match (window, limit, setting.get("earned")) {
-            (Window::Action, Quantity::Count(_), _) => Err(setting
+    fn read_kind(&self, setting: &Setting<'_>) -> Result<Kind, SettingError> {
+        let (filter, channel) = (self.filter().clone(), Some(self.channel));
+        match (self.window, self.limit, setting.get("earned")) {
+            (Window::Action, Quantity::Count(_), _) if self.unit.is_none() => Err(setting
                 .section("window")
                 .error("a count needs a stretch of time to count in, such as 60s or day")),
+            (Window::Action, Quantity::Count(_), _) => match setting.section("earned") {
+                earned if earned.items()?.is_empty() => Ok(Kind::Ceiling(filter)),
+                earned => Err(earned.key_error("only a limit in money can be earned")),
+            },
             (Window::Action, Quantity::Money(start), _) => {
                 let steps = Steps::read(&setting.section("earned"), start)?;
                 if steps.is_empty() {
-                    return Ok(Self::Ceiling(filter));
+                    return Ok(Kind::Ceiling(filter));
                 }
-                let [settled, disputed] =
-                    [Event::Settled, Event::Disputed].map(|event| match steps.are_by_payments() {
-                        true => Meter::new(event, None, Per::Counterparty).matching(filter.clone()),
-                        false => meter(event, Per::Agent),
-                    });
-                Ok(Self::Earned { steps, settled, disputed })
+                let (channel, per) = match steps.are_by_payments() {
+                    true => (None, Per::Counterparty),
+                    false => (channel, Per::Agent),
+                };
+                let [settled, disputed] = [Event::Settled, Event::Disputed]
+                    .map(|event| Meter::new(event, channel, per).matching(filter.clone()));
+                Ok(Kind::Earned { steps, settled, disputed })
             }
             (_, _, Some(earned)) => {
                 Err(earned.key_error("only a limit with `window: action` can be earned"))
             }
-            (_, _, None) => Ok(Self::Cumulative(meter(Event::Allowed, per))),
+            (_, _, None) => {
+                let meter = Meter::keyed(Event::Allowed, channel, &self.per).matching(filter);
+                Ok(Kind::Cumulative(match &self.unit {
+                    Some(unit) => meter.of_quantity(unit),
+                    None => meter,
+                }))
+            }
         }
     }
 }
 
-fn read_limit(envelope: &Setting<'_>) -> Result<Quantity, SettingError> {
+fn read_unit(setting: &Setting<'_>) -> Result<Name, SettingError> {
+    let unit = setting.name()?;
+    check_label_name(&unit).map_err(|error| setting.error(error))?;
+    Ok(unit)
+}
+
+fn read_limit(envelope: &Setting<'_>, has_unit: bool) -> Result<Quantity, SettingError> {
     match (envelope.get("limit"), envelope.get("count")) {
+        (Some(limit), None) if has_unit => limit.count().map(Quantity::Count),
         (Some(limit), None) => limit.amount().map(Quantity::Money),
+        (None, Some(count)) if has_unit => {
+            Err(count.key_error("`count` is of actions: write `limit` for a number of the unit"))
+        }
         (None, Some(count)) => count.count().map(Quantity::Count),
         (Some(_), Some(count)) => {
             Err(count
@@ -183,10 +251,4 @@ fn read_limit(envelope: &Setting<'_>) -> Result<Quantity, SettingError> {
             Err(envelope.error("an envelope needs a limit (money) or a count (actions)"))
         }
     }
-}
-
-fn read_per(setting: &Setting<'_>) -> Result<Per, SettingError> {
-    let word = setting.text()?;
-    let per = Per::parse(&word).ok().filter(|per| PERS.contains(per));
-    per.ok_or_else(|| setting.unknown("value", &word, PERS.map(Per::as_str)))
 }

@@ -1,7 +1,7 @@
 //! Which envelopes an amount breaches, which of them binds, and which is tightest.
 
 use alloc::vec::Vec;
-use outlay_core_types::{Amount, EnvelopeReading, Quantity};
+use outlay_core_types::{Amount, EnvelopeReading, Mode, Quantity};
 
 /// What a list of envelopes makes of one action.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub struct Evaluation<'a> {
     pub tightest: Option<&'a EnvelopeReading>,
 }
 
-/// Evaluates every envelope for one action of `amount`. Ties go to the first.
+/// Evaluates every enforced envelope for one action of `amount`. Ties go to the first.
 ///
 /// An amount equal to the headroom is admitted, so zero always is. A count envelope needs room for
 /// one more. Counts and money have no common measure, so a count is tighter than money only once
@@ -36,10 +36,24 @@ pub fn evaluate(
     amount: Amount,
     is_hard: impl Fn(&EnvelopeReading) -> bool,
 ) -> Evaluation<'_> {
+    let asked = |envelope: &EnvelopeReading| match envelope.limit {
+        Quantity::Money(_) => amount.atomic(),
+        Quantity::Count(_) => 1,
+    };
+    evaluate_asking(envelopes, asked, is_hard)
+}
+
+/// The same for an action that asks each envelope for any number of its units.
+#[inline]
+pub(crate) fn evaluate_asking(
+    envelopes: &[EnvelopeReading],
+    asked: impl Fn(&EnvelopeReading) -> u128,
+    is_hard: impl Fn(&EnvelopeReading) -> bool,
+) -> Evaluation<'_> {
     let (mut breached, mut tightest) = (Vec::new(), None);
-    for envelope in envelopes {
+    for envelope in envelopes.iter().filter(|envelope| envelope.mode == Mode::Enforce) {
         let headroom = envelope.headroom();
-        if !admits(headroom, amount) {
+        if asked(envelope) > headroom.units() {
             breached.push(envelope);
         }
         if tightest.is_none_or(|(_, least)| room(headroom) < least) {
@@ -51,14 +65,6 @@ pub fn evaluate(
         binding: breached.iter().copied().min_by_key(severity),
         tightest: tightest.map(|(envelope, _)| envelope),
         breached,
-    }
-}
-
-#[inline]
-fn admits(headroom: Quantity, amount: Amount) -> bool {
-    match headroom {
-        Quantity::Money(headroom) => amount <= headroom,
-        Quantity::Count(headroom) => headroom > 0,
     }
 }
 

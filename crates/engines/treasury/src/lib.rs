@@ -26,27 +26,26 @@
 
 extern crate alloc;
 
+mod alerts;
 mod assets;
 mod earned;
 mod engine;
 mod envelope;
 mod evaluate;
-mod window;
+mod explain;
 
 pub use envelope::EnvelopeSpec;
 pub use evaluate::{Evaluation, evaluate};
 /// The vocabulary, so that a program that wants only budgets needs no second dependency.
 pub use outlay_core_types as types;
 
+use alerts::Alerts;
 use alloc::vec::Vec;
 use assets::Assets;
 use envelope::Envelope;
 use outlay_core_types::{
-    Action, Channel, Fixed, Json, Keyword, Meter, Name, Setting, SettingError, Timestamp,
+    Action, Channel, Fixed, Json, Keyword, Meter, Mode, Name, Setting, SettingError, Timestamp, Zone,
 };
-use window::Zone;
-
-const DEFAULT_ALERT_SHARE: Fixed = Fixed::from_millionths(800_000);
 
 /// The envelopes and assets of both channels.
 #[derive(Clone, Debug)]
@@ -54,7 +53,7 @@ pub struct Treasury {
     zone: Zone,
     external: Budget,
     internal: Budget,
-    alert_share: Fixed,
+    alerts: Alerts,
     meters: Vec<Meter>,
 }
 
@@ -63,6 +62,8 @@ pub struct Treasury {
 struct Budget {
     assets: Assets,
     envelopes: Vec<Envelope>,
+    /// Whether an envelope may have a finding although `budget.ok` is true.
+    observes: bool,
 }
 
 impl Treasury {
@@ -76,15 +77,13 @@ impl Treasury {
 
     /// Reads its keys from the top of a policy.
     pub fn read(root: &Setting<'_>) -> Result<Self, SettingError> {
-        let zone = root.optional("timezone", Zone::read)?.unwrap_or(Zone::UTC);
+        let zone = Zone::of_policy(root)?;
         let external = Budget::read(root, Channel::External)?;
         let internal = Budget::read(root, Channel::Internal)?;
         let envelopes = external.envelopes.iter().chain(&internal.envelopes);
         let meters = envelopes.flat_map(Envelope::meters).cloned().collect();
-        let alerts = root.section("alerts");
-        alerts.only_keys(&["share"])?;
-        let alert_share = alerts.optional("share", read_share)?.unwrap_or(DEFAULT_ALERT_SHARE);
-        Ok(Self { zone, external, internal, alert_share, meters })
+        let alerts = Alerts::read(&root.section("alerts"))?;
+        Ok(Self { zone, external, internal, alerts, meters })
     }
 
     /// Its keys with every default stated and one spelling for each meaning.
@@ -97,7 +96,7 @@ impl Treasury {
             ("timezone", self.zone.name().into()),
             ("assets", by_channel(|budget| Json::array(budget.assets.iter()))),
             ("envelopes", by_channel(envelopes)),
-            ("alerts", Json::object([("share", self.alert_share.into())])),
+            ("alerts", self.alerts.json()),
         ])
     }
 
@@ -110,12 +109,12 @@ impl Treasury {
     /// Every envelope, external ones first, with its window as it stands at `now`.
     pub fn envelopes(&self, now: Timestamp) -> Vec<EnvelopeSpec> {
         let envelopes = self.external.envelopes.iter().chain(&self.internal.envelopes);
-        envelopes.map(|envelope| envelope.spec(now, &self.zone)).collect()
+        envelopes.map(|envelope| envelope.spec(now, &self.zone, self.alerts.shares())).collect()
     }
 
-    /// The share of an envelope at which the ledger raises an alert.
+    /// The lowest share of an envelope at which the ledger raises an alert.
     pub fn alert_share(&self) -> Fixed {
-        self.alert_share
+        self.alerts.shares().first().copied().unwrap_or(Fixed::ONE)
     }
 
     #[inline]
@@ -134,14 +133,11 @@ impl Budget {
         assets.only_keys(&channels)?;
         envelopes.only_keys(&channels)?;
         let assets = assets.optional(channel.as_str(), Assets::read)?;
+        let envelopes = Envelope::read_all(&envelopes.section(channel.as_str()), channel)?;
         Ok(Self {
             assets: assets.unwrap_or_else(|| Assets::usual(channel)),
-            envelopes: Envelope::read_all(&envelopes.section(channel.as_str()), channel)?,
+            observes: envelopes.iter().any(|envelope| envelope.mode == Mode::Observe),
+            envelopes,
         })
     }
-}
-
-fn read_share(setting: &Setting<'_>) -> Result<Fixed, SettingError> {
-    let share = setting.share().ok().filter(|&share| share > Fixed::ZERO);
-    share.ok_or_else(|| setting.error("expected a share above 0 and at most 1, such as 0.8"))
 }

@@ -36,7 +36,9 @@ impl Walk {
             put(Json::object(least.iter().cloned().chain([(key.into(), value)])))
         };
         let mut keys: BTreeSet<String> = properties.keys().cloned().collect();
-        keys.extend(node.get("patternProperties").map(|_| "args.<path>".into()));
+        for pattern in node.get("patternProperties").and_then(Json::as_object).into_iter().flatten() {
+            keys.insert(if pattern.0.contains("labels") { "labels.<name>" } else { "args.<path>" }.into());
+        }
         let error = load(&with("no-such-key", Json::Null)).unwrap_err();
         assert_eq!(BTreeSet::from_iter(error.expected.clone()), keys, "{error}");
         self.mappings += 1;

@@ -5,7 +5,7 @@
 use crate::effects::{Attempted, Observed};
 use crate::view::Alert;
 use outlay_core_types::{
-    Agent, Amount, Decision, Digest, Intent, Json, Meter, Name, Request, Semantics, Snapshot,
+    Agent, Amount, BudgetGrant, Decision, Digest, Intent, Json, Meter, Name, Quantities, Request, Semantics, Snapshot,
     Standing, Timestamp, is_default,
 };
 use outlay_governor::Ruling;
@@ -61,6 +61,8 @@ bodies! {
     "revoke_agent" => RevokeAgent(AboutAgent),
     "declare_intent" => DeclareIntent(Declared),
     "revoke_intent" => RevokeIntent(AboutIntent),
+    "grant" => Grant(Box<Granted>),
+    "revoke_grant" => RevokeGrant(GrantRevoked),
     "freeze" => Freeze(Explained),
     "thaw" => Thaw(Explained),
     "reset_clock" => ResetClock(ClockReset),
@@ -156,7 +158,7 @@ stored! {
         advice: Option<String>,
         #[serde(default, skip_serializing_if = "is_default")]
         alerts: Vec<Alert>,
-        /// Verbatim, with its id filled in.
+        /// Verbatim, with its id and its agent's fixed labels filled in.
         request: Request,
         ruling: Ruled,
     }
@@ -190,6 +192,9 @@ stored! {
         #[serde(default, skip_serializing_if = "is_default")]
         estimated: bool,
         id: Name,
+        /// Those that the settlement stated. Any other stays as held.
+        #[serde(default, skip_serializing_if = "is_default")]
+        quantities: Quantities,
     }
     /// Money came back.
     Refunded {
@@ -218,6 +223,21 @@ stored! {
     }
     /// Names an intent.
     AboutIntent { intent: Name, }
+    /// A grant was given.
+    Granted {
+        by: Name,
+        grant: BudgetGrant,
+        #[serde(skip)]
+        reason: Option<String>,
+    }
+    /// A grant was ended.
+    GrantRevoked {
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
+        grant: Name,
+        #[serde(skip)]
+        reason: Option<String>,
+    }
     /// An operator's reason.
     Explained {
         #[serde(skip)]

@@ -20,6 +20,7 @@
 //! ```
 
 mod audit;
+mod budgets;
 mod clock;
 pub mod effects;
 pub mod entry;

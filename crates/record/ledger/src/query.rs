@@ -4,45 +4,24 @@ use crate::command::Page;
 use crate::entry::Body;
 use crate::plan::Planner;
 use crate::respond;
-use crate::state::{Books, Declaration, decode, keys};
+use crate::state::{Declaration, decode, keys};
 use crate::store::after;
-use crate::view::{self, Budget, EnvelopeUse, Overview, RaisedAlert, Status};
+use crate::view::{self, Overview, RaisedAlert};
 use crate::{Error, Result};
-use outlay_core_types::{
-    Amount, Duration, EnvelopeReading, Event, Meter, Name, Per, Quantity, Request, Timestamp,
-};
-use outlay_governor::EnvelopeSpec;
+use outlay_core_types::{Duration, Event, Meter, Name, Per, Timestamp};
 use outlay_protocol::parts;
 use serde::de::DeserializeOwned;
-use std::cmp::Reverse;
 
 const MAX_PAGE: usize = 1000;
 /// How many buckets of each envelope, holds and alerts an overview shows.
 const OVERVIEW_ROWS: usize = 20;
 
 impl Planner<'_, '_> {
-    /// An action with no amount is taken as one of zero, so that money envelopes are shown too.
-    pub(crate) fn status(&mut self, request: &Request, warnings: Vec<String>) -> Result<Status> {
-        request.check()?;
-        let mut action = self.action(request)?;
-        if let Some(error) = action.bad_amount {
-            return Err(Error::invalid(format!("amount: {error}")));
-        }
-        action.amount.get_or_insert_default();
-        let standing = self.books.standing(&action)?;
-        let decision = self.decide(&action, standing, None)?.decision;
-        Ok(parts::Status {
-            envelopes: respond::tightest_buckets(&decision.envelopes),
-            frozen: self.books.summary.frozen,
-            warnings,
-        }
-        .into())
-    }
-
     pub(crate) fn overview(&mut self, warnings: Vec<String>) -> Result<Overview> {
         let (governor, now) = (self.governor()?, self.now);
-        let budgets =
-            governor.envelopes(now).into_iter().map(|envelope| budget(self.books, envelope));
+        let envelopes = governor.envelopes(now);
+        let observed = self.observed(&envelopes, governor.document())?;
+        let budgets = envelopes.iter().map(|envelope| self.budget(envelope, OVERVIEW_ROWS));
         let budgets = budgets.collect::<Result<_>>()?;
         let summary = self.books.summary.clone();
         let first_alert =
@@ -55,6 +34,7 @@ impl Planner<'_, '_> {
             entries: summary.head.entries,
             frozen: summary.frozen,
             budgets,
+            observed,
             held: summary.held,
             holds: self.holds(&Page::first(OVERVIEW_ROWS))?.holds,
             pending: summary.pending,
@@ -169,35 +149,4 @@ fn cut_page<T>(rows: &mut Vec<T>, limit: usize, key: impl Fn(&T) -> Vec<u8>) -> 
 
 fn bad_cursor() -> Error {
     Error::invalid("after is not the `next` of an earlier page")
-}
-
-fn budget(books: &mut Books<'_>, envelope: EnvelopeSpec) -> Result<Budget> {
-    let EnvelopeSpec { name, channel, limit, window, hard, meter, since, .. } = envelope;
-    let bucket_use = |bucket: Name, amount: Amount, count: u64| {
-        let used = match limit {
-            Quantity::Money(_) => Quantity::Money(amount),
-            Quantity::Count(_) => Quantity::Count(count),
-        };
-        EnvelopeUse::from(&EnvelopeReading::new(name.clone(), bucket, limit, Some(used)))
-    };
-    let keep_fullest = |buckets: &mut Vec<EnvelopeUse>| {
-        buckets.sort_by_key(|bucket| Reverse(bucket.used.map(Quantity::units)));
-        buckets.truncate(OVERVIEW_ROWS);
-    };
-    let (mut buckets, mut buckets_in_use) = (Vec::new(), 0);
-    if let Some(meter) = &meter {
-        books.each_tally(meter.id(), since, |bucket, tally| {
-            buckets_in_use += 1;
-            buckets.push(bucket_use(bucket, tally.amount, tally.count));
-            if buckets.len() > 16 * OVERVIEW_ROWS {
-                keep_fullest(&mut buckets);
-            }
-        })?;
-        keep_fullest(&mut buckets);
-        if buckets.is_empty() {
-            buckets.push(bucket_use(Name::default(), Amount::ZERO, 0));
-        }
-    }
-    let per = meter.map_or(Per::All, |meter| meter.per());
-    Ok(parts::Budget { name, channel, window, per, hard, limit, buckets, buckets_in_use }.into())
 }

@@ -128,6 +128,7 @@ trait Visitor {
 
 /// The one list of what is sealed, and under which name.
 fn each_sealed(body: &mut Body, visitor: &mut impl Visitor) {
+    in_buckets(body, visitor);
     match body {
         Body::Authorize(body) => {
             visitor.visit("advice", &mut body.advice);
@@ -152,9 +153,41 @@ fn each_sealed(body: &mut Body, visitor: &mut impl Visitor) {
         Body::Deny(body) => visitor.visit("note", &mut body.note),
         Body::DeclareIntent(body) => visitor.visit("purpose", &mut body.purpose),
         Body::Freeze(body) | Body::Thaw(body) => visitor.visit("reason", &mut body.reason),
+        Body::Grant(body) => visitor.visit("reason", &mut body.reason),
+        Body::RevokeGrant(body) => visitor.visit("reason", &mut body.reason),
         Body::ResetClock(body) => visitor.visit("reason", &mut body.reason),
         _ => {}
     }
+}
+
+/// Seals the buckets that are made from arguments as one list: the readings', the grants', and
+/// then the alerts'.
+fn in_buckets(body: &mut Body, visitor: &mut impl Visitor) {
+    let (ruling, alerts) = match body {
+        Body::Authorize(body) => (Some(&mut body.ruling), &mut body.alerts),
+        Body::Approve(body) => (Some(&mut body.ruling), &mut body.alerts),
+        Body::Settle(body) => (None, &mut body.alerts),
+        Body::Grant(body) if body.grant.sealed => {
+            return visit_all("buckets", vec![&mut body.grant.bucket], visitor);
+        }
+        _ => return,
+    };
+    let mut places = Vec::new();
+    if let Some(Ruled { decision, snapshot, .. }) = ruling {
+        let readings = decision.envelopes.iter_mut().filter(|reading| reading.sealed);
+        places.extend(readings.map(|reading| &mut reading.bucket));
+        let grants = snapshot.standing.grants.iter_mut().filter(|grant| grant.sealed);
+        places.extend(grants.map(|grant| &mut grant.bucket));
+    }
+    places.extend(alerts.iter_mut().filter(|alert| alert.sealed).map(|alert| &mut alert.bucket));
+    visit_all("buckets", places, visitor);
+}
+
+/// Visits texts that stand in several places as one list.
+fn visit_all(name: &'static str, mut places: Vec<&mut Name>, visitor: &mut impl Visitor) {
+    let mut texts: Vec<Name> = places.iter_mut().map(|place| mem::take(*place)).collect();
+    visitor.visit(name, &mut texts);
+    places.into_iter().zip(texts).for_each(|(place, text)| *place = text);
 }
 
 fn in_request(request: &mut Request, visitor: &mut impl Visitor) {
@@ -164,11 +197,8 @@ fn in_request(request: &mut Request, visitor: &mut impl Visitor) {
 }
 
 fn in_ruling(ruling: &mut Ruled, visitor: &mut impl Visitor) {
-    let findings = &mut ruling.decision.findings;
-    let mut details: Vec<Name> =
-        findings.iter_mut().map(|finding| mem::take(&mut finding.detail)).collect();
-    visitor.visit("details", &mut details);
-    findings.iter_mut().zip(details).for_each(|(finding, detail)| finding.detail = detail);
+    let details = ruling.decision.findings.iter_mut().map(|finding| &mut finding.detail);
+    visit_all("details", details.collect(), visitor);
 }
 
 struct Taker {

@@ -36,6 +36,7 @@ impl Body {
                     amount: text(body.amount),
                     amount_atomic: None,
                     estimated: body.estimated,
+                    quantities: body.quantities.clone(),
                 }
                 .into(),
             ),
@@ -58,6 +59,7 @@ impl Body {
                     max_amount: text(agent.max_amount),
                     expires: agent.expires,
                     capabilities: agent.capabilities.clone(),
+                    labels: agent.labels.clone(),
                 }
                 .into(),
             ),
@@ -79,6 +81,28 @@ impl Body {
                 .into(),
             ),
             Self::RevokeIntent(about) => Command::RevokeIntent(ByIntent::new(&about.intent)),
+            Self::Grant(body) => Command::Grant(
+                parts::GiveGrant {
+                    grant: body.grant.grant.clone(),
+                    channel: Some(body.grant.channel),
+                    envelope: body.grant.envelope.clone(),
+                    bucket: Some(body.grant.bucket.clone()),
+                    limit: body.grant.limit.map(|limit| limit.to_string()),
+                    extra: body.grant.extra.map(|extra| extra.to_string()),
+                    expires: body.grant.expires,
+                    by: Some(body.by.clone()),
+                    reason: body.reason.clone(),
+                }
+                .into(),
+            ),
+            Self::RevokeGrant(body) => Command::RevokeGrant(
+                parts::RevokeGrant {
+                    grant: body.grant.clone(),
+                    by: body.by.clone(),
+                    reason: body.reason.clone(),
+                }
+                .into(),
+            ),
             Self::Freeze(body) => Command::Freeze(reason(&body.reason)),
             Self::Thaw(body) => Command::Thaw(reason(&body.reason)),
             Self::ResetClock(body) => Command::ResetClock(reason(&body.reason)),

@@ -4,11 +4,11 @@ use crate::state::Tracked;
 use crate::view::EnvelopeUse;
 use crate::{ActionOutcome, State};
 use outlay_core_types::{
-    Action, Constraints, Decision, EnvelopeReading, Event, Facts, Name, Quantity, Request,
+    Action, Constraints, Decision, EnvelopeReading, Event, Facts, Name, ObservedVerdict, Quantity, Request,
     Timestamp,
 };
 use outlay_protocol::parts;
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 /// An action as the ledger has it.
 pub(crate) fn of(tracked: &Tracked, now: Timestamp) -> ActionOutcome {
@@ -20,7 +20,10 @@ pub(crate) fn of(tracked: &Tracked, now: Timestamp) -> ActionOutcome {
     outcome.seq = Some(tracked.seq());
     outcome.attempt = record.attempt.as_deref().cloned();
     outcome.amount = record.settled.or(outcome.amount);
-    outcome.overrun = record.settled.is_some_and(|settled| settled > tracked.asked());
+    outcome.quantities = tracked.quantities();
+    let held = |name: &Name| tracked.action().quantities.get(name).copied().unwrap_or_default();
+    outcome.overrun = record.settled.is_some_and(|settled| settled > tracked.asked())
+        || record.quantities.iter().any(|(name, &settled)| settled > held(name));
     outcome.disputed = tracked.time_of(Event::Disputed).is_some();
     (outcome.claimed, outcome.estimated, outcome.refunded) =
         (record.claimed, record.estimated, record.refunded);
@@ -80,6 +83,7 @@ fn decided(
         tightest: latest.tightest.clone(),
         constraints: constraints(shown, latest),
         reasons: shown.findings.clone(),
+        observed: ObservedVerdict::among(&shown.findings),
         envelopes: tightest_buckets(&latest.envelopes),
         facts: latest.facts.clone(),
         agent: action.agent.clone(),
@@ -88,6 +92,8 @@ fn decided(
         counterparty: action.counterparty.clone(),
         tool: action.tool.clone(),
         targets: action.targets.clone(),
+        labels: action.labels.clone(),
+        quantities: action.quantities.clone(),
         at,
         seq: None,
         request: None,
@@ -122,8 +128,11 @@ pub(crate) fn constraints(shown: &Decision, latest: &Decision) -> Constraints {
 pub(crate) fn tightest_buckets(readings: &[EnvelopeReading]) -> BTreeMap<Name, EnvelopeUse> {
     let mut envelopes = BTreeMap::<Name, EnvelopeUse>::new();
     for reading in readings {
-        let used = |used: Option<Quantity>| used.map(Quantity::units);
-        if envelopes.get(&reading.name).is_none_or(|known| used(reading.used) > used(known.used)) {
+        let room = |headroom: Quantity, used: Option<Quantity>| {
+            (headroom.units(), Reverse(used.map(Quantity::units)))
+        };
+        let own = room(reading.headroom(), reading.used);
+        if envelopes.get(&reading.name).is_none_or(|known| own < room(known.headroom, known.used)) {
             envelopes.insert(reading.name.clone(), reading.into());
         }
     }

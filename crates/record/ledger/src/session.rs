@@ -132,6 +132,7 @@ impl<'a> Session<'a> {
             Asked::Alerts(page) => Outcome::Alerts(asker.alerts(page)?),
             Asked::Agents(page) => Outcome::Agents(asker.agents(page)?),
             Asked::Intents(page) => Outcome::Intents(asker.intents(page)?),
+            Asked::Grants(page) => Outcome::Grants(asker.grants(page)?),
             Asked::Attempts(page) => Outcome::Attempts(asker.open_attempts(page)?),
             Asked::Attempt(begin) => self.begin_attempt(begin.clone())?,
             Asked::Observe(observe) => {
@@ -160,6 +161,8 @@ impl<'a> Session<'a> {
             | Asked::RevokeAgent(_)
             | Asked::DeclareIntent(_)
             | Asked::RevokeIntent(_)
+            | Asked::Grant(_)
+            | Asked::RevokeGrant(_)
             | Asked::Freeze(_)
             | Asked::Thaw(_)
             | Asked::ResetClock(_) => match self.change(command)? {
@@ -307,9 +310,14 @@ fn done(command: &Command, repeat: bool, now: Timestamp, books: &mut Books<'_>) 
         Command::RevokeIntent(by) => {
             (done.intent, done.status) = (Some(by.intent.clone()), Some(AgentStatus::Revoked))
         }
+        Command::Grant(give) => done.grant = Some(give.grant.clone()),
+        Command::RevokeGrant(revoke) => done.grant = Some(revoke.grant.clone()),
         Command::ResetClock(_) => done.now = Some(now),
         Command::Freeze(_) | Command::Thaw(_) => done.frozen = Some(books.summary.frozen),
         _ => {}
+    }
+    if let Some(grant) = &done.grant {
+        done.grant_status = books.grant(grant)?.map(|given| given.status(now));
     }
     if let Some(agent) = &done.agent {
         done.status = books.agent(agent)?.map(|agent| agent.status);

@@ -4,7 +4,7 @@ use crate::permit::PermitSlot;
 use crate::view::{self, Alert, EnvelopeUse};
 use crate::{Error, Permit, effects, parts::growing};
 use outlay_core_types::{
-    Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Fixed, Json, Name, Reading,
+    Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Fixed, Json, Labels, Name, ObservedVerdict, Quantities, Reading,
     ReadingState, Request, Resource, Timestamp, Value, Verdict, is_default,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -25,6 +25,7 @@ pub enum Outcome {
     Alerts(view::Alerts),
     Agents(view::Agents),
     Intents(view::Intents),
+    Grants(view::Grants),
     Attempts(effects::Open),
     /// An operator's command took effect, or already had.
     Done(view::Done),
@@ -108,6 +109,9 @@ growing! {
         tightest: Option<Name>,
         constraints: Constraints,
         reasons: Vec<Finding>,
+        /// What the envelopes and rules in `mode: observe` would have said.
+        #[serde(default, skip_serializing_if = "is_default")]
+        observed: Vec<ObservedVerdict>,
         /// As they stood before this action. Of several buckets, the one with the least room.
         envelopes: BTreeMap<Name, EnvelopeUse>,
         #[serde(serialize_with = "write_facts", deserialize_with = "read_facts")]
@@ -124,6 +128,12 @@ growing! {
         tool: Option<Name>,
         #[serde(default, skip_serializing_if = "is_default")]
         targets: Vec<Resource>,
+        /// The request's labels, and those that are fixed on its agent.
+        #[serde(default, skip_serializing_if = "is_default")]
+        labels: Labels,
+        /// As held, or once settled, as settled.
+        #[serde(default, skip_serializing_if = "is_default")]
+        quantities: Quantities,
         /// When it was first decided.
         at: Timestamp,
         /// The entry that first decided it. `None` when nothing was recorded.

@@ -99,6 +99,9 @@ fn chart(
     let tallies = ledger.tallies(meter, &fullest.bucket, &instants)?;
     let used = |(from, after): (&Tally, &Tally)| match budget.limit {
         Quantity::Money(_) => Quantity::Money(from.amount.saturating_sub(after.amount)),
+        Quantity::Count(_) if budget.unit.is_some() => {
+            Quantity::Count(from.quantity().saturating_sub(after.quantity()))
+        }
         Quantity::Count(_) => Quantity::Count(from.count.saturating_sub(after.count)),
     };
     let uses = tallies.iter().zip(tallies.iter().skip(window_starts.len())).map(used);

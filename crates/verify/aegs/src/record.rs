@@ -191,7 +191,8 @@ impl Source<'_> {
         let used = reading.used.map_or("not-applicable".into(), |used| used.to_string());
         Json::object([
             ("name", (&reading.name).into()),
-            ("bucket", (&reading.bucket).into()),
+            // A record has no arguments, and so no bucket that is made from them.
+            ("bucket", if reading.sealed { "(sealed)".into() } else { (&reading.bucket).into() }),
             ("window", written.and_then(|it| it.get("window")).cloned().into()),
             ("limit", reading.limit.to_string().into()),
             ("used", used.into()),

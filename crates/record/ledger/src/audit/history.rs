@@ -48,7 +48,11 @@ pub(super) fn check(
     let args_withheld = |entry: &Recorded| entry.withheld.iter().any(|name| name == "args");
     if args_withheld(entry) {
         *counters_in_doubt |=
-            active.meters.iter().any(|(_, meter)| meter.filter().reads_arguments());
+            active.meters.iter().any(|(_, meter)| meter.reads_arguments());
+    }
+    if matches!(entry.body, Body::Grant(_)) && entry.withheld.iter().any(|name| name == "buckets") {
+        *counters_in_doubt = true;
+        return Ok(Checked::Unable(Underived::ArgumentsWithheld));
     }
     let loaded = policies.load_active(books);
     let same_engines = match &loaded {
@@ -81,7 +85,7 @@ pub(super) fn check(
             return Ok(Checked::Unable(Underived::RequestWithheld));
         }
     }
-    let decides = entry.body.ruling().is_some() || matches!(entry.body, Body::Claim(_));
+    let decides = entry.body.ruling().is_some() || matches!(entry.body, Body::Claim(_) | Body::Grant(_));
     if decides && !same_engines {
         return Ok(Checked::Unable(Underived::EngineMissing));
     }
@@ -95,7 +99,7 @@ pub(super) fn check(
     clear_details(&mut stored);
     // A settlement goes without alerts while the policy file is bad, which the journal cannot show.
     if let (Body::Settle(planned), Body::Settle(stored)) = (&mut planned, &stored)
-        && (stored.alerts.is_empty() || !same_engines)
+        && (stored.alerts.is_empty() || !same_engines || *counters_in_doubt)
     {
         planned.alerts.clone_from(&stored.alerts);
     }

@@ -97,6 +97,7 @@ impl Planner<'_, '_> {
         let attempt = attempt
             .ok_or_else(|| Error::wrong_state(format!("{:?} was never dispatched", action.id)))?;
         let Observe { id, source, by, observation, .. } = observe.clone();
+        outlay_core_types::check_quantities(&observation.quantities)?;
         let Observation { state, amount, detail, receipt, .. } = observation;
         if amount.is_some_and(|amount| amount > Amount::MAX) {
             return Err(Error::invalid(outlay_core_types::AmountError::TooLarge));
@@ -191,6 +192,7 @@ impl Tracked {
             (State::Held | State::Voided, true) => {
                 let mut settle = Settle::new(&self.id, attempt.amount);
                 settle.estimated = seen.estimated;
+                settle.quantities.clone_from(&seen.quantities);
                 Some(Command::Settle(settle))
             }
             (State::Held, false) => Some(Command::void(&self.id)),

@@ -1,12 +1,12 @@
 //! Deciding an action, and taking it for execution.
 
-use super::{Planner, alerts};
+use super::Planner;
 use crate::State;
 use crate::command::{Advised, Import};
 use crate::entry::{About, Authorized, Body, Imported};
 use crate::state::Tracked;
 use crate::{Code, Error, Result};
-use outlay_core_types::{Action, Finding, Name, Request, Verdict, control};
+use outlay_core_types::{Action, Agent, Finding, Labels, Name, Request, check_labels, control};
 
 impl Planner<'_, '_> {
     pub(super) fn authorize(
@@ -16,13 +16,10 @@ impl Planner<'_, '_> {
     ) -> Result<Option<Body>> {
         let Some(request) = self.admit(request)? else { return Ok(None) };
         let action = self.action(&request)?;
-        let standing = self.books.standing(&action)?;
+        let standing = self.books.standing(&action, self.now)?;
         let ruling =
             self.decide(&action, standing, advised.map(|advised| advised.advice.clone()))?;
-        let alerts = match ruling.decision.verdict {
-            Verdict::Approve => alerts::on_hold(&*self.governor()?, &action, &ruling.decision),
-            _ => Vec::new(),
-        };
+        let alerts = self.decision_alerts(&request, &action, &ruling, ruling.decision.verdict)?;
         let advice = advised.and_then(|advised| advised.words.clone());
         Ok(Some(Body::Authorize(Box::new(Authorized { advice, alerts, request, ruling }))))
     }
@@ -50,14 +47,15 @@ impl Planner<'_, '_> {
         Ok(Action::under(request, self.books.semantics()?))
     }
 
-    /// The request with its id filled in, or `None` when it repeats an earlier one.
+    /// The request with its id and fixed labels filled in, or `None` when it repeats an earlier one.
     fn admit(&mut self, request: &Request) -> Result<Option<Request>> {
         request.check()?;
+        let mut request = request.clone();
         let id = match &request.id {
             None => self.books.random.action_id(self.now)?,
             Some(id) => match self.books.find_action(id)? {
                 None => id.clone(),
-                Some(earlier) if is_repeat(request, &earlier) => return Ok(None),
+                Some(earlier) if is_repeat(&request, &earlier) => return Ok(None),
                 Some(_) => {
                     let message =
                         format!("the id {id:?} belongs to a different request: use a new id");
@@ -65,9 +63,17 @@ impl Planner<'_, '_> {
                 }
             },
         };
-        let mut request = request.clone();
         request.id = Some(id);
+        self.add_fixed_labels(&mut request)?;
         Ok(Some(request))
+    }
+
+    /// Adds the labels that are fixed on the agent or its ancestors. One that the request
+    /// contradicts stays as it was sent, for the identity engine to refuse.
+    pub(crate) fn add_fixed_labels(&mut self, request: &mut Request) -> Result<()> {
+        let lineage = self.books.lineage(request.agent.as_deref().unwrap_or(Action::DEFAULT_AGENT))?;
+        add_labels_of(&lineage, &mut request.labels);
+        Ok(check_labels(&request.labels)?)
     }
 
     pub(super) fn claim(&mut self, id: &Name) -> Result<Option<Body>> {
@@ -111,6 +117,12 @@ impl Planner<'_, '_> {
     }
 }
 
+fn add_labels_of(lineage: &[Agent], labels: &mut Labels) {
+    for (name, value) in lineage.iter().flat_map(|agent| &agent.labels) {
+        labels.entry(name.clone()).or_insert_with(|| value.clone());
+    }
+}
+
 /// Whether both ask for the same thing, however each is spelt.
 fn is_repeat(request: &Request, earlier: &Tracked) -> bool {
     let asset = &earlier.latest().decision.asset;
@@ -121,11 +133,14 @@ fn is_repeat(request: &Request, earlier: &Tracked) -> bool {
         }
         action
     };
-    let (before, action) = (earlier.request(), Action::under(request, earlier.action().semantics));
+    let before = earlier.request();
+    let mut action = Action::under(request, earlier.action().semantics);
+    add_labels_of(earlier.first_lineage(), &mut action.labels);
     let same_bad_amount =
         (&request.amount, &request.amount_atomic) == (&before.amount, &before.amount_atomic);
     (action.bad_amount.is_none() || same_bad_amount)
         && (&request.purpose, &request.claims, &request.upstream)
             == (&before.purpose, &before.claims, &before.upstream)
+        && request.provisional == before.provisional
         && settled_spelling(action) == settled_spelling(earlier.action().clone())
 }

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod authorize;
+mod grants;
 mod money;
 mod registry;
 mod review;
@@ -12,7 +13,7 @@ use crate::command::{Command, read_amount};
 use crate::entry::{Body, ClockReset, Explained, Ruled};
 use crate::state::{Books, Tracked};
 use crate::{Error, Result};
-use outlay_core_types::{Action, Advice, AgentStatus, Standing, Timestamp};
+use outlay_core_types::{Action, Advice, AgentStatus, Snapshot, Standing, Timestamp};
 use outlay_governor::Governor;
 use outlay_protocol::parts::Asked;
 use std::sync::Arc;
@@ -48,6 +49,8 @@ impl Planner<'_, '_> {
             Asked::RevokeAgent(by) => self.set_status(&by.agent, AgentStatus::Revoked),
             Asked::DeclareIntent(declare) => self.declare_intent(declare),
             Asked::RevokeIntent(by) => self.revoke_intent(&by.intent),
+            Asked::Grant(give) => self.give_grant(give),
+            Asked::RevokeGrant(revoke) => self.revoke_grant(revoke),
             Asked::Freeze(why) => {
                 Ok((!frozen).then(|| Body::Freeze(Explained { reason: why.reason.clone() })))
             }
@@ -69,6 +72,7 @@ impl Planner<'_, '_> {
             | Asked::Attempts(_)
             | Asked::Alerts(_)
             | Asked::Agents(_)
+            | Asked::Grants(_)
             | Asked::Intents(_) => {
                 Err(Error::invalid(format!("{} writes no entry of its own", command.name())))
             }
@@ -80,7 +84,26 @@ impl Planner<'_, '_> {
     }
 
     /// Decides an action on the state as it is now.
+    ///
+    /// Only a decision says which buckets the action touches, so where those turn out to have
+    /// grants, it is made a second time with them.
     pub(crate) fn decide(
+        &mut self,
+        action: &Action,
+        standing: Standing,
+        advice: Option<Advice>,
+    ) -> Result<Ruled> {
+        let ruled = self.decide_on(action, standing, advice)?;
+        let grants = self.books.grants_for(action.channel, &ruled.decision.envelopes, self.now)?;
+        if grants == ruled.snapshot.standing.grants {
+            return Ok(ruled);
+        }
+        let Snapshot { mut standing, advice, .. } = ruled.snapshot;
+        standing.grants = grants;
+        self.decide_on(action, standing, advice)
+    }
+
+    fn decide_on(
         &mut self,
         action: &Action,
         standing: Standing,
@@ -97,7 +120,7 @@ impl Planner<'_, '_> {
     /// Decides a recorded action again. It has its place in the queue already, or needs none.
     fn decide_again(&mut self, tracked: &Tracked) -> Result<Ruled> {
         let action = self.action(tracked.request())?;
-        let mut standing = self.books.standing(&action)?;
+        let mut standing = self.books.standing(&action, self.now)?;
         standing.pending = 0;
         self.decide(&action, standing, tracked.latest().snapshot.advice.clone())
     }

@@ -1,17 +1,17 @@
 //! The end of a hold, and what can happen to a settlement.
 
-use super::{Planner, alerts, read_amount};
+use super::{Planner, read_amount};
 use crate::State;
 use crate::command::{Refund, Settle};
 use crate::entry::{About, Body, Refunded, Settled};
-use crate::state::{Tracked, keys};
-use crate::view::Alert;
+use crate::state::keys;
 use crate::{Error, Result};
-use outlay_core_types::{Amount, Event, Name, Request};
+use outlay_core_types::{Amount, Event, Name, Request, check_quantities};
 
 impl Planner<'_, '_> {
     pub(super) fn settle(&mut self, settle: &Settle) -> Result<Option<Body>> {
         let amount = settle.stated_amount()?;
+        check_quantities(&settle.quantities)?;
         let action = self.books.action(&settle.id)?;
         let amount = amount.or(action.action().amount);
         let settled = action.record.settled.unwrap_or_default();
@@ -20,43 +20,33 @@ impl Planner<'_, '_> {
             state @ (State::Held | State::Voided)
                 if state == State::Held || action.took_effect() =>
             {
-                let alerts = self.overrun_alerts(&action, amount.unwrap_or_default())?;
-                Ok(Some(Body::Settle(Settled {
-                    alerts,
+                let mut settled = Settled {
+                    alerts: Vec::new(),
                     amount,
                     estimated: settle.estimated,
-                    id: action.id,
-                })))
+                    id: action.id.clone(),
+                    quantities: settle.quantities.clone(),
+                };
+                settled.alerts = self.settlement_alerts(&action, &settled)?;
+                Ok(Some(Body::Settle(settled)))
             }
-            State::Settled if amount.unwrap_or_default() == settled => Ok(None),
+            State::Settled if amount.unwrap_or_default() == settled => {
+                let mut stated = action.action().quantities.clone();
+                stated.extend(settle.quantities.clone());
+                match stated == action.quantities() {
+                    true => Ok(None),
+                    false => Err(Error::wrong_state(format!(
+                        "{:?} has been settled with other quantities already",
+                        action.id
+                    ))),
+                }
+            }
             State::Settled => Err(Error::wrong_state(format!(
                 "{:?} has been settled for {settled} already; `refund` gives money back",
                 action.id
             ))),
             _ => Err(self.cannot("settle", &action)),
         }
-    }
-
-    /// A bad policy never stops a settlement: it only goes without alerts.
-    fn overrun_alerts(&mut self, action: &Tracked, amount: Amount) -> Result<Vec<Alert>> {
-        let (Ok(governor), true) = (self.governor(), amount > action.asked()) else {
-            return Ok(Vec::new());
-        };
-        let mut priced = action.action().clone();
-        priced.amount = Some(amount);
-        let decision = match self.decide(&priced, action.latest().snapshot.standing.clone(), None) {
-            Ok(ruling) => ruling.decision,
-            Err(error) if error.is_fault() => return Err(error),
-            Err(_) => return Ok(Vec::new()),
-        };
-        let times = (action.time_of(Event::Allowed).unwrap_or_default(), self.now);
-        Ok(alerts::on_overrun(
-            &governor,
-            priced.channel,
-            &decision,
-            amount.saturating_sub(action.asked()),
-            times,
-        ))
     }
 
     pub(super) fn void(&mut self, id: &Name) -> Result<Option<Body>> {

@@ -5,7 +5,7 @@ use crate::command::{DeclareIntent, RegisterAgent};
 use crate::entry::{AboutAgent, AboutIntent, Body, Declared};
 use crate::state::Books;
 use crate::{Code, Error, Result};
-use outlay_core_types::{Action, Agent, AgentStatus, Glob, Intent, Name, Request};
+use outlay_core_types::{Action, Agent, AgentStatus, Glob, Intent, Name, Request, check_labels};
 
 /// Each is read on every action of the agent that names none.
 const MAX_LIVE_INTENTS: usize = 1024;
@@ -22,6 +22,9 @@ impl Planner<'_, '_> {
         (agent.parent, agent.team) = (register.parent.clone(), register.team.clone());
         agent.max_amount = read_amount("max_amount", register.max_amount.as_deref(), None)?;
         (agent.expires, agent.capabilities) = (register.expires, register.capabilities.clone());
+        check_labels(&register.labels)?;
+        agent.labels.clone_from(&register.labels);
+        self.check_inherited_labels(&agent)?;
         check_length("capabilities", agent.capabilities.as_deref())?;
         for grant in agent.capabilities.iter_mut().flatten() {
             grant.targets = resource_patterns("targets", grant.targets.as_deref())?;
@@ -47,6 +50,22 @@ impl Planner<'_, '_> {
             }
         }
         Ok(Some(Body::RegisterAgent(agent)))
+    }
+
+    /// A delegate that contradicted a label which it inherits could never act.
+    fn check_inherited_labels(&mut self, agent: &Agent) -> Result<()> {
+        let Some(parent) = &agent.parent else { return Ok(()) };
+        for ancestor in self.books.lineage(parent)? {
+            for (name, fixed) in &ancestor.labels {
+                if agent.labels.get(name).is_some_and(|own| own != fixed) {
+                    return Err(Error::invalid(format!(
+                        "labels.{name} is fixed as {fixed:?} on {:?}, and its delegates inherit that",
+                        ancestor.agent
+                    )));
+                }
+            }
+        }
+        Ok(())
     }
 
     fn check_parent(&mut self, name: &Name, parent: &Name) -> Result<()> {

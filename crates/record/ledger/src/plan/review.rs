@@ -1,6 +1,6 @@
 //! People's answers to pending actions.
 
-use super::{Planner, alerts};
+use super::Planner;
 use crate::State;
 use crate::command::Answer;
 use crate::entry::{Approval, Approved, Body, Denied, Ruled};
@@ -31,12 +31,11 @@ impl Planner<'_, '_> {
         if again && result == Approval::Counted {
             return Ok(None);
         }
-        let alerts = match result {
-            Approval::Held => {
-                alerts::on_hold(&*self.governor()?, action.action(), &ruling.decision)
-            }
-            _ => Vec::new(),
+        let verdict = match result {
+            Approval::Held => Verdict::Approve,
+            _ => ruling.decision.verdict.max(Verdict::Review),
         };
+        let alerts = self.decision_alerts(action.request(), action.action(), &ruling, verdict)?;
         let (by, note) = (answer.by.clone(), answer.note.clone());
         Ok(Some(Body::Approve(Box::new(Approved {
             alerts,

@@ -1,11 +1,11 @@
 //! An action's record, and the indexes and counters that follow from it.
 
 use super::{Books, decode, keys};
-use crate::entry::{Body, Ruled};
+use crate::entry::{Body, Ruled, Settled};
 use crate::{Code, Error, Result};
 use crate::{Recorded, State};
 use outlay_core_types::{
-    Action, Amount, Digest, Domain, Duration, Event, Name, Request, Review, Timestamp, is_default,
+    Action, Agent, Amount, Case, Digest, Domain, Duration, Event, Meter, Name, Per, Quantities, Request, Review, Tally, Timestamp, is_default,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -34,6 +34,9 @@ pub(crate) struct Record {
     pub(crate) claimed: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) settled: Option<Amount>,
+    /// The quantities that its settlement stated.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) quantities: Quantities,
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) estimated: bool,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -49,6 +52,18 @@ pub(super) struct Mark {
     pub(super) event: Event,
     pub(super) at: Timestamp,
     pub(super) seq: u64,
+}
+
+impl Mark {
+    /// Whether the meter counts this kind of event.
+    pub(super) fn is_for(&self, meter: &Meter) -> bool {
+        self.event == marked_as(meter.event())
+    }
+}
+
+/// The mark at which a meter's event is counted.
+fn marked_as(event: Event) -> Event {
+    if event == Event::Unvoided { Event::Allowed } else { event }
 }
 
 impl From<(Event, i64, u64)> for Mark {
@@ -76,10 +91,18 @@ impl Record {
             denied_by: None,
             claimed: false,
             settled: None,
+            quantities: Quantities::new(),
             estimated: false,
             refunded: None,
             attempt: None,
         }
+    }
+
+    pub(super) fn settle(&mut self, settled: &Settled) {
+        self.state = State::Settled;
+        self.settled = settled.amount;
+        self.estimated = settled.estimated;
+        self.quantities.clone_from(&settled.quantities);
     }
 }
 
@@ -136,6 +159,11 @@ impl Tracked {
         &self.opening.action
     }
 
+    /// The agent and its ancestors, as they were registered when the request came.
+    pub(crate) fn first_lineage(&self) -> &[Agent] {
+        &self.opening.ruling.snapshot.standing.lineage
+    }
+
     /// The decision whose findings people are shown, and whose verdict stands.
     pub(crate) fn shown(&self) -> &Ruled {
         &self.shown
@@ -189,12 +217,55 @@ impl Tracked {
             .saturating_sub(self.record.refunded.unwrap_or_default())
     }
 
-    pub(super) fn amount_in(&self, event: Event) -> Amount {
-        match (event, self.record.state) {
+    /// Whether it holds only the most that it can cost, which is not yet spend.
+    pub(crate) fn is_provisionally_held(&self) -> bool {
+        self.request().provisional && self.record.state == State::Held
+    }
+
+    /// The action as a settlement would leave it.
+    pub(crate) fn as_settled(&self, settled: &Settled) -> Self {
+        let mut after = self.clone();
+        after.record.settle(settled);
+        after
+    }
+
+    /// The quantities as held, or as settled where the settlement stated them.
+    pub(crate) fn quantities(&self) -> Quantities {
+        let mut quantities = self.action().quantities.clone();
+        quantities.extend(self.record.quantities.clone());
+        quantities
+    }
+
+    /// What the action, as it now stands, adds to each of its buckets in a meter.
+    pub(crate) fn weight_in(&self, meter: &Meter) -> Tally {
+        let (asked, settled) = match meter.quantity() {
+            None => (self.asked(), self.net()),
+            Some(name) => {
+                let asked = self.action().quantities.get(name);
+                let total = |quantity: Option<&u64>| Amount::total(quantity.map_or(0, |&n| n.into()));
+                (total(asked), total(self.record.quantities.get(name).or(asked)))
+            }
+        };
+        let in_event = match (meter.event(), self.record.state) {
+            (Event::Unvoided, State::Voided) => return Tally::default(),
             (Event::Allowed, State::Voided) => Amount::ZERO,
-            (_, State::Settled) => self.net(),
-            _ => self.asked(),
+            (_, State::Settled) => settled,
+            _ => asked,
+        };
+        Tally { count: 1, amount: meter.weigh(in_event, asked) }
+    }
+
+    /// The buckets of a meter that it counts in.
+    pub(crate) fn buckets_in(&self, meter: &Meter) -> Vec<Name> {
+        let ruling = self.latest();
+        let mut case = Case::new(self.action(), &ruling.snapshot.standing, self.at());
+        case.asset = &ruling.decision.asset;
+        if meter.per() == Per::Intent && meter.counts(&case) {
+            return ruling.decision.intents.clone();
         }
+        let mut buckets = Vec::new();
+        meter.each_bucket(&case, |bucket| buckets.push(bucket.clone()));
+        buckets
     }
 }
 
@@ -250,12 +321,9 @@ impl Books<'_> {
     /// Stores an action's new state, and brings the counters, the holds and the queue in line with it.
     pub(super) fn save(&mut self, before: Option<&Tracked>, after: &Tracked) -> Result<()> {
         let policy = self.active_policy()?.unwrap_or_default();
-        for mark in &after.record.marks {
+        for &mark in &after.record.marks {
             let counted = before.filter(|before| before.time_of(mark.event).is_some());
-            let counted = counted.map(|before| before.amount_in(mark.event));
-            if counted != Some(after.amount_in(mark.event)) {
-                self.count(&policy.meters, after, mark.event, mark.at, counted)?;
-            }
+            self.count(&policy.meters, mark, counted, after)?;
         }
         let was_held = before.is_some_and(|before| before.record.state == State::Held);
         if was_held != (after.record.state == State::Held) {

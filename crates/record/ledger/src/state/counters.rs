@@ -1,20 +1,18 @@
 //! The meters that the policy in force keeps, and the counting of actions in them.
 
-use super::actions::Opening;
+use super::actions::Mark;
 use super::cache::Codec;
-use super::series::{Pages, Series};
-use super::{Books, Tracked, checked, keys, not_text, unreadable};
+use super::keys::Part;
+use super::series::{Numbering, Pages, Series};
+use super::{Books, Tracked, keys, unreadable};
 use crate::entry::PolicyChange;
-use crate::store::{CHUNK, Table, end_of};
+use crate::store::{Table, end_of};
 use crate::{Error, Result};
-use crate::{Recorded, parallel};
-use outlay_core_types::{
-    Amount, Case, Digest, Event, Meter, MeterId, Name, Per, Semantics, Tally, Timestamp,
-};
+use outlay_core_types::{Digest, Event, Meter, MeterId, Name, Per, Semantics, Tally, Timestamp};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// The last policy entry, with a number for each meter under which its series are kept.
+/// The last policy entry, with the meters that it keeps.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ActivePolicy {
     pub(crate) digest: Digest,
@@ -39,6 +37,16 @@ impl Default for ActivePolicy {
     }
 }
 
+/// A meter, and the number under which its series are kept.
+///
+/// Numbered meters with one key share a range of rows, so that a decision reads few pages of the
+/// database. A meter with the number [`APART`] has a range to itself, under its id, and its rows do
+/// not depend on when they were filled. Only the plain meters of a ledger's first policy, and those
+/// from version 1 of the semantics, are numbered.
+pub(super) type Kept = (u32, Meter);
+
+const APART: u32 = 0;
+
 impl Books<'_> {
     /// The version of the semantics that the last policy entry put in force.
     pub(crate) fn semantics(&mut self) -> Result<Semantics> {
@@ -59,85 +67,78 @@ impl Books<'_> {
         bucket: &str,
         since: Timestamp,
     ) -> Result<Tally> {
-        let (number, per) = self.kept(meter)?;
-        let key = keys::series(&mut self.cache.key, per, bucket, number);
+        let policy = self.active_policy()?.unwrap_or_default();
+        let kept = policy.kept(meter)?;
+        let key = series_key(&mut self.cache.key, kept, bucket);
         let Some(series) = self.cache.series.get(self.store, key)? else {
             return Ok(Tally::default());
         };
-        let made = &mut self.summary.pages;
-        series.since(
-            since,
-            &mut Pages { store: self.store, rows: &mut self.cache.pages, made, meter: number },
-        )
+        let numbering = numbering(kept.0, key, &mut self.summary.pages);
+        series.since(since, &mut Pages { store: self.store, rows: &mut self.cache.pages, numbering })
     }
 
-    /// Visits every bucket of a meter that has events from `since` on.
+    /// Visits every bucket of a meter that has events from `since` on. A sealed bucket is given as
+    /// its digest, which [`Books::unseal_bucket`] spells.
     pub(crate) fn each_tally(
         &mut self,
         meter: MeterId,
         since: Timestamp,
         mut visit: impl FnMut(Name, Tally),
     ) -> Result<()> {
-        let (number, per) = self.kept(meter)?;
-        let prefix = keys::series_per(per);
+        let policy = self.active_policy()?.unwrap_or_default();
+        let kept = policy.kept(meter)?;
+        let prefix = series_prefix(kept);
         self.each_row(&prefix, |books, (key, value)| {
-            if let Some((bucket, _)) =
-                keys::split_series(&prefix, &key).filter(|(_, meter)| *meter == number)
-            {
-                let (rows, made) = (&mut books.cache.pages, &mut books.summary.pages);
-                let series = Series::decode(value).ok_or_else(|| unreadable(&key))?;
-                let tally = series
-                    .since(since, &mut Pages { store: books.store, rows, made, meter: number })?;
-                if tally.count > 0 {
-                    visit(Name::new(&String::from_utf8_lossy(bucket)), tally);
-                }
+            let Some(bucket) = bucket_of(kept, &prefix, &key) else { return Ok(()) };
+            let series = Series::decode(value).ok_or_else(|| unreadable(&key))?;
+            let numbering = numbering(kept.0, &key, &mut books.summary.pages);
+            let mut pages = Pages { store: books.store, rows: &mut books.cache.pages, numbering };
+            let tally = series.since(since, &mut pages)?;
+            if tally.count > 0 {
+                visit(Name::new(&String::from_utf8_lossy(bucket)), tally);
             }
             Ok(())
         })
     }
 
-    fn kept(&mut self, id: MeterId) -> Result<(u32, Per)> {
-        if self.cache.policy.is_none() {
-            self.active_policy()?;
-        }
-        let mut meters = self.cache.policy.iter().flat_map(|policy| &policy.meters);
-        let kept = meters
-            .find(|(_, meter)| meter.id() == id)
-            .map(|(number, meter)| (*number, meter.per()));
-        kept.ok_or_else(|| Error::invalid("an engine asked for a counter that it did not declare"))
+    /// Spells a sealed bucket from the arguments of an action that counts in it.
+    pub(crate) fn unseal_bucket(&mut self, meter: &Meter, digest: Name) -> Result<Name> {
+        let key = keys::named(&keys::apart_rows(meter.id(), Part::Example), &digest);
+        let Some(seq) = self.get(&key)? else { return Ok(digest) };
+        let buckets = self.action_at(seq)?.buckets_in(meter);
+        let is_it = |bucket: &Name| keys::apart_row(meter, Part::Example, bucket) == key;
+        Ok(buckets.into_iter().find(is_it).unwrap_or(digest))
     }
 
-    /// Counts an action's event, or corrects the amount `from` that it was counted with.
+    /// Counts an action's event, or corrects what it was counted as when the action stood as `before`.
     pub(super) fn count(
         &mut self,
-        meters: &[(u32, Meter)],
+        meters: &[Kept],
+        mark: Mark,
+        before: Option<&Tracked>,
         action: &Tracked,
-        event: Event,
-        at: Timestamp,
-        from: Option<Amount>,
     ) -> Result<()> {
-        let ruling = action.latest();
-        let mut case = Case::new(action.action(), &ruling.snapshot.standing, at);
-        case.asset = &ruling.decision.asset;
-        let (amount, mut buckets) = (action.amount_in(event), Vec::new());
-        for (number, meter) in meters.iter().filter(|(_, meter)| meter.event() == event) {
-            let weigh = |amount| meter.weigh(amount, action.asked());
-            let (from, amount) = (from.map(weigh), weigh(amount));
-            let mut note = |bucket: &Name| buckets.push(bucket.clone());
-            match meter.per() {
-                Per::Intent if meter.counts(&case) => {
-                    ruling.decision.intents.iter().for_each(&mut note)
-                }
-                _ => meter.each_bucket(&case, &mut note),
+        for kept @ (number, meter) in meters.iter().filter(|(_, meter)| mark.is_for(meter)) {
+            if action.request().provisional {
+                self.index_provisional_hold(meter, mark, action);
             }
-            for bucket in buckets.drain(..) {
-                let key = keys::series(&mut self.cache.key, meter.per(), &bucket, *number);
-                let series = self.cache.series.edit(self.store, key)?.get_or_insert_default();
-                let (rows, made) = (&mut self.cache.pages, &mut self.summary.pages);
-                let mut pages = Pages { store: self.store, rows, made, meter: *number };
+            let (from, to) = (before.map(|before| before.weight_in(meter)), action.weight_in(meter));
+            if from == Some(to) {
+                continue;
+            }
+            for bucket in action.buckets_in(meter) {
+                let key = series_key(&mut self.cache.key, kept, &bucket);
+                let row = self.cache.series.edit(self.store, key)?;
+                let is_new = row.is_none();
+                let series = row.get_or_insert_default();
+                let numbering = numbering(*number, key, &mut self.summary.pages);
+                let mut pages = Pages { store: self.store, rows: &mut self.cache.pages, numbering };
                 match from {
-                    Some(from) => series.correct(at, from, amount, &mut pages)?,
-                    None => series.add(at, amount, &mut pages),
+                    Some(from) => series.correct(mark.at, from, to, &mut pages)?,
+                    None => series.add(mark.at, to, &mut pages),
+                }
+                if is_new && meter.has_sealed_buckets() {
+                    self.put(keys::apart_row(meter, Part::Example, &bucket), &action.seq());
                 }
             }
         }
@@ -153,15 +154,21 @@ impl Books<'_> {
         let before = self.active_policy()?.unwrap_or_default();
         let (mut meters, mut new, mut meters_made) = (Vec::new(), Vec::new(), before.meters_made);
         for meter in change.meters {
-            let kept = before.meters.iter().find(|(_, known)| known.id() == meter.id());
-            meters.push(kept.cloned().unwrap_or_else(|| {
-                meters_made += 1;
-                new.push((meters_made, meter.clone()));
-                (meters_made, meter)
-            }));
+            if let Ok(kept) = before.kept(meter.id()) {
+                meters.push(kept.clone());
+                continue;
+            }
+            let is_general = meter.per() == Per::Key
+                || meter.quantity().is_some()
+                || meter.event() == Event::Unvoided;
+            let is_apart = is_general || before.semantics > Semantics::V1;
+            meters_made += u32::from(!is_apart);
+            let kept = (if is_apart { APART } else { meters_made }, meter);
+            new.push(kept.clone());
+            meters.push(kept);
         }
-        for (number, meter) in before.meters.iter().filter(|gone| !meters.contains(gone)) {
-            self.drop_meter(*number, meter.per())?;
+        for gone in before.meters.iter().filter(|gone| !meters.contains(gone)) {
+            self.drop_meter(gone)?;
         }
         let PolicyChange { digest, source, engines, semantics, .. } = change;
         if semantics > Semantics::V1 {
@@ -176,79 +183,69 @@ impl Books<'_> {
     /// Counts everything afresh, after the times of actions have changed.
     pub(super) fn recount(&mut self) -> Result<()> {
         let policy = self.active_policy()?.unwrap_or_default();
-        policy
-            .meters
-            .iter()
-            .try_for_each(|(number, meter)| self.drop_meter(*number, meter.per()))?;
+        policy.meters.iter().try_for_each(|kept| self.drop_meter(kept))?;
         self.fill(&policy.meters)
     }
 
-    fn drop_meter(&mut self, number: u32, per: Per) -> Result<()> {
-        let prefix = keys::series_per(per);
-        self.each_row(&prefix, |books, (key, _)| {
-            if keys::split_series(&prefix, &key).is_some_and(|(_, meter)| meter == number) {
-                books.cache.series.set(key, None);
-            }
-            Ok(())
-        })?;
-        let pages = keys::pages_of(number);
+    fn drop_meter(&mut self, kept @ (number, meter): &Kept) -> Result<()> {
+        if *number != APART {
+            let prefix = series_prefix(kept);
+            self.each_row(&prefix, |books, (key, _)| {
+                if bucket_of(kept, &prefix, &key).is_some() {
+                    books.cache.series.set(key, None);
+                }
+                Ok(())
+            })?;
+            self.clear(&keys::pages_of(*number))?;
+        }
+        self.clear(&keys::apart(meter.id()))
+    }
+
+    /// Deletes every row that begins with `prefix`.
+    fn clear(&mut self, prefix: &[u8]) -> Result<()> {
+        self.flush()?;
+        self.cache.rows = Default::default();
+        self.cache.series = Default::default();
         self.cache.pages = Default::default();
-        self.store.clear(Table::State, &pages, &end_of(&pages))
-    }
-
-    /// Goes through the journal, whose order is the order of time, and counts each event as it now stands.
-    fn fill(&mut self, meters: &[(u32, Meter)]) -> Result<()> {
-        let (mut from, end, trusted) = (0, self.summary.head.entries, self.cache.trusts_entries);
-        let read = |(seq, bytes): &(u64, Vec<u8>)| Step::read(*seq, bytes, trusted);
-        let mut steps: Vec<Result<Option<Step>>> = Vec::new();
-        while from < end && !meters.is_empty() {
-            self.flush()?;
-            let mut entries = self.read_journal(from, CHUNK)?;
-            let last =
-                entries.last().ok_or_else(|| Error::damaged(format!("entry {from} is missing")))?;
-            from = last.0.saturating_add(1);
-            entries.retain(|(seq, _)| *seq < end);
-            let count_earlier =
-                || steps.into_iter().try_for_each(|step| self.count_step(meters, step));
-            let counted;
-            (counted, steps) = parallel::beside(count_earlier, &entries, read);
-            counted?;
-        }
-        steps.into_iter().try_for_each(|step| self.count_step(meters, step))
-    }
-
-    fn count_step(&mut self, meters: &[(u32, Meter)], step: Result<Option<Step>>) -> Result<()> {
-        let Some(Step { seq, bytes, id, opening }) = step? else { return Ok(()) };
-        let Some(record) = self.record(&id)? else { return Ok(()) };
-        if let Some(opening) = opening {
-            self.cache.openings.remember(opening, bytes);
-        }
-        let counted = |event: Event| meters.iter().any(|(_, meter)| meter.event() == event);
-        let mark = record.marks.iter().copied().find(|mark| mark.seq == seq && counted(mark.event));
-        let Some(mark) = mark else { return Ok(()) };
-        let action = self.track(id, record)?;
-        self.count(meters, &action, mark.event, mark.at, None)
+        self.store.clear(Table::State, prefix, &end_of(prefix))
     }
 }
 
-/// What filling a meter needs of an entry about an action.
-struct Step {
-    seq: u64,
-    bytes: usize,
-    id: Name,
-    opening: Option<Opening>,
+impl ActivePolicy {
+    fn kept(&self, id: MeterId) -> Result<&Kept> {
+        let kept = self.meters.iter().find(|(_, meter)| meter.id() == id);
+        kept.ok_or_else(|| Error::invalid("an engine asked for a counter that it did not declare"))
+    }
 }
 
-impl Step {
-    fn read(seq: u64, bytes: &[u8], trusted: bool) -> Result<Option<Self>> {
-        let line = str::from_utf8(bytes).map_err(|_| not_text(seq))?;
-        let entry = checked(seq, line, trusted)?;
-        // A policy is long to read, and about no action.
-        if entry.kind() == "policy" {
-            return Ok(None);
-        }
-        let entry = Recorded::from_entry(&entry)?;
-        let id = entry.body.id().cloned();
-        Ok(id.map(|id| Self { seq, bytes: line.len(), id, opening: Opening::of(seq, entry) }))
+/// Spells the key of a bucket's series in `key`.
+fn series_key<'a>(key: &'a mut Vec<u8>, (number, meter): &Kept, bucket: &str) -> &'a [u8] {
+    if *number != APART {
+        return keys::series(key, meter.per(), bucket, *number);
+    }
+    *key = keys::apart_row(meter, Part::Series, bucket);
+    key
+}
+
+/// What the keys of a meter's series begin with. A numbered meter shares it with others.
+fn series_prefix((number, meter): &Kept) -> Vec<u8> {
+    match *number {
+        APART => keys::apart_rows(meter.id(), Part::Series),
+        _ => keys::series_per(meter.per()),
+    }
+}
+
+/// The bucket in a key that begins with [`series_prefix`], unless the row is another meter's.
+fn bucket_of<'a>((number, _): &Kept, prefix: &[u8], key: &'a [u8]) -> Option<&'a [u8]> {
+    match *number {
+        APART => key.strip_prefix(prefix),
+        _ => keys::split_series(prefix, key).filter(|(_, of)| of == number).map(|(bucket, _)| bucket),
+    }
+}
+
+fn numbering<'a>(meter: u32, series: &'a [u8], made: &'a mut u64) -> Numbering<'a> {
+    match meter {
+        APART => Numbering::BySeries(series),
+        _ => Numbering::ByLedger { meter, made },
     }
 }

@@ -14,6 +14,10 @@ impl Books<'_> {
             0 => self.delete(key),
             bits => self.put(key, &bits),
         }
+        if action.request().provisional {
+            let open = &mut self.summary.provisional_holds;
+            *open = if held { *open + 1 } else { open.saturating_sub(1) };
+        }
         let totals = &mut self.summary.held;
         let total = match action.action().channel {
             Channel::External => &mut totals.external,

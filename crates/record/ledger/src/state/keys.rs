@@ -1,10 +1,13 @@
 //! The keys of the state table. The first byte says what a row is.
 
-use outlay_core_types::{Channel, Digest, Domain, Keyword, Per, Timestamp};
+use outlay_core_types::{Channel, Digest, Domain, Keyword, Meter, MeterId, Per, Timestamp};
 
 pub(crate) const SUMMARY: &[u8] = b"h";
 pub(crate) const ACTIVE_POLICY: &[u8] = b"m";
 pub(crate) const ACTIONS: &[u8] = b"a";
+pub(crate) const GRANTS: &[u8] = b"bn";
+pub(crate) const BUCKET_GRANTS: &[u8] = b"bb";
+const GRANTED_ENVELOPES: &[u8] = b"be";
 pub(crate) const POLICIES: &[u8] = b"d";
 pub(crate) const ATTEMPT_IDS: &[u8] = b"ea";
 pub(crate) const INTENT_KEYS: &[u8] = b"ek";
@@ -16,12 +19,32 @@ pub(crate) const AGENT_INTENTS: &[u8] = b"j";
 pub(crate) const ALERTS: &[u8] = b"l";
 pub(crate) const HOLDS: &[u8] = b"o";
 pub(crate) const PENDING: &[u8] = b"p";
+pub(crate) const RAISED: &[u8] = b"q";
 pub(crate) const REFUNDS: &[u8] = b"r";
 pub(crate) const SERIES: &[u8] = b"s";
 pub(crate) const PAGES: &[u8] = b"t";
+pub(crate) const APART: &[u8] = b"u";
+pub(crate) const OBSERVED: &[u8] = b"w";
 
 /// Longer buckets are cut, and told apart by their digest.
 const MAX_BUCKET_BYTES: usize = 200;
+/// How much of a digest a key holds, where that is enough to keep rows apart.
+const SHORT_DIGEST_BYTES: usize = 16;
+const BUCKET: Domain = Domain::new("outlay/bucket/v1");
+
+/// The kinds of row that a meter has under [`apart`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Part {
+    /// A bucket's series.
+    Series = b's',
+    /// The first entry of an action in a sealed bucket, from which the bucket can be spelt.
+    Example = b'e',
+    /// A page of a series.
+    Page = b'p',
+    /// An open provisional hold in a bucket.
+    Hold = b'h',
+}
 
 pub(crate) fn named(table: &[u8], name: &str) -> Vec<u8> {
     [table, name.as_bytes()].concat()
@@ -44,6 +67,22 @@ pub(crate) fn agent_intents(agent: &str, channel: Channel) -> Vec<u8> {
     [AGENT_INTENTS, channel.as_str().as_bytes(), b"/", agent.as_bytes()].concat()
 }
 
+/// The row that says that an envelope has had a grant.
+pub(crate) fn granted_envelope(channel: Channel, envelope: &str) -> Vec<u8> {
+    [GRANTED_ENVELOPES, channel.as_str().as_bytes(), b"/", envelope.as_bytes()].concat()
+}
+
+/// The row of a table for one bucket of an envelope.
+pub(crate) fn bucket(table: &[u8], channel: Channel, envelope: &str, bucket: &str) -> Vec<u8> {
+    let parts = serde_json::to_vec(&(channel, envelope, bucket)).unwrap_or_default();
+    [table, Digest::of(BUCKET, &[&parts]).as_bytes()].concat()
+}
+
+/// The open provisional holds in one bucket of a meter, each of which is numbered under this.
+pub(crate) fn provisional_holds(meter: MeterId, bucket: &str) -> Vec<u8> {
+    [&apart_rows(meter, Part::Hold), short(&Digest::of(BUCKET, &[bucket.as_bytes()]))].concat()
+}
+
 pub(crate) fn pending(deadline: Timestamp, seq: u64) -> Vec<u8> {
     [PENDING, &deadline.micros().to_be_bytes(), &seq.to_be_bytes()].concat()
 }
@@ -59,20 +98,53 @@ pub(crate) fn series_per(per: Per) -> Vec<u8> {
 
 /// The meter comes last, so that one counterparty's series share a page of the database.
 pub(crate) fn series<'a>(key: &'a mut Vec<u8>, per: Per, bucket: &str, meter: u32) -> &'a [u8] {
-    let bucket = bucket.as_bytes();
     key.clear();
     key.extend_from_slice(SERIES);
     key.extend_from_slice(per.as_str().as_bytes());
     key.push(b'/');
-    match bucket.split_at_checked(MAX_BUCKET_BYTES) {
-        None => key.extend_from_slice(bucket),
-        Some((start, _)) => {
-            let digest = Digest::of(Domain::new("outlay/bucket/v1"), &[bucket]);
-            key.extend([start, b"#", &digest.hex()].concat());
-        }
-    }
+    push_bucket(key, bucket);
     key.extend_from_slice(&meter.to_be_bytes());
     key
+}
+
+fn push_bucket(key: &mut Vec<u8>, bucket: &str) {
+    let bucket = bucket.as_bytes();
+    match bucket.split_at_checked(MAX_BUCKET_BYTES) {
+        None => key.extend_from_slice(bucket),
+        Some((start, _)) => key.extend([start, b"#", &Digest::of(BUCKET, &[bucket]).hex()].concat()),
+    }
+}
+
+/// All the rows that one meter keeps apart from other meters.
+pub(crate) fn apart(meter: MeterId) -> Vec<u8> {
+    [APART, short(&meter)].concat()
+}
+
+/// Those of one kind.
+pub(crate) fn apart_rows(meter: MeterId, part: Part) -> Vec<u8> {
+    [APART, short(&meter), &[part as u8]].concat()
+}
+
+/// One bucket's row of that kind. A sealed bucket stands as its digest, so that no argument is
+/// kept anywhere but in the journal.
+pub(crate) fn apart_row(meter: &Meter, part: Part, bucket: &str) -> Vec<u8> {
+    let mut key = apart_rows(meter.id(), part);
+    match meter.has_sealed_buckets() {
+        true => key.extend(Digest::of(BUCKET, &[bucket.as_bytes()]).hex()),
+        false => push_bucket(&mut key, bucket),
+    }
+    key
+}
+
+/// A page of the series that has a key from [`apart_row`].
+pub(crate) fn page_of_series(series: &[u8], page: u64) -> Vec<u8> {
+    let (meter, rest) = series.split_at_checked(APART.len() + SHORT_DIGEST_BYTES).unwrap_or_default();
+    let digest = Digest::of(BUCKET, &[rest]);
+    [meter, &[Part::Page as u8], short(&digest), &page.to_be_bytes()].concat()
+}
+
+fn short(digest: &Digest) -> &[u8] {
+    digest.as_bytes().split_at(SHORT_DIGEST_BYTES).0
 }
 
 /// The bucket and the meter of a key that begins with `prefix`, from [`series_per`].
@@ -98,7 +170,8 @@ pub(crate) fn describe(key: &[u8]) -> String {
         AGENTS => format!("the agent {}", name(rest)),
         INTENTS => format!("the intent {}", name(rest)),
         AGENT_INTENTS => format!("the intents of {}", name(rest)),
-        ALERTS => "an alert".into(),
+        ALERTS | RAISED => "an alert".into(),
+        b"b" => "a grant".into(),
         HOLDS => "the index of holds".into(),
         PENDING => "the review queue".into(),
         REFUNDS => "a refund's key".into(),
@@ -106,6 +179,8 @@ pub(crate) fn describe(key: &[u8]) -> String {
             "a counter of {}",
             name(rest.split_last_chunk::<4>().map_or(rest, |(start, _)| start))
         ),
+        APART => "a counter".into(),
+        OBSERVED => "what was observed".into(),
         PAGES => "a counter's history".into(),
         _ => format!("the row {}", name(key)),
     }

@@ -1,17 +1,23 @@
 //! The projections of the journal, as one transaction sees them.
 
 mod actions;
+mod alerts;
 mod cache;
 mod counters;
+mod fill;
+mod grants;
 mod holds;
 pub(crate) mod keys;
+mod observed;
 mod project;
 mod registry;
 mod series;
 
 pub(crate) use actions::Tracked;
+pub(crate) use alerts::Raised;
 pub(crate) use cache::Cache;
 pub(crate) use counters::ActivePolicy;
+pub(crate) use grants::Given;
 pub(crate) use registry::Declaration;
 
 use crate::entry::Body;
@@ -20,7 +26,7 @@ use crate::store::{CHUNK, CHUNK_BYTES, Row, Store, Table, after, end_of};
 use crate::{Error, Result};
 use crate::{Recorded, random::Random, recorded, scan, view::Held};
 use outlay_audit::{Entry, Head};
-use outlay_core_types::{Duration, Name, Timestamp};
+use outlay_core_types::{Duration, Timestamp, is_default};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 /// The version of the projections' layout. A ledger has the first until a policy entry moves it to
@@ -38,6 +44,12 @@ pub(crate) struct Summary {
     pub(crate) pending: u64,
     pub(crate) alerts: u64,
     pub(crate) pages: u64,
+    /// How many grants have ever been given.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) grants: u64,
+    /// How many of the open holds are provisional.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) provisional_holds: u64,
     /// Goes up at each rebuild, so that other processes drop what they have cached.
     pub(crate) rebuilds: u64,
 }

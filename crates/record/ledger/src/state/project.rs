@@ -4,7 +4,6 @@ use super::actions::{Mark, Opening, Record};
 use super::{Books, Tracked, keys};
 use crate::State;
 use crate::entry::{Approval, Approved, Body};
-use crate::view::RaisedAlert;
 use crate::{Error, Result};
 use outlay_core_types::{AgentStatus, Event, Name, Timestamp, Verdict};
 use std::sync::Arc;
@@ -18,7 +17,7 @@ impl Books<'_> {
         bytes: usize,
     ) -> Result<Option<Tracked>> {
         if let Some(id) = body.id().cloned() {
-            self.raise_alerts(&body, &id, at);
+            body.alerts().iter().try_for_each(|alert| self.raise(alert, &id, at))?;
             return self.project_onto_action(id, body, at, bytes).map(Some);
         }
         match body {
@@ -29,6 +28,8 @@ impl Books<'_> {
             Body::RevokeAgent(about) => self.set_status(&about.agent, AgentStatus::Revoked)?,
             Body::DeclareIntent(declared) => self.declare(declared.intent, at)?,
             Body::RevokeIntent(about) => self.revoke_intent(&about.intent)?,
+            Body::Grant(granted) => self.give_grant(*granted, at)?,
+            Body::RevokeGrant(revoked) => self.revoke_grant(&revoked.grant, at)?,
             Body::Freeze(_) => self.summary.frozen = true,
             Body::Thaw(_) => self.summary.frozen = false,
             Body::ResetClock(reset) => self.bring_back(at, reset.from.since(at))?,
@@ -51,6 +52,8 @@ impl Books<'_> {
             Body::Authorize(body) => {
                 let (action, event) =
                     self.open_action(id, Opening::new(seq, at, body.request, body.ruling), bytes);
+                self.note_observations(&action)?;
+                self.forget_ended_intents(&action)?;
                 (None, action, event)
             }
             Body::Import(body) => {
@@ -116,8 +119,7 @@ impl Books<'_> {
             Body::Expire(_) => record.state = State::Expired,
             Body::Claim(_) => record.claimed = true,
             Body::Settle(settled) => {
-                (record.state, record.settled) = (State::Settled, settled.amount);
-                record.estimated = settled.estimated;
+                record.settle(&settled);
                 return Some(Event::Settled);
             }
             Body::Void(_) => {
@@ -135,19 +137,6 @@ impl Books<'_> {
             _ => {}
         }
         None
-    }
-
-    fn raise_alerts(&mut self, body: &Body, id: &Name, at: Timestamp) {
-        for alert in body.alerts() {
-            let raised = RaisedAlert::from(outlay_protocol::parts::RaisedAlert {
-                seq: self.summary.head.entries,
-                at,
-                id: id.clone(),
-                alert: alert.clone(),
-            });
-            self.put(keys::numbered(keys::ALERTS, self.summary.alerts), &raised);
-            self.summary.alerts += 1;
-        }
     }
 }
 

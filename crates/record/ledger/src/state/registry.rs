@@ -1,8 +1,8 @@
 //! Agents and intents.
 
-use super::{Books, keys, unreadable};
+use super::{Books, Tracked, keys, unreadable};
 use crate::{Error, Result};
-use outlay_core_types::{Action, Agent, AgentStatus, Channel, Intent, Name, Standing, Timestamp};
+use outlay_core_types::{Action, Agent, AgentStatus, Change, Channel, Intent, Name, Standing, Timestamp};
 use serde::{Deserialize, Serialize};
 
 /// An intent, with the entry that holds its purpose.
@@ -54,13 +54,49 @@ impl Books<'_> {
         now: Timestamp,
     ) -> Result<Vec<Intent>> {
         let mut intents = self.intents_of(agent, channel)?;
-        intents
-            .retain(|intent| !intent.revoked && intent.expires.is_none_or(|expires| now < expires));
+        intents.retain(|intent| is_live(intent, now));
         Ok(intents)
     }
 
+    /// Those that can bear on an action: the live ones, or else the oldest, which then refuses it.
+    fn bearing_intents_of(
+        &mut self,
+        agent: &str,
+        action: &Action,
+        now: Timestamp,
+    ) -> Result<Vec<Intent>> {
+        let mut intents = self.intents_of(agent, action.channel)?;
+        if !action.semantics.has(Change::EndedIntentsLeftOut) {
+            return Ok(intents);
+        }
+        if intents.iter().any(|intent| is_live(intent, now)) {
+            intents.retain(|intent| is_live(intent, now));
+        } else {
+            intents.truncate(1);
+        }
+        Ok(intents)
+    }
+
+    /// Takes the intents that a new action's snapshot left out off their agents' lists, so that the
+    /// next action need not read them.
+    pub(super) fn forget_ended_intents(&mut self, tracked: &Tracked) -> Result<()> {
+        let (action, bearing) = (tracked.action(), &tracked.latest().snapshot.standing.intents);
+        // The snapshot of an action that names an intent has no other intent of that agent.
+        if action.intent.is_some() || !action.semantics.has(Change::EndedIntentsLeftOut) {
+            return Ok(());
+        }
+        for intents in bearing.chunk_by(|one, next| one.agent == next.agent) {
+            let Some(first) = intents.first() else { continue };
+            let key = keys::agent_intents(&first.agent, action.channel);
+            if self.get::<Vec<Name>>(&key)?.is_some_and(|names| names.len() > intents.len()) {
+                self.put(key, &Vec::from_iter(intents.iter().map(|intent| &intent.intent)));
+            }
+        }
+        Ok(())
+    }
+
     /// The records that bear on an action.
-    pub(crate) fn standing(&mut self, action: &Action) -> Result<Standing> {
+    pub(crate) fn standing(&mut self, action: &Action, now: Timestamp) -> Result<Standing> {
         let mut standing = Standing::default();
         (standing.frozen, standing.pending) = (self.summary.frozen, self.summary.pending);
         standing.lineage = self.lineage(&action.agent)?;
@@ -73,7 +109,7 @@ impl Books<'_> {
                 .as_ref()
                 .is_none_or(|named| named.agent != *agent || named.channel != action.channel)
             {
-                intents.extend(self.intents_of(agent, action.channel)?);
+                intents.extend(self.bearing_intents_of(agent, action, now)?);
             }
         }
         intents.extend(named);
@@ -109,4 +145,8 @@ impl Books<'_> {
         self.put(key, &declaration);
         Ok(())
     }
+}
+
+fn is_live(intent: &Intent, now: Timestamp) -> bool {
+    !intent.revoked && intent.expires.is_none_or(|expires| now < expires)
 }

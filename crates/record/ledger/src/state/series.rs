@@ -34,42 +34,62 @@ pub(super) struct Series {
 #[derive(Debug, Default)]
 pub(super) struct Page(Vec<Node>);
 
-/// Where one meter's pages are kept.
+/// Where one series keeps its pages.
 pub(super) struct Pages<'a> {
     pub(super) store: &'a mut dyn Store,
     pub(super) rows: &'a mut Rows<Page>,
-    /// How many pages the ledger has ever made.
-    pub(super) made: &'a mut u64,
-    pub(super) meter: u32,
+    pub(super) numbering: Numbering<'a>,
+}
+
+/// How pages get their numbers and keys.
+pub(super) enum Numbering<'a> {
+    /// In the order in which the whole ledger made them. `made` counts those.
+    ByLedger { meter: u32, made: &'a mut u64 },
+    /// By their place in the series with this key, whenever and in whatever order they were made.
+    BySeries(&'a [u8]),
 }
 
 impl Pages<'_> {
     fn key(&self, page: u64) -> Vec<u8> {
-        keys::numbered(&keys::pages_of(self.meter), page)
+        match self.numbering {
+            Numbering::ByLedger { meter, .. } => keys::numbered(&keys::pages_of(meter), page),
+            Numbering::BySeries(series) => keys::page_of_series(series, page),
+        }
+    }
+
+    /// The number for a new page on a level, whose last event is at `last_at`. It is never zero.
+    fn next_number(&mut self, level: usize, last_at: i64) -> u64 {
+        match &mut self.numbering {
+            Numbering::ByLedger { made, .. } => {
+                **made += 1;
+                **made
+            }
+            Numbering::BySeries(_) => last_at.unsigned_abs() * MAX_LEVELS as u64 + level as u64 + 1,
+        }
     }
 }
 
 impl Series {
     /// Adds an event, which is no older than the last.
-    pub(super) fn add(&mut self, at: Timestamp, amount: Amount, pages: &mut Pages<'_>) {
-        let (at, amount) = (at.micros(), amount.atomic());
+    pub(super) fn add(&mut self, at: Timestamp, event: Tally, pages: &mut Pages<'_>) {
+        let (at, count, amount) = (at.micros(), event.count, event.amount.atomic());
         match self.levels.first_mut().and_then(|newest| newest.last_mut()) {
             Some(last) if last.last_at >= at => {
-                last.count = last.count.saturating_add(1);
+                last.count = last.count.saturating_add(count);
                 last.amount = last.amount.saturating_add(amount);
                 return;
             }
             Some(_) => {}
             None => self.first_at = at,
         }
-        let mut rising = Node { last_at: at, count: 1, amount, page: 0 };
-        for level in &mut self.levels {
+        let mut rising = Node { last_at: at, count, amount, page: 0 };
+        for (height, level) in self.levels.iter_mut().enumerate() {
             if level.len() < FANOUT {
                 return level.push(rising);
             }
             let full = std::mem::replace(level, vec![rising]);
-            *pages.made += 1;
-            rising = Node { page: *pages.made, ..sum(&full) };
+            rising = sum(&full);
+            rising.page = pages.next_number(height, rising.last_at);
             pages.rows.set(pages.key(rising.page), Some(Page(full)));
         }
         self.levels.push(vec![rising]);
@@ -97,18 +117,20 @@ impl Series {
         Err(unreadable(keys::PAGES))
     }
 
-    /// Changes the amount of an event that was added at `at`.
+    /// Changes what an event that was added at `at` counts for.
     pub(super) fn correct(
         &mut self,
         at: Timestamp,
-        from: Amount,
-        to: Amount,
+        from: Tally,
+        to: Tally,
         pages: &mut Pages<'_>,
     ) -> Result<()> {
         let missing = || Error::damaged("a counter lacks an amount that was added to it");
         let correct = |mut nodes: &mut dyn Iterator<Item = &mut Node>| {
             let node = (&mut nodes).find(|node| node.last_at >= at.micros())?;
-            node.amount = node.amount.checked_sub(from.atomic())?.checked_add(to.atomic())?;
+            let others = node.amount.checked_sub(from.amount.atomic())?;
+            node.amount = others.checked_add(to.amount.atomic())?;
+            node.count = node.count.checked_sub(from.count)?.checked_add(to.count)?;
             Some(node.page)
         };
         let mut page = correct(&mut self.levels.iter_mut().rev().flatten()).ok_or_else(missing)?;
@@ -231,8 +253,14 @@ mod tests {
 
     #[test]
     fn every_window_of_a_deep_series_matches_a_plain_sum() {
-        let (mut store, mut rows, mut made) = (MemoryStore::default(), Rows::default(), 0);
-        let mut pages = Pages { store: &mut store, rows: &mut rows, made: &mut made, meter: 1 };
+        check_every_window(Numbering::ByLedger { meter: 1, made: &mut 0 });
+        check_every_window(Numbering::BySeries(&[b'u'; 20]));
+    }
+
+    fn check_every_window(numbering: Numbering<'_>) {
+        let (mut store, mut rows) = (MemoryStore::default(), Rows::default());
+        let mut pages = Pages { store: &mut store, rows: &mut rows, numbering };
+        let tally = |n: u64| Tally { count: n % 2, amount: Amount::total(n.into()) };
         let (mut series, mut events) = (Series::default(), Vec::new());
         let mut seed = 7u64;
         let mut next = |below: u64| {
@@ -242,22 +270,22 @@ mod tests {
         let mut now = 1000;
         for _ in 0..7000 {
             now += next(3) as i64;
-            events.push((Timestamp::from_micros(now), Amount::total(next(1000).into())));
+            events.push((Timestamp::from_micros(now), tally(next(1000))));
             series.add(events[events.len() - 1].0, events[events.len() - 1].1, &mut pages);
 
             let index = next(events.len() as u64) as usize;
             let (at, from) = events[index];
-            events[index].1 = Amount::total(next(1000).into());
+            events[index].1 = tally(next(1000));
             series.correct(at, from, events[index].1, &mut pages).unwrap();
 
             if next(10) == 0 {
                 series = Series::decode(series.encode()).unwrap();
                 let since = Timestamp::from_micros(995 + next(now as u64 - 990) as i64);
                 let inside = || events.iter().filter(|(at, _)| *at >= since);
-                let amount = Amount::total(inside().map(|(_, amount)| amount.atomic()).sum());
+                let amount = Amount::total(inside().map(|(_, tally)| tally.amount.atomic()).sum());
                 assert_eq!(
                     series.since(since, &mut pages).unwrap(),
-                    Tally { count: inside().count() as u64, amount }
+                    Tally { count: inside().map(|(_, tally)| tally.count).sum(), amount }
                 );
             }
         }

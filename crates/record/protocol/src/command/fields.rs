@@ -2,9 +2,10 @@
 
 use crate::{Error, parts::growing};
 use outlay_core_types::{
-    Advice, Amount, Channel, Digest, Grant, Json, Name, Number, Request, Timestamp, amount_text,
-    is_default,
+    Advice, Amount, Channel, Digest, Grant, Json, Labels, Name, Number, Quantities, Request, Timestamp, amount_text,
+    is_default, named_once,
 };
+use serde::{Deserialize, Deserializer, de};
 
 growing! {
     [derive(Default), serde(deny_unknown_fields)]
@@ -45,6 +46,9 @@ growing! {
         /// The true cost could not be learnt.
         #[serde(default, skip_serializing_if = "is_default")]
         estimated: bool,
+        /// What it really used. A quantity that is left out stays as held.
+        #[serde(default, skip_serializing_if = "is_default", deserialize_with = "named_once")]
+        quantities: Quantities,
     }
     /// Gives a settlement's money back to the windows that it was counted in.
     Refund {
@@ -76,6 +80,9 @@ growing! {
         max_amount: Option<String>,
         expires: Option<Timestamp>,
         capabilities: Option<Vec<Grant>>,
+        /// Labels that are added to its requests and its delegates', and that none may contradict.
+        #[serde(default, skip_serializing_if = "is_default", deserialize_with = "named_once")]
+        labels: Labels,
     }
     /// Says what an agent is sent to do.
     DeclareIntent {
@@ -91,10 +98,50 @@ growing! {
         asset: Option<Name>,
         expires: Option<Timestamp>,
     }
+    /// Gives one bucket of an envelope another limit, or adds to its limit.
+    GiveGrant {
+        /// Its name. The same request again changes nothing.
+        grant: Name,
+        /// The envelope's channel, `external` by default.
+        channel: Option<Channel>,
+        envelope: Name,
+        /// As `status` shows it. Left out where the envelope has no `per`.
+        bucket: Option<Name>,
+        /// Replaces the envelope's limit for the bucket. Give this or `extra`.
+        #[serde(default, deserialize_with = "figure_text")]
+        limit: Option<String>,
+        /// Adds to the limit, in every window until the grant ends.
+        #[serde(default, deserialize_with = "figure_text")]
+        extra: Option<String>,
+        expires: Option<Timestamp>,
+        /// Who gives it. Through a server, the token's name by default.
+        by: Option<Name>,
+        reason: Option<String>,
+    }
+    /// Ends a grant.
+    RevokeGrant {
+        grant: Name,
+        /// Who ends it. Through a server, the token's name by default.
+        by: Option<Name>,
+        reason: Option<String>,
+    }
     /// Puts a policy in force.
     Apply {
         #[cfg_attr(feature = "schema", schemars(extend("type" = "object")))]
         policy: Json,
+    }
+}
+
+/// Reads money or a number of things as text. Which of them it is, only the envelope can say.
+fn figure_text<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    match Json::deserialize(input)? {
+        Json::Null => Ok(None),
+        Json::String(text) => Ok(Some(text)),
+        Json::Number(number) => Ok(Some(number.to_string())),
+        other => Err(de::Error::custom(format!(
+            "expected an amount such as \"2.50\" or a whole number, not {}",
+            other.kind()
+        ))),
     }
 }
 

@@ -64,6 +64,7 @@ impl Command {
             | Self::SuspendAgent(_)
             | Self::ResumeAgent(_)
             | Self::RevokeAgent(_) => None,
+            Self::Grant(_) | Self::RevokeGrant(_) | Self::Grants(_) => None,
             Self::Freeze(_) | Self::Thaw(_) | Self::ResetClock(_) => None,
         }
     }

@@ -157,6 +157,8 @@ commands! {
     "agents" => Agents(Page) Reads Agents for Readers,
     /// The intents, with what has been spent under each.
     "intents" => Intents(Page) Reads Intents for Readers,
+    /// The grants, by name, ended ones too.
+    "grants" => Grants(Page) Reads Grants for Readers,
     /// Registers an agent, or replaces its limits.
     "register_agent" => RegisterAgent(RegisterAgent) Writes Done for Admins,
     /// Makes an agent and its delegates wait for a person.
@@ -169,6 +171,10 @@ commands! {
     "declare_intent" => DeclareIntent(DeclareIntent) Writes Done for Admins,
     /// Ends an intent.
     "revoke_intent" => RevokeIntent(ByIntent) Writes Done for Admins,
+    /// Gives one bucket of an envelope another limit, or adds to its limit.
+    "grant" => Grant(GiveGrant) Writes Done for Admins,
+    /// Ends a grant.
+    "revoke_grant" => RevokeGrant(RevokeGrant) Writes Done for Admins,
     /// Refuses every action until a thaw.
     "freeze" => Freeze(Reason) Writes Done for Admins,
     /// Ends a freeze.

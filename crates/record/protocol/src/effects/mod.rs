@@ -7,8 +7,8 @@ pub use steps::{Begin, Observe};
 
 use crate::{ActionOutcome, parts::growing};
 use outlay_core_types::{
-    Amount, Digest, Domain, Json, Keyword, KeywordError, Name, Request, Timestamp, amount_text,
-    is_default,
+    Amount, Digest, Domain, Json, Keyword, KeywordError, Name, Quantities, Request, Timestamp, amount_text,
+    is_default, named_once,
 };
 use serde::{Deserialize, Deserializer, Serialize, de};
 use std::{fmt, str::FromStr};
@@ -95,6 +95,9 @@ growing! {
         /// The true cost could not be learnt, so the settlement is marked as an estimate.
         #[serde(default, skip_serializing_if = "is_default")]
         estimated: bool,
+        /// What it used besides money. A quantity that is left out stays as held.
+        #[serde(default, skip_serializing_if = "is_default", deserialize_with = "named_once")]
+        quantities: Quantities,
         /// A sentence for people. It is sealed.
         #[serde(default, skip_serializing_if = "is_default")]
         detail: Option<String>,
@@ -113,7 +116,7 @@ fn any_amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Amoun
 
 impl Observation {
     pub fn new(state: EffectState) -> Self {
-        Self { state, amount: None, estimated: false, detail: None, receipt: None }
+        Self { state, amount: None, estimated: false, quantities: Quantities::new(), detail: None, receipt: None }
     }
 
     pub fn applied() -> Self {
@@ -131,6 +134,13 @@ impl Observation {
     #[must_use]
     pub fn amount(self, amount: Amount) -> Self {
         Self { amount: Some(amount), ..self }
+    }
+
+    /// States what it used of one quantity.
+    #[must_use]
+    pub fn quantity(mut self, name: &str, quantity: u64) -> Self {
+        self.quantities.insert(Name::new(name), quantity);
+        self
     }
 
     /// Marks the cost as an estimate.
