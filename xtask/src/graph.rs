@@ -2,7 +2,7 @@
 
 use crate::{
     Result, files,
-    layers::{self, CORE_TYPES, ENGINES, Kind, LAYERS, short},
+    layers::{self, CORE_TYPES, LAYERS, short},
     shell,
     workspace::{Package, Workspace},
 };
@@ -12,8 +12,11 @@ use std::{collections::BTreeSet, fmt::Write};
 const BEGIN: &str = "begin: cargo xtask graph";
 const END: &str = "end: cargo xtask graph";
 
+/// It uses every public crate, which a map of the product need not say.
+const RELEASE: &str = "outlay-release";
+
 pub(crate) fn run(args: &[String]) -> Result {
-    let [] = shell::flags(args, [])?;
+    let [] = crate::flags(args, [])?;
     let workspace = Workspace::here()?;
     for (file, text) in stale(&workspace)? {
         files::write(&workspace.root.join(file), &text)?;
@@ -47,33 +50,37 @@ fn with_block(text: &str, block: &str) -> Option<String> {
 /// One row for the crates of a layer that use the same crates.
 fn table(workspace: &Workspace) -> Result<String> {
     let mut table =
-        String::from("\n| layer | crates | use, besides `core-types` |\n|---|---|---|\n");
+        String::from("\n| folder | crates | use, besides `core-types` |\n|---|---|---|\n");
     for layer in LAYERS {
         let mut rows: Vec<(Vec<String>, String)> = Vec::new();
-        for package in &workspace.packages {
-            if layers::of(&package.name).is_none_or(|(_, own)| own.name != layer.name) {
+        for package in workspace.packages.iter().filter(|package| package.name != RELEASE) {
+            if layers::of(workspace, &package.name).is_none_or(|(_, own)| own.folder != layer.folder) {
                 continue;
             }
-            let (name, uses) = (format!("`{}`", short(&package.name)), uses(package));
+            let (name, uses) = (format!("`{}`", short(&package.name)), uses(workspace, package));
             match rows.iter_mut().find(|(_, same)| *same == uses) {
                 Some((names, _)) => names.push(name),
                 None => rows.push((vec![name], uses)),
             }
         }
-        let pure = if layer.kind == Kind::Pure { " (pure)" } else { "" };
+        let pure = if layer.role.is_some() { " (pure)" } else { "" };
+        let folder = layer.folder.trim_start_matches("crates/");
         for (names, uses) in rows {
-            writeln!(table, "| {}{pure} | {} | {uses} |", layer.name, names.join(", "))?;
+            writeln!(table, "| {folder}{pure} | {} | {uses} |", names.join(", "))?;
         }
     }
     Ok(table + "\n")
 }
 
-fn uses(package: &Package) -> String {
+fn uses(workspace: &Workspace, package: &Package) -> String {
     let used: BTreeSet<(usize, &str, bool)> = (package.dependencies.iter())
         .filter(|edge| !edge.is_dev() && edge.name != CORE_TYPES)
-        .filter_map(|edge| Some((layers::of(&edge.name)?.0, short(&edge.name), edge.optional)))
+        .filter_map(|edge| Some((layers::of(workspace, &edge.name)?.0, short(&edge.name), edge.optional)))
         .collect();
-    let deciding: Vec<&str> = ENGINES.iter().copied().filter(|name| *name != "audit").collect();
+    let deciding: Vec<&str> = (workspace.packages.iter())
+        .filter(|engine| layers::decides(workspace, &engine.name))
+        .map(|engine| short(&engine.name))
+        .collect();
     let uses_all = deciding.iter().all(|engine| used.iter().any(|(_, name, _)| name == engine));
     let mut words: Vec<String> = (used.iter())
         .map(|(_, name, optional)| match optional {
@@ -92,13 +99,13 @@ fn bans(workspace: &Workspace) -> Result<String> {
     let mut bans = String::new();
     for banned in workspace.packages.iter().filter(|package| package.name != CORE_TYPES) {
         let edges = (workspace.packages.iter())
-            .flat_map(|user| user.dependencies.iter().map(|edge| (&user.name, edge)))
+            .flat_map(|user| user.dependencies.iter().map(|edge| (user, edge)))
             .filter(|(_, edge)| edge.name == banned.name);
         let (allowed, forbidden): (Vec<_>, Vec<_>) =
-            edges.partition(|(user, edge)| layers::objection(user, edge).is_none());
+            edges.partition(|(user, edge)| layers::objection(workspace, user, edge).is_none());
         // cargo-deny refuses a crate with no wrappers for being there at all.
         if !(allowed.is_empty() && forbidden.is_empty()) {
-            let users: BTreeSet<&String> = allowed.into_iter().map(|(user, _)| user).collect();
+            let users: BTreeSet<&String> = allowed.into_iter().map(|(user, _)| &user.name).collect();
             let users = Vec::from_iter(users);
             writeln!(bans, "    {{ crate = {:?}, wrappers = {users:?} }},", banned.name)?;
         }

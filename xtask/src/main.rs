@@ -3,20 +3,16 @@
 mod api;
 mod bench;
 mod conformance;
-mod files;
 mod graph;
 mod layers;
 mod lint;
-mod shell;
 mod sim;
 mod test;
 mod tiers;
-mod workspace;
 
+use outlay_lint::{Result, files, shell, workspace};
 use shell::say;
 use std::process::ExitCode;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// A task's name, its line of help, and the function that takes its arguments.
 type Task = (&'static str, &'static str, fn(&[String]) -> Result);
@@ -28,7 +24,7 @@ const TASKS: &[Task] = &[
     ("sim", "[--steps N] [--seed N] [--sqlite]  run the simulation long", sim::run),
     ("bench", "[--alone] [SECTION...]  time outlay beside its peers", bench::run),
     ("graph", "rewrite the crate graph in ARCHITECTURE.md and deny.toml", graph::run),
-    ("api", "[--bless [--force]]  compare the public API with its listing", api::run),
+    ("api", "check that the released API still compiles", api::run),
     ("conformance", "DIR [--publish]  run the AEGS vectors and cases", conformance::run),
     ("differential", "[REQUESTS [SEED]]  compare verdicts with tesoro's", test::differential),
 ];
@@ -54,4 +50,12 @@ fn main() -> ExitCode {
 fn usage() -> String {
     let rows = TASKS.iter().map(|(name, help, _)| format!("\n  {name:<13}{help}"));
     format!("usage: cargo xtask TASK\n{}", rows.collect::<String>())
+}
+
+/// Which of a task's flags were given. Any other argument is an error.
+fn flags<const N: usize>(args: &[String], known: [&str; N]) -> Result<[bool; N]> {
+    match args.iter().find(|arg| !known.contains(&arg.as_str())) {
+        Some(arg) => Err(format!("unknown argument {arg:?}; see `cargo xtask help`").into()),
+        None => Ok(known.map(|flag| args.iter().any(|arg| arg == flag))),
+    }
 }

@@ -1,6 +1,6 @@
 //! Reads each crate's stability tier from the table that users read.
 
-use crate::{Result, files, layers, workspace::Workspace};
+use crate::{Result, files, workspace::Workspace};
 use std::collections::BTreeMap;
 
 pub(crate) const PAGE: &str = "docs/stability.md";
@@ -25,8 +25,8 @@ pub(crate) fn read(workspace: &Workspace) -> Result<BTreeMap<String, Tier>> {
             _ => continue,
         };
         for name in crates.split('`').skip(1).step_by(2) {
-            if layers::of(name).is_none() {
-                return Err(format!("{PAGE}: {name} is not a crate of any layer").into());
+            if workspace.package(name).is_none() {
+                return Err(format!("{PAGE}: {name} is not a crate of this workspace").into());
             }
             if tiers.insert(name.into(), tier).is_some() {
                 return Err(format!("{PAGE}: {name} has two tiers").into());

@@ -1,56 +1,48 @@
-//! Which crate may depend on which.
+//! Which crate may depend on which, and the role that its folder asks of it.
 
-use super::Report;
-use crate::{
-    layers::{self, Kind},
-    workspace::{Dependency, Package},
-};
-
-/// All that a pure crate may use from outside. `sha2` has a rule of its own as well.
-const PURE_LIBRARIES: &[&str] = &[
-    "encoding_rs",
-    "jiff",
-    "schemars",
-    "serde",
-    "serde_json",
-    "sha2",
-    "smol_str",
-    "thiserror",
-    "unicode-normalization",
-];
-
-/// What its tests may use besides.
-const PURE_TEST_LIBRARIES: &[&str] = &["proptest", "static_assertions"];
+use crate::{Result, layers, workspace::Package};
+use outlay_lint::{Declaration, Report, Role};
 
 /// Other policy engines, which only benchmarks may link.
 const PEERS: &[&str] = &["biscuit-auth", "casbin", "cedar-policy", "oso", "regorus"];
 
-pub(super) fn check(package: &Package, report: &mut Report<'_>) {
+pub(super) fn check(package: &Package, report: &mut Report<'_>) -> Result {
+    let workspace = report.workspace;
     let manifest = &package.manifest_path;
-    if layers::of(&package.name).is_none() {
-        let problem = format!("{} has no layer: give it one in xtask/src/layers.rs", package.name);
-        report.add("layer", manifest, problem);
-    }
-    for dependency in &package.dependencies {
-        if let Some((rule, reason)) = objection(&package.name, dependency) {
-            let edge = format!("{} may not depend on {}", package.name, dependency.described());
-            report.add(rule, manifest, format!("{edge}: {reason}"));
+    match layers::of(workspace, &package.name) {
+        Some((_, layer)) => check_role(package, layer.role, report)?,
+        None => {
+            let advice = "move it to a folder that xtask/src/layers.rs lists";
+            report.add("layer", manifest, format!("{} has no layer: {advice}", package.name));
         }
     }
+    for dependency in &package.dependencies {
+        let edge = format!("{} may not depend on {}", package.name, dependency.described());
+        if let Some(reason) = layers::objection(workspace, package, dependency) {
+            report.add("layer", manifest, format!("{edge}: {reason}"));
+        } else if is_peer(&dependency.name) && package.name != layers::BENCH {
+            report.add("peer", manifest, format!("{edge}: peers stay out of the product"));
+        }
+    }
+    Ok(())
 }
 
-fn objection(package: &str, dependency: &Dependency) -> Option<(&'static str, String)> {
-    let name = dependency.name.as_str();
-    if layers::of(name).is_some() {
-        return Some(("layer", layers::objection(package, dependency)?));
+/// A crate of the pure core cannot leave the rules of `outlay-lint` by saying nothing.
+fn check_role(package: &Package, wanted: Option<Role>, report: &mut Report<'_>) -> Result {
+    let Some(wanted) = wanted else { return Ok(()) };
+    if !Declaration::of(package)?.is_some_and(|stated| stated.role == wanted && stated.strict) {
+        let role = if wanted == Role::Engine { "engine" } else { "pure" };
+        let problem = format!(
+            "{} needs `role = {role:?}` and `strict = true` under [package.metadata.outlay]",
+            package.name
+        );
+        report.add("role", &package.manifest_path, problem);
     }
-    let listed = PURE_LIBRARIES.contains(&name)
-        || dependency.is_dev() && PURE_TEST_LIBRARIES.contains(&name);
-    if layers::is(package, Kind::Pure) && !listed {
-        return Some(("pure", format!("a pure crate uses only {}", PURE_LIBRARIES.join(", "))));
-    }
-    let is_peer = PEERS.iter().any(|peer| {
+    Ok(())
+}
+
+fn is_peer(name: &str) -> bool {
+    PEERS.iter().any(|peer| {
         name.strip_prefix(peer).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
-    });
-    (is_peer && package != layers::BENCH).then(|| ("peer", "peers stay out of the product".into()))
+    })
 }
