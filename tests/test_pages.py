@@ -345,3 +345,19 @@ def test_the_download_is_the_reports_csv_and_holds_no_formula(page, served):
     assert (a["counterparty"], a["purpose"]) == ("'=1+1", 'Müller, "two"\nlines')
     assert (a["spent"], b["amount"], c["amount"]) == ("2.000000", "absent", "unknown")
     assert not any(re.match(r"\s*[-=+@]", cell) for row in (a, b, c) for cell in row.values())
+
+
+@pytest.mark.parametrize("way", ["served", "report"])
+def test_quantities_grants_and_what_is_only_observed_are_shown(page, served, way):
+    envelopes = """    - {name: tokens, limit: 100, unit: tokens, window: day, per: labels.customer}
+    - {name: trial, limit: 1, window: day, mode: observe}
+"""
+    (served.folder / "policy.yaml").write_text(POLICY.replace("sanctions:", envelopes + "sanctions:"))
+    served.run("apply")
+    served.do("grant", grant="g", envelope="tokens", bucket="acme", limit="500", by="ana")
+    served.do("authorize", amount="2", labels={"customer": "acme"}, quantities={"tokens": 300})
+    open_dashboard(page, served, way)
+    expect(card(page, "tokens")).to_contain_text("300 of 500 tokens today")
+    expect(card(page, "tokens")).to_contain_text("per labels.customer")
+    stopped = card(page, "Only observed, and would have stopped")
+    expect(stopped).to_contain_text(re.compile(r"trial · REVIEW\s*1 action, 2\.00"))

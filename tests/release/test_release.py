@@ -180,7 +180,7 @@ def test_every_released_flag_is_accepted(box: Sandbox) -> None:
     assert box.run("settle --amount=1 --no-such-flag --help").returncode == 4
     for line in (PINNED / "flags.txt").read_text().splitlines():
         done = box.run(f"{line} --help")
-        assert done.returncode == 0, f"{line}: {done.stderr}"
+        assert done.returncode == 0 and "Usage:" in done.stdout, f"{line}: {done.stderr}"
 
 
 def test_released_settings_load(box: Sandbox) -> None:

@@ -13,6 +13,10 @@ pub(crate) fn run(args: &[String]) -> Result {
     std::env::set_current_dir(&workspace.root)?;
     shell::run(&mut cargo("build --release --package outlay-cli --package outlay-bench"))?;
     let mut bench = program(workspace.target.join("release/outlay-bench"));
+    match crate::modules::build(&workspace)? {
+        Some(folder) => drop(bench.env("BENCH_MODULE", folder.join("office_hours.wasm"))),
+        None => say(format!("no module could be built: {}", crate::modules::REMEDY)),
+    }
     let (flags, sections): (Vec<_>, Vec<_>) = args.iter().partition(|arg| *arg == "--alone");
     if flags.is_empty() {
         for (variable, peer) in

@@ -54,7 +54,9 @@ fn table(workspace: &Workspace) -> Result<String> {
     for layer in LAYERS {
         let mut rows: Vec<(Vec<String>, String)> = Vec::new();
         for package in workspace.packages.iter().filter(|package| package.name != RELEASE) {
-            if layers::of(workspace, &package.name).is_none_or(|(_, own)| own.folder != layer.folder) {
+            if layers::of(workspace, &package.name)
+                .is_none_or(|(_, own)| own.folder != layer.folder)
+            {
                 continue;
             }
             let (name, uses) = (format!("`{}`", short(&package.name)), uses(workspace, package));
@@ -75,7 +77,9 @@ fn table(workspace: &Workspace) -> Result<String> {
 fn uses(workspace: &Workspace, package: &Package) -> String {
     let used: BTreeSet<(usize, &str, bool)> = (package.dependencies.iter())
         .filter(|edge| !edge.is_dev() && edge.name != CORE_TYPES)
-        .filter_map(|edge| Some((layers::of(workspace, &edge.name)?.0, short(&edge.name), edge.optional)))
+        .filter_map(|edge| {
+            Some((layers::of(workspace, &edge.name)?.0, short(&edge.name), edge.optional))
+        })
         .collect();
     let deciding: Vec<&str> = (workspace.packages.iter())
         .filter(|engine| layers::decides(workspace, &engine.name))
@@ -99,13 +103,14 @@ fn bans(workspace: &Workspace) -> Result<String> {
     let mut bans = String::new();
     for banned in workspace.packages.iter().filter(|package| package.name != CORE_TYPES) {
         let edges = (workspace.packages.iter())
-            .flat_map(|user| user.dependencies.iter().map(|edge| (user, edge)))
+            .flat_map(|user| user.dependencies.iter().map(move |edge| (user, edge)))
             .filter(|(_, edge)| edge.name == banned.name);
         let (allowed, forbidden): (Vec<_>, Vec<_>) =
             edges.partition(|(user, edge)| layers::objection(workspace, user, edge).is_none());
         // cargo-deny refuses a crate with no wrappers for being there at all.
         if !(allowed.is_empty() && forbidden.is_empty()) {
-            let users: BTreeSet<&String> = allowed.into_iter().map(|(user, _)| &user.name).collect();
+            let users: BTreeSet<&String> =
+                allowed.into_iter().map(|(user, _)| &user.name).collect();
             let users = Vec::from_iter(users);
             writeln!(bans, "    {{ crate = {:?}, wrappers = {users:?} }},", banned.name)?;
         }

@@ -6,6 +6,7 @@ mod conformance;
 mod graph;
 mod layers;
 mod lint;
+mod modules;
 mod sim;
 mod test;
 mod tiers;

@@ -1,9 +1,9 @@
 //! The commands and the flags that they share.
 
 use crate::commands::{
-    action, aegs, agents, anchor, audit, backup, batch, bundle, effects, exec, hook, import,
-    journal, key, listing, mcp, migrate, policy, replay, report, setup, simulate, tesoro, verify,
-    witness,
+    action, aegs, agents, anchor, audit, backup, batch, bundle, effects, exec, grants, hook,
+    import, journal, key, listing, mcp, migrate, policy, replay, report, setup, simulate, tesoro,
+    verify, witness,
 };
 use crate::context::Context;
 use crate::exit::Ended;
@@ -59,6 +59,9 @@ pub(crate) enum Command {
     Init(setup::Init),
     /// Validate a policy
     Check(policy::Check),
+    /// Test an engine in WebAssembly for the laws that every engine must keep
+    #[cfg(feature = "wasm")]
+    CheckEngine(crate::commands::check_engine::CheckEngine),
     /// Put a policy in force
     Apply(policy::Apply),
     /// Decide an action, and hold its money if it may proceed
@@ -94,6 +97,13 @@ pub(crate) enum Command {
     Holds(listing::Page),
     /// List budget alerts
     Alerts(listing::Page),
+    /// Give one bucket of an envelope another limit, or add to its limit
+    Grant(Box<grants::Give>),
+    /// End a grant
+    #[command(alias = "revoke_grant")]
+    RevokeGrant(grants::Revoke),
+    /// List grants
+    Grants(listing::Page),
     /// List registered agents
     Agents(listing::Page),
     /// Register an agent, or replace its team and all its limits
@@ -182,14 +192,33 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    /// Whether it is run for one action, so often that it must not read all of a long policy.
+    pub(crate) fn is_brief(&self) -> bool {
+        matches!(
+            self,
+            Self::Authorize(_)
+                | Self::Claim(_)
+                | Self::Settle(_)
+                | Self::Void(_)
+                | Self::Show(_)
+                | Self::Approve(_)
+                | Self::Deny(_)
+                | Self::Exec(_)
+                | Self::Hook(_)
+                | Self::Status(_)
+        )
+    }
+
     pub(crate) fn run(self, context: &Context) -> Ended {
         match self {
             Self::Init(init) => init.run(context),
             Self::Check(check) => check.run(context),
+            #[cfg(feature = "wasm")]
+            Self::CheckEngine(check) => check.run(context),
             Self::Apply(apply) => apply.run(context),
             Self::Authorize(authorize) => authorize.run(context),
             Self::Claim(id) => context.answer(Ask::Claim(id.into())),
-            Self::Settle(settle) => context.answer(settle.into()),
+            Self::Settle(settle) => context.answer(settle.try_into()?),
             Self::Void(id) => context.answer(Ask::Void(id.into())),
             Self::Refund(refund) => context.answer(refund.into()),
             Self::Dispute(id) => context.answer(Ask::Dispute(id.into())),
@@ -206,6 +235,9 @@ impl Command {
             Self::Deny(answer) => answer.run(context, Ask::Deny),
             Self::Holds(page) => context.answer(Ask::Holds(page.into())),
             Self::Alerts(page) => context.answer(Ask::Alerts(page.into())),
+            Self::Grant(give) => context.answer((*give).into()),
+            Self::RevokeGrant(revoke) => context.answer(revoke.into()),
+            Self::Grants(page) => context.answer(Ask::Grants(page.into())),
             Self::Agents(page) => context.answer(Ask::Agents(page.into())),
             Self::RegisterAgent(register) => register.run(context),
             Self::SuspendAgent(agent) => context.answer(Ask::SuspendAgent(agent.into())),

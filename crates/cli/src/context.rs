@@ -5,23 +5,28 @@ use crate::cli::Global;
 use crate::exit::{Ended, Exit, Failure};
 use crate::{output, show};
 use outlay::config::Document;
-use outlay::{Command, Error, Home, Outcome, Outlay};
+use outlay::{Command, Engine, Error, Home, Outcome, Outlay};
 use outlay_client::Client;
 use outlay_evidence::Publisher;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) struct Context {
     pub(crate) global: Global,
+    /// The custom engines that this program is built with.
+    pub(crate) engines: Vec<Arc<dyn Engine>>,
+    /// Whether the command makes a decision or two at most.
+    is_brief: bool,
     outlay: OnceCell<Outlay>,
     advised: OnceCell<Outlay>,
     client: OnceCell<Client>,
 }
 
 impl Context {
-    pub(crate) fn new(global: Global) -> Self {
+    pub(crate) fn new(global: Global, engines: Vec<Arc<dyn Engine>>, is_brief: bool) -> Self {
         let (outlay, advised, client) = Default::default();
-        Self { global, outlay, advised, client }
+        Self { global, engines, is_brief, outlay, advised, client }
     }
 
     /// The state directory's path, whether or not it exists.
@@ -42,7 +47,10 @@ impl Context {
             ));
         }
         let dir = self.dir()?;
-        Ok(if self.global.init { Home::init(dir) } else { Home::at(dir) }?)
+        Ok(match self.global.init {
+            true => Home::init_with_engines(dir, outlay::config::STARTER_POLICY, &self.engines)?,
+            false => Home::at(dir)?.with_engines(&self.engines),
+        })
     }
 
     /// `outlay.yaml`. With a server, its folder need be no state directory.
@@ -80,7 +88,9 @@ impl Context {
         match self.outlay.get() {
             Some(outlay) => Ok(outlay),
             None => {
-                let outlay = self.home()?.open()?;
+                let ledger = self.home()?.connect()?;
+                let outlay =
+                    Outlay::new(if self.is_brief { ledger.for_few_commands() } else { ledger });
                 Ok(self.outlay.get_or_init(|| outlay))
             }
         }

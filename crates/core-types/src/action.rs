@@ -1,7 +1,8 @@
 //! An action as engines read it.
 
 use crate::{
-    Amount, AmountError, Glob, Json, Labels, Name, Quantities, Request, Resource, Semantics, normalize, text::keywords,
+    Amount, AmountError, Glob, Json, Labels, Name, Quantities, Request, Resource, Semantics,
+    normalize, text::keywords,
 };
 use alloc::vec::Vec;
 
@@ -107,6 +108,31 @@ impl Action {
     /// The argument at a dotted path, such as `query.rows`. A null argument is absent.
     pub fn arg(&self, path: &str) -> Option<&Json> {
         path.split('.').try_fold(&self.args, Json::step).filter(|value| !value.is_null())
+    }
+}
+
+/// A plain tool call with no name, by the default agent.
+impl Default for Action {
+    fn default() -> Self {
+        Self {
+            agent: Name::fixed(Self::DEFAULT_AGENT),
+            channel: Channel::default(),
+            amount: None,
+            bad_amount: None,
+            asset: None,
+            counterparty: None,
+            counterparty_key: None,
+            targets: Vec::new(),
+            tool: None,
+            args: Json::Null,
+            risk: None,
+            run: None,
+            intent: None,
+            sanctioned: false,
+            labels: Labels::new(),
+            quantities: Quantities::new(),
+            semantics: Semantics::CURRENT,
+        }
     }
 }
 

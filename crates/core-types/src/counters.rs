@@ -20,7 +20,13 @@ impl Counters {
     }
 
     /// Makes an event at `at` weigh `new` in the place of `old`, which is zero for a new event.
-    pub(crate) fn change(&mut self, bucket: (MeterId, Name), at: Timestamp, old: Tally, new: Tally) {
+    pub(crate) fn change(
+        &mut self,
+        bucket: (MeterId, Name),
+        at: Timestamp,
+        old: Tally,
+        new: Tally,
+    ) {
         let totals = self.0.entry(bucket).or_default();
         let first = totals.binary_search_by_key(&at, |(at, _)| *at).unwrap_or_else(|place| {
             totals.insert(place, (at, before(totals, place)));

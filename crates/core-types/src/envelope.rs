@@ -78,7 +78,9 @@ impl EnvelopeReading {
         match (self.limit, &self.unit) {
             (Quantity::Money(_), _) => action.amount.unwrap_or_default().atomic(),
             (Quantity::Count(_), None) => 1,
-            (Quantity::Count(_), Some(unit)) => action.quantities.get(unit).map_or(0, |&n| n.into()),
+            (Quantity::Count(_), Some(unit)) => {
+                action.quantities.get(unit).map_or(0, |&n| n.into())
+            }
         }
     }
 

@@ -78,6 +78,16 @@ impl Facts {
         self.get(name).measured()?.as_decimal()
     }
 
+    /// How many facts there are.
+    pub fn len(&self) -> usize {
+        self.readings.len()
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.readings.is_empty()
+    }
+
     /// Every fact, by name.
     pub fn iter(&self) -> impl Iterator<Item = (&Name, &Reading<Value>)> {
         (self.layout.positions_by_name.iter())

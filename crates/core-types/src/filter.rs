@@ -1,6 +1,6 @@
 //! An envelope's `match`: which actions a meter counts.
 
-use crate::{Case, Glob, Json, Keyword, Setting, SettingError};
+use crate::{Case, Glob, Json, Keyword, Setting, SettingError, check_label_name};
 use alloc::{
     collections::BTreeMap,
     string::{String, ToString},

@@ -67,6 +67,7 @@ pub struct Finding {
 
 /// What an envelope or a rule in `mode: observe` would have said of an action.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ObservedVerdict {
     /// The verdict that it would have given.

@@ -121,7 +121,7 @@ fn divide(numerator: u128, denominator: u128) -> Option<u128> {
     }
 }
 
-/// Text that is not digits, a point and six more digits.
+/// Text that is not a plain number with at most six decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("expected a number with six decimals, such as \"2.500000\"")]
 #[non_exhaustive]
@@ -130,8 +130,19 @@ pub struct FixedError;
 impl FromStr for Fixed {
     type Err = FixedError;
 
-    /// Reads exactly what `Display` writes.
+    /// Reads a plain number with at most six decimals, such as `0.25`.
     fn from_str(text: &str) -> Result<Self, FixedError> {
+        let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
+        if fraction.is_empty() {
+            return Err(FixedError);
+        }
+        Self::from_stored(&alloc::format!("{whole}.{fraction:0<6}"))
+    }
+}
+
+impl Fixed {
+    /// Reads exactly what `Display` writes.
+    pub(crate) fn from_stored(text: &str) -> Result<Self, FixedError> {
         let (whole, fraction) = text.as_bytes().split_last_chunk::<6>().ok_or(FixedError)?;
         let whole = whole.strip_suffix(b".").ok_or(FixedError)?;
         if matches!(whole, [] | [b'0', _, ..]) {
@@ -166,6 +177,6 @@ impl Serialize for Fixed {
 
 impl<'de> Deserialize<'de> for Fixed {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        crate::text::deserialize(deserializer, "a string with six decimals", str::parse)
+        crate::text::deserialize(deserializer, "a string with six decimals", Self::from_stored)
     }
 }

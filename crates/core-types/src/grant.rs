@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Another limit, or an addition to the limit, for one bucket of one envelope.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct BudgetGrant {
@@ -54,7 +55,8 @@ impl EnvelopeReading {
     /// Changes the limit by those of `grants`, the oldest first, that are live and for this bucket.
     /// The latest `limit` replaces it, and each `extra` adds to that.
     pub fn apply_grants(&mut self, channel: Channel, grants: &[BudgetGrant], now: Timestamp) {
-        let own = || grants.iter().filter(|grant| grant.is_live(now) && grant.is_for(channel, self));
+        let own =
+            || grants.iter().filter(|grant| grant.is_live(now) && grant.is_for(channel, self));
         let limit = own().rev().find_map(|grant| grant.limit).unwrap_or(self.limit);
         let extras = own().filter_map(|grant| grant.extra).map(Quantity::units);
         self.limit = limit.with_units(extras.fold(limit.units(), u128::saturating_add));

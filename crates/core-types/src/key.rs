@@ -155,6 +155,27 @@ impl Key {
         Some(bucket.into())
     }
 
+    /// The action's buckets, in one group for each of its targets if the key has `resource`, and
+    /// otherwise in a single group. Within a group they differ only in the agent.
+    pub fn buckets_by_target(&self, case: &Case<'_>) -> Vec<Vec<Name>> {
+        let everything = Filter::default();
+        let mut values: Vec<_> =
+            self.0.iter().map(|field| field.values(case, &everything)).collect();
+        let group = |values: &[Vec<Name>]| {
+            let mut buckets = Vec::new();
+            each_combination("", values, &mut |bucket| buckets.push(bucket.clone()));
+            buckets
+        };
+        let Some(place) = self.0.iter().position(|field| *field == Field::Resource) else {
+            return [group(&values)].into();
+        };
+        let of_target = |target: Name| {
+            values.splice(place..=place, [[target].into()]);
+            group(&values)
+        };
+        Field::Resource.values(case, &everything).into_iter().map(of_target).collect()
+    }
+
     /// Visits each bucket that the action counts in, once. Only targets that pass `filter` count.
     pub(crate) fn each_bucket(
         &self,
@@ -196,7 +217,8 @@ impl Field {
             Some(field) => Ok([field].into()),
             None => {
                 let plain = PLAIN_FIELDS.iter().map(|(name, _)| *name);
-                let others = ["agent+counterparty", "agent+resource", "labels.<name>", "args.<path>"];
+                let others =
+                    ["agent+counterparty", "agent+resource", "labels.<name>", "args.<path>"];
                 Err(setting.unknown("value", &word, ["all"].into_iter().chain(plain).chain(others)))
             }
         }
@@ -241,10 +263,12 @@ impl Field {
             Self::Team => case.standing.team().cloned(),
             Self::Tool => action.tool.clone(),
             Self::Label(name) => action.labels.get(name).cloned(),
-            Self::Argument(path) => action.arg(path).filter(|v| !v.is_null()).map(|value| match value {
-                Json::String(text) => Name::new(&shortened(text)),
-                other => Name::new(&shortened(&other.to_string())),
-            }),
+            Self::Argument(path) => {
+                action.arg(path).filter(|v| !v.is_null()).map(|value| match value {
+                    Json::String(text) => Name::new(&shortened(text)),
+                    other => Name::new(&shortened(&other.to_string())),
+                })
+            }
         };
         [only.unwrap_or_default()].into()
     }

@@ -78,7 +78,9 @@ pub use hash::{Digest, DigestError, Domain};
 pub use invisible::{is_invisible, is_unprintable};
 pub use json::{Json, JsonError};
 pub use key::Key;
-pub use labels::{Labels, Quantities, check_label_name, check_labels, check_quantities, named_once};
+pub use labels::{
+    Labels, Quantities, check_label_name, check_labels, check_quantities, named_once,
+};
 pub use meter::{Event, Meter, MeterId, Need, Needs, Per, Sum, Tally};
 pub use name::Name;
 pub use number::{Number, NumberError};

@@ -26,6 +26,14 @@ keywords! {
     }
 }
 
+impl Event {
+    /// The step in an action's life at whose time this event is counted.
+    #[inline]
+    pub fn counted_at(self) -> Self {
+        if self == Self::Unvoided { Self::Allowed } else { self }
+    }
+}
+
 keywords! {
     /// What a meter's buckets are keyed by. Actions that lack the key share the bucket `""`.
     #[non_exhaustive]
@@ -159,6 +167,17 @@ impl Meter {
         }
     }
 
+    /// What an action counts for, as it now stands: `asked` until it is `settled`, unless it is voided.
+    #[inline]
+    pub fn weight(&self, asked: Amount, settled: Option<Amount>, is_voided: bool) -> Tally {
+        let in_event = match (self.event(), is_voided) {
+            (Event::Unvoided, true) => return Tally::default(),
+            (Event::Allowed, true) => Amount::ZERO,
+            _ => settled.unwrap_or(asked),
+        };
+        Tally { count: 1, amount: self.weigh(in_event, asked) }
+    }
+
     /// Band 0 is zero, and band `n` is from `2^(n-1)` atomic units up to twice that.
     pub fn band(amount: Amount) -> u32 {
         u128::BITS.saturating_sub(amount.atomic().leading_zeros())
@@ -239,11 +258,9 @@ impl Meter {
             }
             Per::Resource => self.each_target(case, visit),
             Per::Offer => visit(&offer(case)),
-            Per::AgentCounterparty => for_each_agent(
-                case,
-                action.counterparty_key.as_ref().unwrap_or(&SHARED),
-                visit,
-            ),
+            Per::AgentCounterparty => {
+                for_each_agent(case, action.counterparty_key.as_ref().unwrap_or(&SHARED), visit)
+            }
             Per::AgentResource => {
                 self.each_target(case, |target| for_each_agent(case, target, visit))
             }

@@ -55,7 +55,7 @@ impl Number {
     }
 
     fn digits_and_spelling(&self) -> (&str, &str) {
-        let digits = self.text.len().saturating_sub(self.spelling_bytes as usize);
+        let digits = self.text.len().saturating_sub(self.spelling_bytes.try_into().unwrap_or(0));
         self.text.split_at_checked(digits).unwrap_or_default()
     }
 

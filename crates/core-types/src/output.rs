@@ -21,7 +21,8 @@ impl Author {
         if !(approves && finding.control == control::SANCTIONS) {
             finding.control = self.name.into();
         }
-        finding.verdict = finding.verdict.filter(|&verdict| approves || verdict != Verdict::Approve);
+        finding.verdict =
+            finding.verdict.filter(|&verdict| approves || verdict != Verdict::Approve);
         finding
     }
 }

@@ -184,7 +184,7 @@ impl<'de> de::Visitor<'de> for StoredReading {
             "absent" => Reading::Absent,
             "not-run" => Reading::NotRun,
             "unknown" => Reading::Unknown,
-            _ => Reading::Measured(Value::Decimal(text.parse().map_err(E::custom)?)),
+            _ => Reading::Measured(Value::Decimal(Fixed::from_stored(text).map_err(E::custom)?)),
         })
     }
 

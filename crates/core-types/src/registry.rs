@@ -1,6 +1,8 @@
 //! What the ledger knows about agents and their intents.
 
-use crate::{Amount, BudgetGrant, Channel, Glob, Labels, Name, Timestamp, is_default, text::keywords};
+use crate::{
+    Amount, BudgetGrant, Channel, Glob, Labels, Name, Timestamp, is_default, text::keywords,
+};
 use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 

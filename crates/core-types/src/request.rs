@@ -1,6 +1,9 @@
 //! A request for authorization, exactly as the caller sent it.
 
-use crate::{Amount, AmountError, Channel, Json, Labels, Name, Number, Quantities, Resource, Risk, check_labels, check_quantities, is_default, named_once};
+use crate::{
+    Amount, AmountError, Channel, Json, Labels, Name, Number, Quantities, Resource, Risk,
+    check_labels, check_quantities, is_default, named_once,
+};
 use alloc::{format, string::String, vec::Vec};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -235,7 +238,12 @@ impl Request {
     }
 }
 
-pub(crate) fn at_most(field: &str, size: usize, limit: usize, unit: &str) -> Result<(), RequestError> {
+pub(crate) fn at_most(
+    field: &str,
+    size: usize,
+    limit: usize,
+    unit: &str,
+) -> Result<(), RequestError> {
     if size > limit {
         return Err(RequestError(format!("{field} has {size} {unit}; the limit is {limit}")));
     }

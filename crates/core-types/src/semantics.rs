@@ -29,6 +29,9 @@ keywords! {
         /// A snapshot has an agent's ended intents only if none is live, and then only the oldest.
         /// Version 1 had all that were live when the agent last declared one.
         EndedIntentsLeftOut = "ended-intents-left-out",
+        /// A plain `claim` counts towards `rate_limit`, and is refused beyond it. Version 1 held
+        /// only attempts to it.
+        ClaimsArePaced = "claims-are-paced",
     }
 }
 

@@ -209,13 +209,14 @@ impl Ticket {
 
     /// When it counts in a meter, and with how much.
     fn weight_in(&self, meter: &Meter) -> Option<(Timestamp, Tally)> {
-        let asked = self.action.amount.unwrap_or_default();
-        let is_voided = self.time_of(Event::Voided).is_some();
-        let in_event = match meter.event() {
-            Event::Allowed if is_voided => Amount::ZERO,
-            _ => self.settled.unwrap_or(asked),
+        let (asked, settled) = match meter.quantity() {
+            None => (self.action.amount.unwrap_or_default(), self.settled),
+            Some(name) => {
+                (Amount::total(self.action.quantities.get(name).map_or(0, |&n| n.into())), None)
+            }
         };
-        Some((self.time_of(meter.event())?, Tally { count: 1, amount: meter.weigh(in_event, asked) }))
+        let at = self.time_of(meter.event().counted_at())?;
+        Some((at, meter.weight(asked, settled, self.time_of(Event::Voided).is_some())))
     }
 
     fn buckets_in(&self, meter: &Meter, at: Timestamp) -> Vec<Name> {

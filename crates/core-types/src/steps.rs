@@ -50,7 +50,12 @@ impl<'a> Steps<'a> {
     /// The engine's facts stand in the decision's from the position `first_fact` on, and `tallies`
     /// answer its needs.
     #[inline]
-    pub fn new(engine: &'a dyn Engine, role: Role, first_fact: usize, tallies: &'a [Tally]) -> Self {
+    pub fn new(
+        engine: &'a dyn Engine,
+        role: Role,
+        first_fact: usize,
+        tallies: &'a [Tally],
+    ) -> Self {
         let author = Author { name: engine.name(), role };
         Self { engine, stand_in: engine.for_one_decision(), author, first_fact, tallies }
     }
@@ -65,7 +70,8 @@ impl<'a> Steps<'a> {
     #[inline]
     pub fn judge(&self, case: &Case<'_>, decision: &mut Decision) {
         let Decision { facts, findings, constraints, intents, rule, rewrite, .. } = decision;
-        let mut out = Findings { author: self.author, findings, constraints, intents, rule, rewrite };
+        let mut out =
+            Findings { author: self.author, findings, constraints, intents, rule, rewrite };
         self.acting().judge(case, self.tallies, facts, &mut out);
     }
 

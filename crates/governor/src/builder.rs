@@ -1,6 +1,6 @@
 //! Chooses the engines of a governor from a program.
 
-use crate::{BUILT_IN, Governor, Listed, load};
+use crate::{BUILT_IN, Filing, Governor, Listed, Part, load};
 use alloc::{borrow::Cow, string::String, sync::Arc, vec::Vec};
 use outlay_core_types::{Digest, Engine, Json, Name, Semantics, SettingError};
 
@@ -86,6 +86,21 @@ impl Builder {
     /// Compiles a policy.
     pub fn load(&self, document: &Json) -> Result<Governor, SettingError> {
         load::governor(self, &self.with_choices(document))
+    }
+
+    /// Compiles some `parts` of the policy with this digest, with the `rest` of its document, as
+    /// [`Governor::filing`] gave them. The governor decides under that digest, so it must be asked
+    /// only about actions whose parts are all there.
+    pub fn load_excerpt<'a>(
+        &self,
+        digest: Digest,
+        rest: &Json,
+        parts: impl IntoIterator<Item = &'a Part>,
+    ) -> Result<Governor, SettingError> {
+        let mut document = rest.clone();
+        let sections = Filing::sections(parts).map(|(key, section)| (key.into(), section));
+        document.as_object_mut().into_iter().for_each(|members| members.extend(sections.clone()));
+        Ok(Governor { digest, ..self.load(&document)? })
     }
 
     /// Keeps exactly the custom engines with which a policy once decided, each in the version that

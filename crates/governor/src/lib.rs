@@ -34,13 +34,14 @@ mod ruling;
 pub use builder::{Builder, ModuleLoader};
 pub use fold::{DISPOSITIVE, fold};
 pub use listed::Listed;
+pub use outlay_policy::{Filing, Part};
 pub use outlay_treasury::EnvelopeSpec;
 pub use ruling::Ruling;
 
 use alloc::{sync::Arc, vec::Vec};
 use outlay_core_types::{
-    Action, Digest, Domain, Engine, Facts, Fixed, Json, Meter, Name, Need, Panel, Semantics, SettingError,
-    Snapshot, Standing, Tally, Timestamp, control,
+    Action, Digest, Domain, Engine, Facts, Fixed, Json, Meter, Name, Need, Panel, Semantics,
+    SettingError, Snapshot, Standing, Tally, Timestamp, control,
 };
 
 /// The number of [`Semantics::CURRENT`]. Each entry records the one that it was decided under.
@@ -74,6 +75,7 @@ pub struct Governor {
     compiled_in: Vec<Name>,
     /// For the envelopes that reports list. It has none if the policy leaves it out.
     treasury: Arc<outlay_treasury::Treasury>,
+    policy: Arc<outlay_policy::Policy>,
 }
 
 impl Governor {
@@ -174,6 +176,15 @@ impl Governor {
     pub fn in_place_of<'a>(&'a self, built_in: &'a str) -> &'a str {
         let replaces = |listed: &&Listed| listed.replaces.as_deref() == Some(built_in);
         self.listed.iter().find(replaces).map_or(built_in, |listed| &listed.name)
+    }
+
+    /// Its rules and listed names by the actions to which they can matter, and the rest of its
+    /// document. [`Builder::load_excerpt`] puts them together again.
+    pub fn filing(&self) -> (Filing, Json) {
+        let members = self.document.as_object().into_iter().flatten();
+        let rest = members.filter(|(key, _)| !["rules", "sanctions"].contains(&key.as_str()));
+        let rest = Json::object(rest.map(|(key, value)| (key.as_str(), value.clone())));
+        (self.policy.filing(self.semantics), rest)
     }
 
     /// Every envelope of both channels, with its window as it stands at `now`.

@@ -35,7 +35,9 @@ pub(crate) fn governor(builder: &Builder, document: &Json) -> Read<Governor> {
     // A newer policy is named as such before any of its new keys is called unknown.
     root.optional("version", check_version)?;
     let keys = SECTIONS.iter().flat_map(|(_, keys)| *keys).chain(&["engines"]);
-    root.only_keys(&["version", "name", "$schema"].iter().chain(keys).copied().collect::<Vec<_>>())?;
+    root.only_keys(
+        &["version", "name", "$schema"].iter().chain(keys).copied().collect::<Vec<_>>(),
+    )?;
     root.required("version", check_version)?;
     let name = root.required("name", Setting::name)?;
     let roster = Roster::read(&root, builder)?;
@@ -75,6 +77,7 @@ pub(crate) fn governor(builder: &Builder, document: &Json) -> Read<Governor> {
         panel,
         compiled_in: roster.compiled_in(),
         treasury,
+        policy,
     })
 }
 
@@ -112,7 +115,11 @@ struct Assembly<'a> {
 type Settings = Vec<(&'static str, Json)>;
 
 impl Assembly<'_> {
-    fn add<E: Engine + 'static>(&mut self, engine: E, settings: fn(&E) -> Settings) -> Read<Arc<E>> {
+    fn add<E: Engine + 'static>(
+        &mut self,
+        engine: E,
+        settings: fn(&E) -> Settings,
+    ) -> Read<Arc<E>> {
         self.insert(LAST, engine, settings)
     }
 

@@ -53,7 +53,9 @@ impl<'a> Roster<'a> {
         let Listed { name, replaces, .. } = &entry.listed;
         let is_taken = |name: &Name| self.named(name).or(self.replacing(name)).is_some();
         match [name].into_iter().chain(replaces).find(|name| is_taken(name)) {
-            Some(name) => Err(entry.place.error(format!("two entries are about the engine {name}"))),
+            Some(name) => {
+                Err(entry.place.error(format!("two entries are about the engine {name}")))
+            }
             None => Ok(()),
         }
     }
@@ -74,7 +76,8 @@ impl<'a> Roster<'a> {
 
     /// The names of the engines that came from the program.
     pub(crate) fn compiled_in(&self) -> Vec<Name> {
-        let is_native = |entry: &&Entry<'_>| entry.engine.is_some() && entry.listed.sha256.is_none();
+        let is_native =
+            |entry: &&Entry<'_>| entry.engine.is_some() && entry.listed.sha256.is_none();
         self.0.iter().filter(is_native).map(|entry| entry.listed.name.clone()).collect()
     }
 
@@ -106,7 +109,9 @@ impl<'a> Entry<'a> {
             // A program need not have an engine to go on without it.
             (None, Some(name)) if !enabled => (Listed::named(&name), None),
             (None, Some(name)) => {
-                place.only_keys(&KEYS.into_iter().filter(|key| *key != "sha256").collect::<Vec<_>>())?;
+                place.only_keys(
+                    &KEYS.into_iter().filter(|key| *key != "sha256").collect::<Vec<_>>(),
+                )?;
                 (Listed::named(&name), Some(supplied(&place, &name, version, builder)?))
             }
         };

@@ -3,13 +3,16 @@
 use crate::advice::{Advisor, consult};
 use crate::group::{AnyCheck, Check, Group, MAX_GROUP, Pending, Reply};
 use outlay_core_types::{Amount, Json, Request};
-use outlay_ledger::{ActionOutcome, Code, Command, Error, Ledger, MemoryStore, Outcome, Permit};
+use outlay_ledger::{
+    ActionOutcome, Code, Command, Error, Ledger, MemoryStore, Outcome, Permit, Preparation,
+};
 use std::sync::Arc;
 use std::time::Duration;
 
 /// A ledger that any number of threads can share. Clones are cheap, and commit together.
 ///
-/// Every call blocks until its answer is durable, except [`Outlay::submit`], whose answer is awaited.
+/// Every call blocks until its answer is durable, except [`Outlay::submit`]. Async code takes an
+/// [`AsyncOutlay`](crate::AsyncOutlay).
 #[derive(Clone)]
 pub struct Outlay {
     group: Arc<Group>,
@@ -48,6 +51,7 @@ impl Outlay {
 
     /// Runs commands in order, with as few syncs as it can, and gives an answer for each.
     pub fn execute_all(&self, commands: Vec<Command>) -> Vec<Result<Outcome, Error>> {
+        let _prepared = self.prepare_for(&commands);
         if let Some(advisor) = &self.advisor {
             let plain = Self { group: self.group.clone(), advisor: None };
             return commands
@@ -63,14 +67,31 @@ impl Outlay {
         answers
     }
 
+    /// Fills the counters that an `apply` among these commands adds, and lets other commands in
+    /// between the steps.
+    fn prepare_for(&self, commands: &[Command]) -> Vec<Preparation> {
+        if !commands.iter().any(is_apply) {
+            return Vec::new();
+        }
+        let mut preparations = self.with_ledger(|ledger| ledger.preparations(commands));
+        for preparation in &mut preparations {
+            while self.with_ledger(|ledger| preparation.step(ledger)) {
+                preparation.pause();
+            }
+        }
+        preparations
+    }
+
     /// Queues commands for one transaction and returns at once, so that async code can await their
     /// answers with no thread blocked for it. They share a sync with every other caller's.
     ///
-    /// An advisor can take seconds, so commands that may need it get a thread of their own.
+    /// An advisor or an `apply` can take seconds, so such commands get a thread of their own.
     pub fn submit(&self, commands: Vec<Command>) -> Pending {
         let is_decision =
             |command: &Command| matches!(command, Command::Authorize(r) if !r.dry_run);
-        if !(self.has_advisor() && commands.iter().any(is_decision)) {
+        if !(commands.iter().any(is_apply)
+            || (self.has_advisor() && commands.iter().any(is_decision)))
+        {
             return self.group.submit(commands, None);
         }
         let (outlay, (reply, pending)) = (self.clone(), Reply::new(commands.len()));
@@ -143,6 +164,10 @@ impl Outlay {
     pub fn with_ledger<T>(&self, work: impl FnOnce(&mut Ledger) -> T) -> T {
         work(&mut self.group.ledger())
     }
+}
+
+fn is_apply(command: &Command) -> bool {
+    matches!(command, Command::Apply(_))
 }
 
 impl std::fmt::Debug for Outlay {

@@ -24,6 +24,10 @@ pub struct Home {
     clock: Arc<dyn Clock>,
 }
 
+/// The [origin](Error::origin) of the error for a directory that has no ledger.
+#[derive(Debug)]
+pub struct NoLedger(pub PathBuf);
+
 impl Home {
     /// The variable that names the directory.
     const DIR_VARIABLE: &'static str = "OUTLAY_DIR";
@@ -37,7 +41,16 @@ impl Home {
 
     /// The same, with this text as `policy.yaml` if there is none.
     pub fn init_with(dir: impl AsRef<Path>, policy: &str) -> Result<Self, Error> {
-        let home = Self::unchecked(dir.as_ref())?;
+        Self::init_with_engines(dir, policy, &[])
+    }
+
+    /// The same, for a policy that needs custom engines.
+    pub fn init_with_engines(
+        dir: impl AsRef<Path>,
+        policy: &str,
+        engines: &[Arc<dyn Engine>],
+    ) -> Result<Self, Error> {
+        let home = Self::unchecked(dir.as_ref())?.with_engines(engines);
         // A policy that has gone missing beside a ledger is never replaced by the starter.
         if !home.state_dir().join(MARKER).exists() {
             make_state_dir(&home.state_dir())?;
@@ -60,9 +73,9 @@ impl Home {
         let home = Self::unchecked(dir.as_ref())?;
         if !home.state_dir().is_dir() && home.database_url()?.is_none() {
             let dir = home.dir.display();
-            return Err(Error::invalid(format!(
-                "there is no ledger in {dir}: run `outlay init` there, or pass --init"
-            )));
+            let message =
+                format!("there is no ledger in {dir}: run `outlay init` there, or pass --init");
+            return Err(Error::invalid(message).with_origin(NoLedger(home.dir)));
         }
         Ok(home)
     }
@@ -92,6 +105,13 @@ impl Home {
     #[must_use]
     pub fn with_engine(mut self, engine: impl Engine + 'static) -> Self {
         self.engines.push(Arc::new(engine));
+        self
+    }
+
+    /// Adds several custom engines.
+    #[must_use]
+    pub fn with_engines(mut self, engines: &[Arc<dyn Engine>]) -> Self {
+        self.engines.extend_from_slice(engines);
         self
     }
 

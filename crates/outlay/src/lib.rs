@@ -19,6 +19,7 @@
 
 mod advice;
 mod anchors;
+mod async_handle;
 mod database;
 mod enforce;
 mod group;
@@ -28,9 +29,10 @@ mod policy_file;
 pub mod scenario;
 
 pub use advice::Advisor;
+pub use async_handle::AsyncOutlay;
 pub use group::{Check, Pending};
 pub use handle::Outlay;
-pub use home::Home;
+pub use home::{Home, NoLedger};
 pub use outlay_core_types::{Amount, Channel, Engine, Json, Request, Resource, Risk, Verdict};
 pub use outlay_evidence as evidence;
 pub use outlay_ledger::{ActionOutcome, Audit, Code, Command, Error, Outcome, Permit, State};

@@ -40,7 +40,14 @@ impl Handle {
         let open = || {
             let _pass = Pass::wait()?;
             let dir = Home::locate(dir.as_deref())?;
-            if init { Home::init(dir) } else { Home::at(dir) }
+            let reworded = |error: Error| match error.origin() {
+                Some(outlay::NoLedger(dir)) => Error::invalid(format!(
+                    "there is no ledger in {}: run `outlay init` there, or pass init=True",
+                    dir.display()
+                )),
+                None => error,
+            };
+            if init { Home::init(dir) } else { Home::at(dir).map_err(reworded) }
         };
         py.detach(|| Self::new(Place::Directory(open()?))).map_err(failure)
     }

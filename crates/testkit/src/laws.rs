@@ -25,15 +25,19 @@ pub enum Law {
     /// unknown, and if some value of a missing tally or of an unknown fact would make the engine
     /// object, then it objects.
     FourStates,
+    /// It asks only for buckets in which some action could count. Any other is empty for ever.
+    FillableBuckets,
 }
 
-pub(crate) const ALL: [Law; 6] = [
-    Law::NeverPanics,
+/// `Deterministic` is first, because an engine that remembers shows it only on a case that is new to it.
+pub(crate) const ALL: [Law; 7] = [
     Law::Deterministic,
+    Law::NeverPanics,
     Law::DeclaredMeters,
     Law::DeclaredFacts,
     Law::DeclaredReads,
     Law::FourStates,
+    Law::FillableBuckets,
 ];
 
 /// Stand-ins for a tally that the engine was not given.
@@ -44,7 +48,7 @@ const GUESSES: [Tally; 3] = [
 ];
 
 /// What is wrong, if anything, unless the engine panicked first.
-type Breach = Result<Option<String>, Panic>;
+pub(crate) type Breach = Result<Option<String>, Panic>;
 
 impl Law {
     pub(crate) fn breach(self, engine: &dyn Engine, trial: &Trial) -> Option<String> {
@@ -55,6 +59,7 @@ impl Law {
             Self::DeclaredFacts => publishes_as_declared,
             Self::DeclaredReads => reads_no_further,
             Self::FourStates => keeps_states_apart,
+            Self::FillableBuckets => crate::buckets::are_fillable,
         };
         test(engine, trial).unwrap_or_else(|Panic(message)| {
             (self == Self::NeverPanics).then(|| format!("it panicked: {message}"))
@@ -70,6 +75,7 @@ impl fmt::Display for Law {
             Self::DeclaredMeters => "asks only for declared meters",
             Self::DeclaredFacts => "publishes only declared facts",
             Self::DeclaredReads => "reads only the tallies that it asked for",
+            Self::FillableBuckets => "asks only for buckets that its meters fill",
             Self::FourStates => "keeps the four states apart",
         })
     }
@@ -103,7 +109,34 @@ fn repeats_itself(engine: &dyn Engine, trial: &Trial) -> Breach {
             return Ok(Some(format!("the same case gave {}", difference(&first, &again))));
         }
     }
-    Ok(None)
+    forgets_tallies(engine, trial)
+}
+
+/// A cache gives its first answer again and again, so asking twice does not show it. Instead the
+/// same tallies are given under a name that it has met with others, and under names that are new.
+fn forgets_tallies(engine: &dyn Engine, trial: &Trial) -> Breach {
+    let answer = |trial: &Trial, tally: Tally| {
+        let decision = trial.decide(engine, &vec![tally; trial.needs(engine)?.len()])?;
+        let numbers = decision.facts.iter().map(|(_, reading)| reading.clone());
+        let numbers =
+            numbers.filter(|reading| !matches!(reading, Reading::Measured(Value::Text(_))));
+        Ok((decision.verdict, numbers.collect::<Vec<_>>()))
+    };
+    let [nothing, _, much] = GUESSES;
+    let (mut met, mut new) = (Vec::new(), Vec::new());
+    for _ in 0..3 {
+        let known = trial.under_new_names();
+        answer(&known, nothing)?;
+        met.push(answer(&known, much)?);
+        new.push(answer(&trial.under_new_names(), much)?);
+    }
+    // An engine may go by the names themselves, and then no two new ones need agree.
+    met.dedup();
+    new.dedup();
+    let remembers = met.len() == 1 && new.len() == 1 && met != new;
+    Ok(remembers.then(|| {
+        "the same tallies gave another answer after it had seen others for the same names".into()
+    }))
 }
 
 fn asks_as_declared(engine: &dyn Engine, trial: &Trial) -> Breach {

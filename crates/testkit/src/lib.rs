@@ -24,6 +24,7 @@
 
 #![warn(missing_docs)]
 
+mod buckets;
 mod dice;
 mod generate;
 mod laws;
@@ -94,12 +95,9 @@ impl<'a> Check<'a> {
                 trials.find_map(|trial| Some((trial, law.breach(self.engine, trial)?)))?;
             Some(self.shrink(law, trial.clone(), problem))
         });
-        Report {
-            engine: self.engine.name(),
-            cases: self.cases,
-            seed: self.seed,
-            failures: failures.collect(),
-        }
+        let mut failures: Vec<Failure> = failures.collect();
+        failures.sort_by_key(|failure| failure.law as usize);
+        Report { engine: self.engine.name(), cases: self.cases, seed: self.seed, failures }
     }
 
     /// Takes away each part of the case that the failure can do without.

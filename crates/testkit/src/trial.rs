@@ -1,10 +1,11 @@
 //! One generated case, and how an engine is taken through it.
 
 use outlay_core_types::{
-    Action, Advice, Case, Decision, Engine, FactSpec, Name, Need,
-    Needs, Reading, Request, Role, Standing, Steps, Tally, Timestamp, Value, Verdict,
+    Action, Advice, Case, Decision, Engine, FactSpec, Name, Need, Needs, Reading, Request, Role,
+    Standing, Steps, Tally, Timestamp, Value, Verdict,
 };
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone)]
 pub(crate) struct Trial {
@@ -38,6 +39,8 @@ pub(crate) const SIMPLIFICATIONS: &[fn(&mut Trial)] = &[
     |trial| trial.request.channel = trial.request.channel.filter(|_| trial.has_records()),
     |trial| trial.request.counterparty = None,
     |trial| trial.request.intent = None,
+    |trial| trial.request.labels.clear(),
+    |trial| trial.request.quantities.clear(),
     |trial| trial.request.resource = None,
     |trial| trial.request.risk = None,
     |trial| trial.request.run = None,
@@ -79,12 +82,13 @@ impl Trial {
             let verdicts = decision.findings.iter().filter_map(|finding| finding.verdict);
             verdicts.max().unwrap_or(Verdict::Approve)
         };
-        self.with_case(|case| {
+        let decision = self.with_case(|case| {
             let others = self.others.iter().map(|(fact, reading)| (fact, reading.clone()));
             let own = engine.facts().iter().map(|fact| (fact, Reading::NotRun));
             let facts = others.chain(own).map(|(fact, reading)| (fact.name().into(), reading));
             let mut decision = Decision::new(Name::new(case.asset), facts.collect());
-            let steps = Steps::new(engine, Role::of_built_in(engine.name()), self.others.len(), tallies);
+            let steps =
+                Steps::new(engine, Role::of_built_in(engine.name()), self.others.len(), tallies);
 
             steps.measure(case, &mut decision);
             steps.judge(case, &mut decision);
@@ -92,7 +96,20 @@ impl Trial {
             steps.conclude(case, reached, &mut decision);
             decision.verdict = objection(&decision);
             decision
-        })
+        })?;
+        // A module's host catches what would be a panic in a native engine.
+        match decision.findings.iter().find(|finding| finding.code == "engine-failed") {
+            Some(failure) => Err(Panic(failure.detail.to_string())),
+            None => Ok(decision),
+        }
+    }
+
+    /// The same case, with an agent, a counterparty and a run that no engine has met.
+    pub(crate) fn under_new_names(&self) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
+        let name = format!("new-{:012}", MADE.fetch_add(1, Relaxed));
+        let request = self.request.clone().agent(&name).counterparty(&name).run(&name);
+        Self { request, standing: Standing::default(), ..self.clone() }
     }
 
     /// The records are those of this agent on this channel, so neither may change without them.
@@ -100,7 +117,7 @@ impl Trial {
         !(self.standing.lineage.is_empty() && self.standing.intents.is_empty())
     }
 
-    fn with_case<T>(&self, steps: impl FnOnce(&Case<'_>) -> T) -> Result<T, Panic> {
+    pub(crate) fn with_case<T>(&self, steps: impl FnOnce(&Case<'_>) -> T) -> Result<T, Panic> {
         let action = Action::new(&self.request);
         let mut case = Case::new(&action, &self.standing, self.now);
         case.advice = self.advice.as_ref();

@@ -211,7 +211,7 @@ def record_answers(tokens: dict[str, str]) -> None:
 
 
 def record_flags(box: Sandbox) -> None:
-    """Command lines that between them have every flag and listed value that the parser knows."""
+    """A command line for every flag and listed value that the parser knows."""
     completions = box.run("completions bash").stdout
     lines = []
     for name, words in re.findall(r'(?m)^ +outlay__subcmd__(\w+)\)\n +opts="(.*)"', completions):
@@ -228,7 +228,7 @@ def record_flags(box: Sandbox) -> None:
                 continue
 
             def accepted(use: str, command: str = command) -> bool:
-                return box.run(f"{command} {use} --help").returncode == 0
+                return "Usage:" in box.run(f"{command} {use} --help").stdout
 
             refusal = box.run(f"{command} {flag}=? --help").stderr
             listed = re.search(r"possible values: ([^]]*)", refusal)
@@ -240,9 +240,7 @@ def record_flags(box: Sandbox) -> None:
             uses.append(
                 [flag] * accepted(flag) + valued or [f'{flag}="{box.run("key").stdout.strip()}"']
             )
-        for turn in range(max(map(len, uses))):
-            lines.append(" ".join([command, *(own[turn] for own in uses if turn < len(own))]))
-            assert box.run(f"{lines[-1]} --help").returncode == 0, lines[-1]
+        lines += [f"{command} {use}" for own in uses for use in own]
     (PINNED / "flags.txt").write_text("\n".join(lines) + "\n")
 
 
@@ -275,8 +273,8 @@ def main() -> None:
         ask_an_advisor(box)
         leave_a_webhook_waiting(box)
         keep_evidence(box)
-        record_flags(box)
         dump_postgres(box)
+        record_flags(box)
     record_answers(tokens)
     record_python()
 

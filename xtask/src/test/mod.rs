@@ -33,7 +33,7 @@ struct Run {
     /// What could not run for want of a program, with what to install.
     skipped: Vec<String>,
     /// What could not run for want of data. It is said, and never fails the run.
-    notes: Vec<String>,
+    without_data: Vec<String>,
 }
 
 pub(crate) fn run(args: &[String]) -> Result {
@@ -41,7 +41,8 @@ pub(crate) fn run(args: &[String]) -> Result {
     if let Some(unknown) = args.iter().find(|arg| !names.contains(&arg.as_str())) {
         return Err(format!("there is no step {unknown:?}; there are {}", names.join(", ")).into());
     }
-    let mut run = Run { workspace: Workspace::here()?, skipped: Vec::new(), notes: Vec::new() };
+    let mut run =
+        Run { workspace: Workspace::here()?, skipped: Vec::new(), without_data: Vec::new() };
     env::set_current_dir(&run.workspace.root)?;
     let skips_fail = env::var_os("OUTLAY_TEST_ALL").is_some_and(|value| value == "1");
 
@@ -54,14 +55,14 @@ pub(crate) fn run(args: &[String]) -> Result {
         let start = Instant::now();
         let error = step(&mut run).err().map(|error| error.to_string());
         let has_failed = error.is_some() || skips_fail && !run.skipped.is_empty();
-        let word = match run.skipped.is_empty() {
+        let word = match run.skipped.is_empty() && run.without_data.is_empty() {
             _ if has_failed => "FAILED",
             true => "passed",
             false => "skipped, in whole or in part",
         };
         summary.push(format!("{name:<9}{:>5} s  {word}", start.elapsed().as_secs()));
         let skipped = run.skipped.drain(..).map(|what| format!("skipped {what}"));
-        let details = error.into_iter().chain(skipped).chain(run.notes.drain(..));
+        let details = error.into_iter().chain(skipped).chain(run.without_data.drain(..));
         summary.extend(details.map(|detail| format!("{:18}{detail}", "")));
         failed.extend(has_failed.then_some(*name));
     }
@@ -85,7 +86,7 @@ impl Run {
 /// The standard's vectors and cases are not ours to ship, so they run where they are at hand.
 fn conformance(run: &mut Run) -> Result {
     let Ok(shared) = env::var("OUTLAY_SHARED") else {
-        run.notes.push("the AEGS suite was not run: OUTLAY_SHARED is not set".into());
+        run.without_data.push("the AEGS suite was not run: OUTLAY_SHARED is not set".into());
         return Ok(());
     };
     crate::conformance::run(&[format!("{shared}/aegs")])

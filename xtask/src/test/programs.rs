@@ -4,8 +4,9 @@ use super::Run;
 use std::{env, process::Command};
 
 /// Each program, the variable that may name it or its folder instead, and what needs it.
-const FOR_TESTS: [(&str, Option<&str>, &str); 3] = [
+const FOR_TESTS: [(&str, Option<&str>, &str); 4] = [
     ("initdb", Some("OUTLAY_TEST_POSTGRES_BIN"), "PostgreSQL"),
+    ("pgbouncer", None, "PgBouncer"),
     ("chromium", None, "Chromium"),
     ("llama-server", None, "llama.cpp"),
 ];

@@ -1,7 +1,7 @@
 //! The Python step: ruff, mypy, the wheel and pytest, in an environment under the target folder.
 
 use super::{Run, all, programs::works, rust};
-use crate::{Result, files, shell, workspace::Workspace};
+use crate::{Result, files, modules, shell, workspace::Workspace};
 use std::{
     collections::BTreeMap,
     env, fs,
@@ -16,6 +16,8 @@ pub(super) fn check(run: &mut Run) -> Result {
     let interpreter = interpreter();
     run.has(interpreter.is_some(), "ruff, mypy, the wheel and pytest", REMEDY);
     let Some(interpreter) = interpreter else { return Ok(()) };
+    let modules = modules::build(&run.workspace)?;
+    run.has(modules.is_some(), "the tests of WebAssembly engines", modules::REMEDY);
     let workspace = &run.workspace;
     let venv = Venv::prepare(interpreter, workspace)?;
     let sources = files::below(&workspace.root, "py")?;
@@ -29,7 +31,7 @@ pub(super) fn check(run: &mut Run) -> Result {
         // Examples import the package, so mypy needs it installed too.
         install_wheel(&venv, workspace).and_then(|()| {
             let types = check_types(&venv, workspace, &product);
-            all([types, if has_tests { pytest(&venv, run) } else { Ok(()) }])
+            all([types, if has_tests { pytest(&venv, run, modules) } else { Ok(()) }])
         }),
     ])
 }
@@ -77,11 +79,13 @@ fn install_wheel(venv: &Venv, workspace: &Workspace) -> Result {
     shell::run(install.args(files::below(&wheels, "whl")?))
 }
 
-fn pytest(venv: &Venv, run: &Run) -> Result {
+fn pytest(venv: &Venv, run: &Run, modules: Option<PathBuf>) -> Result {
     // This builds the binary as the Rust tests do, so after them it compiles nothing.
     shell::run(rust::test_command(run).args(["--no-run", "--quiet"]))?;
     let binary = format!("debug/outlay{}", env::consts::EXE_SUFFIX);
-    shell::run(venv.module("pytest -rs tests").env("OUTLAY_BIN", run.workspace.target.join(binary)))
+    let mut pytest = venv.module("pytest -rs tests");
+    pytest.envs(modules.map(|folder| ("OUTLAY_TEST_MODULES", folder)));
+    shell::run(pytest.env("OUTLAY_BIN", run.workspace.target.join(binary)))
 }
 
 struct Venv {

@@ -29,7 +29,7 @@ pub(super) fn deny(run: &mut Run) -> Result {
     let has_advisories =
         files::children(&cargo_home().join("advisory-dbs"))?.iter().any(|own| own.is_dir());
     if !has_advisories {
-        run.notes
+        run.without_data
             .push("advisories were not checked: `cargo deny fetch db` gets their database".into());
     }
     let mut check = cargo("deny --offline check --allow unused-wrapper bans licenses sources");

@@ -1,14 +1,14 @@
 //! `cargo xtask lint` and `cargo xtask graph`.
 
-use crate::scratch::{FORBIDDEN_EDGES, PURE_ROOT, Scratch};
+use crate::scratch::{FORBIDDEN_EDGES, PURE_ROOT, Scratch, folder};
 
 const QUICK: &str = "lint --no-build";
-const TREASURY: &str = "crates/treasury/src/lib.rs";
+const TREASURY: &str = "crates/engines/treasury/src/lib.rs";
 
 #[test]
 fn what_the_rules_allow_passes() {
     let scratch = Scratch::new();
-    scratch.depend("treasury", "[dev-dependencies.outlay-testkit]\npath = '../testkit'");
+    scratch.link("treasury", "dev-dependencies", "testkit");
     scratch.append(
         TREASURY,
         r#"
@@ -25,9 +25,11 @@ fn what_the_rules_allow_passes() {
         #[cfg(test)]
         mod more { const HALF: f64 = 0.5; }"#,
     );
-    scratch
-        .write("crates/treasury/src/tests.rs", "\u{feff}//! Tests.\r\nconst HALF: f64 = 0.5;\r\n");
-    scratch.write("crates/ledger/src/timing.rs", "//! Not pure.\nconst HALF: f64 = 0.5;");
+    scratch.write(
+        "crates/engines/treasury/src/tests.rs",
+        "\u{feff}//! Tests.\r\nconst HALF: f64 = 0.5;\r\n",
+    );
+    scratch.write("crates/record/ledger/src/timing.rs", "//! Not pure.\nconst HALF: f64 = 0.5;");
     scratch.xtask("graph").passes();
     scratch.xtask("lint").passes().saying("8 crates keep the rules");
 }
@@ -46,9 +48,9 @@ fn an_engine_reaches_no_other_crate_by_any_kind_of_edge() {
 fn the_other_layers_hold_too() {
     let scratch = Scratch::new();
     scratch.add_crate("stray");
-    scratch.depend("governor", "[dependencies.outlay-ledger]\npath = '../ledger'");
-    scratch.depend("trust", "[dependencies.outlay-testkit]\npath = '../testkit'");
-    scratch.depend("testkit", "[dependencies.outlay-ledger]\npath = '../ledger'");
+    scratch.link("governor", "dependencies", "ledger");
+    scratch.link("trust", "dependencies", "testkit");
+    scratch.link("testkit", "dependencies", "ledger");
     scratch.use_library("treasury", "rand", "");
     scratch.use_library("trust", "proptest", "");
     scratch.use_library("server", "cedar-policy-core", "");
@@ -106,7 +108,7 @@ fn each_impurity_is_named_with_its_line() {
 fn a_pure_crate_states_its_attributes_and_has_no_build_script() {
     let scratch = Scratch::new();
     scratch.write(TREASURY, "//! Bare.\n#![cfg_attr(test, no_std)]\nmod inner { #![no_std] }");
-    scratch.write("crates/trust/build.rs", "//! Reads the clock.\nfn main() {}");
+    scratch.write("crates/engines/trust/build.rs", "//! Reads the clock.\nfn main() {}");
     (scratch.xtask(QUICK).fails())
         .saying("`#![no_std]` is missing")
         .saying("`#![forbid(unsafe_code)]` is missing")
@@ -134,7 +136,7 @@ fn a_second_hasher_is_refused_anywhere() {
     scratch.use_library("cli", "blake3", "");
     scratch.use_library("core-types", "sha2", "");
     scratch.write("crates/core-types/src/other.rs", "//! Planted.\nuse sha2::Sha256;");
-    scratch.write("crates/server/tests/tls.rs", "//! Planted.\nuse ring::digest::digest;");
+    scratch.write("crates/serve/server/tests/tls.rs", "//! Planted.\nuse ring::digest::digest;");
     (scratch.xtask(QUICK).fails())
         .saying("ledger/Cargo.toml: [hash] sha2 is a second hasher")
         .saying("cli/Cargo.toml: [hash] blake3 is a second hasher")
@@ -146,7 +148,7 @@ fn a_second_hasher_is_refused_anywhere() {
 fn sha2_has_three_places() {
     let scratch = Scratch::new();
     scratch.add_crate("bench");
-    scratch.replace("crates/bench/Cargo.toml", "[lints]", "publish = false\n[lints]");
+    scratch.replace("crates/dev/bench/Cargo.toml", "[lints]", "publish = false\n[lints]");
     let signing =
         "use sha2::Sha256;\ntype A = Hmac<Sha256>;\nfn b() { Hmac::<sha2::Sha256>::new(); }";
     for (user, file, code) in [
@@ -155,14 +157,17 @@ fn sha2_has_three_places() {
         ("server", "hmac", signing),
     ] {
         scratch.use_library(user, "sha2", "");
-        scratch.write(&format!("crates/{user}/src/{file}.rs"), &format!("//! Hashes.\n{code}\n"));
+        scratch
+            .write(&format!("{}/src/{file}.rs", folder(user)), &format!("//! Hashes.\n{code}\n"));
     }
     scratch.xtask("graph").passes();
     scratch.xtask(QUICK).passes();
 
-    scratch
-        .append("crates/server/src/hmac.rs", "fn c() { Sha256::new(); }\nuse sha2::Sha256 as H;");
-    scratch.replace("crates/bench/Cargo.toml", "publish = false\n", "");
+    scratch.append(
+        "crates/serve/server/src/hmac.rs",
+        "fn c() { Sha256::new(); }\nuse sha2::Sha256 as H;",
+    );
+    scratch.replace("crates/dev/bench/Cargo.toml", "publish = false\n", "");
     (scratch.xtask(QUICK).fails())
         .saying("hmac.rs:5: [hash]")
         .saying("hmac.rs:6: [hash]")
@@ -173,10 +178,10 @@ fn sha2_has_three_places() {
 fn house_rules_are_kept() {
     let scratch = Scratch::new();
     scratch.write(TREASURY, PURE_ROOT.trim_start_matches("//! A crate."));
-    scratch.replace("crates/trust/Cargo.toml", "Apache-2.0", "GPL-3.0-only");
+    scratch.replace("crates/engines/trust/Cargo.toml", "Apache-2.0", "GPL-3.0-only");
     scratch.replace("crates/cli/Cargo.toml", "description = 'A crate'\n", "");
     scratch.replace("crates/cli/Cargo.toml", "[lints]\n", "");
-    scratch.replace("crates/ledger/Cargo.toml", "[lints]", "publish = false\n[lints]");
+    scratch.replace("crates/record/ledger/Cargo.toml", "[lints]", "publish = false\n[lints]");
     (scratch.xtask(QUICK).fails())
         .saying("treasury/src/lib.rs: [docs]")
         .saying("outlay-trust needs `license.workspace = true`")
@@ -190,12 +195,12 @@ fn the_stated_graph_follows_the_real_one() {
     let scratch = Scratch::new();
     let prose = format!("Before.\n{}After.\n", scratch.read("ARCHITECTURE.md"));
     scratch.write("ARCHITECTURE.md", &prose);
-    scratch.depend("ledger", "[dependencies.outlay-governor]\npath = '../governor'");
+    scratch.link("ledger", "dependencies", "governor");
     scratch.xtask(QUICK).fails().saying("ARCHITECTURE.md: [graph]").saying("deny.toml: [graph]");
 
     scratch.xtask("graph").passes();
     scratch.xtask(QUICK).passes();
-    let expected = prose.replace("| ledger | `ledger` |  |", "| ledger | `ledger` | `governor` |");
+    let expected = prose.replace("| record | `ledger` |  |", "| record | `ledger` | `governor` |");
     assert_ne!(expected, prose);
     assert_eq!(scratch.read("ARCHITECTURE.md"), expected);
 

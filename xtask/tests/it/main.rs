@@ -2,7 +2,6 @@
 
 #![cfg(test)]
 
-mod api;
 mod deny;
 mod guide;
 mod lint;

@@ -17,11 +17,14 @@ extern crate alloc;
 /// Each way in which `treasury` may reach a crate that it must not, with that crate's name.
 pub(crate) const FORBIDDEN_EDGES: [(&str, &str); 8] = [
     ("[dependencies.outlay-trust]\npath = '../trust'", "outlay-trust"),
-    ("[dependencies.outlay-ledger]\npath = '../ledger'", "outlay-ledger"),
+    ("[dependencies.outlay-ledger]\npath = '../../record/ledger'", "outlay-ledger"),
     ("[dependencies.serde]\npackage = 'outlay-trust'\npath = '../trust'", "outlay-trust"),
     ("[dev-dependencies.outlay-trust]\npath = '../trust'", "outlay-trust"),
-    ("[dev-dependencies.books]\npackage = 'outlay-ledger'\npath = '../ledger'", "outlay-ledger"),
-    ("[build-dependencies.outlay-ledger]\npath = '../ledger'", "outlay-ledger"),
+    (
+        "[dev-dependencies.books]\npackage = 'outlay-ledger'\npath = '../../record/ledger'",
+        "outlay-ledger",
+    ),
+    ("[build-dependencies.outlay-ledger]\npath = '../../record/ledger'", "outlay-ledger"),
     ("[dependencies.outlay-trust]\npath = '../trust'\noptional = true", "outlay-trust"),
     ("[target.'cfg(windows)'.dependencies.outlay-trust]\npath = '../trust'", "outlay-trust"),
 ];
@@ -37,6 +40,18 @@ const CRATES: [(&str, &[&str]); 8] = [
     ("cli", &["server"]),
 ];
 
+/// Where a crate lives, which gives it its layer.
+pub(crate) fn folder(name: &str) -> String {
+    let group = match name {
+        "treasury" | "trust" => "engines/",
+        "ledger" => "record/",
+        "server" => "serve/",
+        "bench" => "dev/",
+        _ => "",
+    };
+    format!("crates/{group}{name}")
+}
+
 pub(crate) struct Scratch(TempDir);
 
 /// How a command ended, and all that it printed.
@@ -49,17 +64,17 @@ pub(crate) struct Ending {
 impl Scratch {
     pub(crate) fn new() -> Self {
         let scratch = Self(TempDir::new().unwrap());
-        let workspace =
-            "[workspace]\nresolver = '3'\nmembers = ['crates/*']\nexclude = ['outside']";
+        let workspace = "[workspace]\nresolver = '3'\nmembers = []\nexclude = ['outside']";
         scratch.write("Cargo.toml", workspace);
         let ours = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-        for file in ["deny.toml", "ARCHITECTURE.md", "docs/stability.md"] {
+        for file in ["deny.toml", "ARCHITECTURE.md"] {
             scratch.write(file, &fs::read_to_string(ours.join(file)).unwrap());
         }
+        scratch.write("docs/stability.md", "");
         for (name, uses) in CRATES {
             scratch.add_crate(name);
             for used in uses {
-                scratch.depend(name, &format!("[dependencies.outlay-{used}]\npath = '../{used}'"));
+                scratch.link(name, "dependencies", used);
             }
         }
         scratch.xtask("graph").passes();
@@ -67,13 +82,32 @@ impl Scratch {
     }
 
     pub(crate) fn add_crate(&self, name: &str) {
-        self.package(&format!("crates/{name}"), &format!("outlay-{name}"), PURE_ROOT);
+        let folder = folder(name);
+        self.package(&folder, &format!("outlay-{name}"), PURE_ROOT);
+        self.replace("Cargo.toml", "members = [", &format!("members = ['{folder}', "));
+        if name != "stray" {
+            self.append("docs/stability.md", &format!("| stable | `outlay-{name}` |"));
+        }
+        let role = match name {
+            "treasury" | "trust" => "engine",
+            "core-types" | "governor" => "pure",
+            _ => return,
+        };
+        let table = format!("[package.metadata.outlay]\nrole = '{role}'\nstrict = true");
+        self.append(&format!("{folder}/Cargo.toml"), &table);
+    }
+
+    /// Makes one of our crates depend on another, under this table of its manifest.
+    pub(crate) fn link(&self, user: &str, table: &str, used: &str) {
+        let path = self.path(&folder(used));
+        self.depend(user, &format!("[{table}.outlay-{used}]\npath = '{}'", path.display()));
     }
 
     /// Makes a crate depend on a stand-in for an outside library, so that nothing is downloaded.
     pub(crate) fn use_library(&self, user: &str, library: &str, source: &str) {
         self.package(&format!("outside/{library}"), library, source);
-        self.depend(user, &format!("[dependencies.{library}]\npath = '../../outside/{library}'"));
+        let path = self.path(&format!("outside/{library}"));
+        self.depend(user, &format!("[dependencies.{library}]\npath = '{}'", path.display()));
     }
 
     fn package(&self, folder: &str, name: &str, source: &str) {
@@ -87,7 +121,10 @@ impl Scratch {
     }
 
     pub(crate) fn depend(&self, user: &str, table: &str) {
-        self.append(&format!("crates/{user}/Cargo.toml"), &format!("{table}\nversion = '0.1.0'"));
+        self.append(
+            &format!("{}/Cargo.toml", folder(user)),
+            &format!("{table}\nversion = '0.1.0'"),
+        );
     }
 
     pub(crate) fn path(&self, file: &str) -> PathBuf {
@@ -118,6 +155,7 @@ impl Scratch {
 
     pub(crate) fn run(&self, command: &mut Command) -> Ending {
         command.current_dir(self.0.path()).env("CARGO_TARGET_DIR", self.path("target"));
+        command.env_remove("OUTLAY_SHARED");
         let output = command.env("CARGO_TERM_COLOR", "never").output().unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into();
         Ending { passed: output.status.success(), text }

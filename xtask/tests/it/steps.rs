@@ -6,11 +6,9 @@ use std::process::Command;
 #[test]
 fn a_failed_step_fails_the_run_and_stops_no_other() {
     let scratch = Scratch::new();
-    scratch.append("crates/trust/src/lib.rs", "pub fn kept() {}");
-    scratch.xtask("api --bless").passes();
-    scratch.append("crates/trust/src/lib.rs", "pub const HALF: f64 = 0.5;");
-    (scratch.xtask("test lint api").fails())
-        .saying("nothing is lost")
+    scratch.append("crates/engines/trust/src/lib.rs", "pub const HALF: f64 = 0.5;");
+    (scratch.xtask("test lint aegs").fails())
+        .saying("==> aegs")
         .saying("to run what failed again: cargo xtask test lint\n");
     scratch.xtask("test lnit").fails().saying("there is no step \"lnit\"");
 }
@@ -28,4 +26,10 @@ fn a_missing_program_is_named_and_fails_only_when_all_must_run() {
     };
     without_python("").passes().saying("pytest: install Python");
     without_python("1").fails().saying("pytest: install Python");
+}
+
+#[test]
+fn a_step_that_did_not_run_has_not_passed() {
+    let ending = Scratch::new().xtask("test aegs").passes().saying("skipped");
+    assert!(!ending.text.contains("passed"), "{}", ending.text);
 }

@@ -1,8 +1,8 @@
 //! The commands in the life of one action.
 
-use super::request::RequestFlags;
+use super::{pairs, request::RequestFlags};
 use crate::context::Context;
-use crate::exit::{self, Ended, Exit};
+use crate::exit::{self, Ended, Exit, Failure};
 use crate::{output, show};
 use clap::Args;
 use outlay::ledger::command::{self, ById, Nothing};
@@ -102,17 +102,23 @@ pub(crate) struct Settle {
     /// The same in millionths
     #[arg(long, value_name = "INTEGER", allow_negative_numbers = true, conflicts_with = "amount")]
     amount_atomic: Option<Number>,
+    /// What it really used, such as tokens=900; may be repeated [default: as held]
+    #[arg(long, value_name = "NAME=COUNT", value_parser = pairs::quantity)]
+    quantity: Vec<(Name, u64)>,
     /// Mark the amount as an estimate
     #[arg(long)]
     estimated: bool,
 }
 
-impl From<Settle> for Command {
-    fn from(flags: Settle) -> Self {
+impl TryFrom<Settle> for Command {
+    type Error = Failure;
+
+    fn try_from(flags: Settle) -> Result<Self, Failure> {
         let mut settle = command::Settle::new(&flags.id, None);
         (settle.amount, settle.amount_atomic, settle.estimated) =
             (flags.amount, flags.amount_atomic, flags.estimated);
-        Self::Settle(settle)
+        settle.quantities = pairs::once_each("--quantity", flags.quantity)?;
+        Ok(Self::Settle(settle))
     }
 }
 

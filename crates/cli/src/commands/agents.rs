@@ -1,5 +1,6 @@
 //! The operator's commands: agents, intents and the freeze.
 
+use super::pairs;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::show;
@@ -62,6 +63,9 @@ pub(crate) struct Register {
     /// A time, or a length of time from now
     #[arg(long, value_name = "WHEN", value_parser = when)]
     expires: Option<Timestamp>,
+    /// A label that its requests and its delegates' always have; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pairs::label)]
+    label: Vec<(Name, Name)>,
     /// A tool that it may use, and the targets; may be repeated [default: any]
     #[arg(long, value_name = "TOOL[=PATTERN,...]")]
     capability: Vec<String>,
@@ -102,6 +106,7 @@ impl TryFrom<Register> for RegisterAgent {
         (register.parent, register.team) =
             (flags.parent.map(Name::from), flags.team.map(Name::from));
         (register.max_amount, register.expires) = (flags.max_amount, flags.expires);
+        register.labels = pairs::once_each("--label", flags.label)?;
         register.capabilities = match flags.capabilities {
             Some(list) => Some(
                 list.decode()
@@ -177,6 +182,6 @@ impl From<Why> for Reason {
     }
 }
 
-fn when(text: &str) -> Result<Timestamp, TimeError> {
+pub(super) fn when(text: &str) -> Result<Timestamp, TimeError> {
     text.parse::<Duration>().map(|length| SystemClock.now().plus(length)).or_else(|_| text.parse())
 }

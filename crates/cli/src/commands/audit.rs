@@ -49,7 +49,7 @@ impl Audit {
         let mut comparison = self.read_anchor(context)?;
         let mut visit = |entry: &Entry<'_>| comparison.iter_mut().for_each(|one| one.push(entry));
         let audit = match &self.from {
-            Some(file) => exported::audit(file, &mut visit)?,
+            Some(file) => exported::audit(file, &context.engines, &mut visit)?,
             None => self.audit_ledger(context, &mut visit)?,
         };
         let anchor = comparison.map(|comparison| comparison.finish(audit.entries));

@@ -40,7 +40,8 @@ impl Backup {
         let entries = copy(&home, &mut store, &to).inspect_err(|_| {
             // The folder was empty, so all that it holds is a part of this copy.
             for part in fs::read_dir(&to).into_iter().flatten().flatten().map(|part| part.path()) {
-                let _ = if part.is_dir() { fs::remove_dir_all(part) } else { fs::remove_file(part) };
+                let _ =
+                    if part.is_dir() { fs::remove_dir_all(part) } else { fs::remove_file(part) };
             }
             if is_new {
                 let _ = fs::remove_dir(&to);
@@ -56,31 +57,31 @@ impl Backup {
 /// Copies the directory into the empty folder `to`, and gives the number of entries. The ledger
 /// comes last, so that a copy which was interrupted has none.
 fn copy(home: &Home, store: &mut SqliteStore, to: &Path) -> Result<u64, Failure> {
-        let in_copy = |path: &Path| {
-            path.strip_prefix(home.dir()).ok().filter(|p| stays_inside(p)).map(|p| to.join(p))
-        };
-        let lists =
-            load_policy(&home.policy_path(), &[]).map(|(_, lists)| lists).unwrap_or_default();
-        for path in
-            [home.policy_path(), home.settings_path(), home.state_dir()].iter().chain(&lists)
-        {
-            match in_copy(path) {
-                Some(copy) => copy_all_but_ledger(path, &copy, home)
-                    .map_err(|error| Failure::io(path, &error))?,
-                None => output::note(&format!(
-                    "not copied, as it is outside the directory: {}",
-                    plain(&path.display().to_string())
-                )),
+    let in_copy = |path: &Path| {
+        path.strip_prefix(home.dir()).ok().filter(|p| stays_inside(p)).map(|p| to.join(p))
+    };
+    let lists = load_policy(&home.policy_path(), home.engines())
+        .map(|(_, lists)| lists)
+        .unwrap_or_default();
+    for path in [home.policy_path(), home.settings_path(), home.state_dir()].iter().chain(&lists) {
+        match in_copy(path) {
+            Some(copy) => {
+                copy_all_but_ledger(path, &copy, home).map_err(|error| Failure::io(path, &error))?
             }
+            None => output::note(&format!(
+                "not copied, as it is outside the directory: {}",
+                plain(&path.display().to_string())
+            )),
         }
-        let bar = output::progress("copying pages", 0);
-        let copy = Home::at(to)?.ledger_path();
-        store.backup(&copy, &mut |done, total| {
-            bar.set_length(total);
-            bar.set_position(done);
-        })?;
-        drop(bar);
-        Ok(Ledger::new(SqliteStore::open(&copy)?).head()?.entries)
+    }
+    let bar = output::progress("copying pages", 0);
+    let copy = Home::at(to)?.ledger_path();
+    store.backup(&copy, &mut |done, total| {
+        bar.set_length(total);
+        bar.set_position(done);
+    })?;
+    drop(bar);
+    Ok(Ledger::new(SqliteStore::open(&copy)?).head()?.entries)
 }
 
 /// Makes the folder for a copy of `home`, and gives its real path.

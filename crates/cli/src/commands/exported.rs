@@ -2,6 +2,7 @@
 
 use crate::exit::Failure;
 use crate::output;
+use outlay::Engine;
 use outlay::ledger::{Audit, Auditor};
 use outlay::types::{DecodeError, Decoded};
 use outlay_audit::{Entry, MAX_ENTRY_BYTES};
@@ -9,11 +10,16 @@ use outlay_ledger_sqlite::SqliteStore;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
+use std::sync::Arc;
 
 const GROUP_LINES: usize = 256;
 const GROUP_BYTES: usize = 4 << 20;
 
-pub(super) fn audit(path: &Path, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<Audit, Failure> {
+pub(super) fn audit(
+    path: &Path,
+    engines: &[Arc<dyn Engine>],
+    visit: &mut dyn FnMut(&Entry<'_>),
+) -> Result<Audit, Failure> {
     let failed = |error: io::Error| Failure::io(path, &error);
     let (input, bytes): (Box<dyn Read>, _) = if path == "-" {
         (Box::new(io::stdin()), 0)
@@ -24,7 +30,7 @@ pub(super) fn audit(path: &Path, visit: &mut dyn FnMut(&Entry<'_>)) -> Result<Au
     };
     let bar = output::progress("auditing bytes", bytes);
     let mut input = BufReader::with_capacity(1 << 16, bar.wrap_read(input));
-    let mut auditor = Auditor::new(Box::new(SqliteStore::scratch()?), Vec::new());
+    let mut auditor = Auditor::new(Box::new(SqliteStore::scratch()?), engines.into());
     loop {
         let lines = read_group(&mut input).map_err(failed)?;
         if lines.is_empty() {

@@ -70,7 +70,9 @@ fn configured(context: &Context) -> Result<outlay_hook::Hook, Failure> {
         (None, false) => {
             return Err(Failure::invalid("give the state directory with --dir or OUTLAY_DIR"));
         }
-        (Some(dir), false) if context.global.init => drop(Home::init_with(dir, STARTER_POLICY)?),
+        (Some(dir), false) if context.global.init => {
+            drop(Home::init_with_engines(dir, STARTER_POLICY, &context.engines)?)
+        }
         (Some(_), _) => {}
     }
     let settings = context.settings()?;

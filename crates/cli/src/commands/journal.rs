@@ -79,7 +79,10 @@ impl Export {
 /// A file beside `out` that only its owner can read, and that is removed unless it is given its name.
 fn private_draft(out: &Path) -> Result<NamedTempFile, Failure> {
     if out.symlink_metadata().is_ok() {
-        return Err(Failure::invalid(format!("{} exists, and an export overwrites nothing", out.display())));
+        return Err(Failure::invalid(format!(
+            "{} exists, and an export overwrites nothing",
+            out.display()
+        )));
     }
     let draft = NamedTempFile::with_prefix_in(".export-", out.parent().unwrap_or(out));
     draft.map_err(|error| Failure::io(out, &error.kind().into()))

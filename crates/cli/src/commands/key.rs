@@ -31,7 +31,9 @@ impl Key {
         let home = context.home()?;
         let mut keys = match self.step {
             Step::New if !Keyring::public_keys(&home.state_dir())?.is_empty() => {
-                return Err(Failure::invalid("the keys are not lost: `outlay key rotate` changes them"));
+                return Err(Failure::invalid(
+                    "the keys are not lost: `outlay key rotate` changes them",
+                ));
             }
             Step::New => Keyring::open_or_replace(&home.state_dir())?,
             Step::Show | Step::Rotate | Step::Retire => home.keys()?,

@@ -42,7 +42,7 @@ pub(crate) struct Check {
 impl Check {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let is_whole_directory = self.file.file.is_none() && self.file.policy.is_none();
-        let policy = LoadedPolicy::read(&self.file.path(context)?, &[])?;
+        let policy = LoadedPolicy::read(&self.file.path(context)?, &context.engines)?;
         let mut warnings = policy.warnings();
         if is_whole_directory {
             let dir = context.dir()?;
@@ -122,7 +122,7 @@ fn check_settings(dir: &Path) -> Result<(), Failure> {
 #[cfg(feature = "server")]
 fn check_server(home: &outlay::Home) -> Result<(), Failure> {
     match outlay_server::Settings::read(home) {
-        Err(error) if error.message.ends_with(" is not set") => {
+        Err(error) if outlay_server::Settings::lacks_a_variable(&error) => {
             let unset = plain(&error.message);
             crate::output::note(&format!(
                 "warning: {unset}, so the rest of `webhooks` is not checked"
@@ -145,7 +145,7 @@ pub(crate) struct Apply {
 
 impl Apply {
     pub(crate) fn run(self, context: &Context) -> Ended {
-        let policy = Home::load_whole(&self.file.path(context)?, &[])?;
+        let policy = Home::load_whole(&self.file.path(context)?, &context.engines)?;
         if !context.global.json {
             policy.warnings().iter().for_each(show_warning);
         }

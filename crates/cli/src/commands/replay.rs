@@ -47,7 +47,8 @@ impl Replay {
     }
 
     fn what_if(&self, context: &Context, ledger: &mut Ledger, policy: &Path) -> Ended {
-        let mut question = WhatIf::new(load_policy(policy, &[])?.0.document().clone());
+        let mut question = WhatIf::new(load_policy(policy, &context.engines)?.0.document().clone());
+        question.engines.clone_from(&context.engines);
         let when = |text: &Option<String>| {
             text.as_deref().map(|text| instant(text, ledger.now())).transpose()
         };

@@ -1,5 +1,6 @@
 //! The flags that describe an action.
 
+use super::pairs;
 use crate::exit::Failure;
 use clap::Args;
 use outlay::types::{Name, Number};
@@ -53,6 +54,12 @@ pub(crate) struct RequestFlags {
     /// Why, in your own words; it is recorded, and never decides
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     purpose: Option<String>,
+    /// A label for budgets and rules, such as customer=acme; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pairs::label)]
+    label: Vec<(Name, Name)>,
+    /// What it uses besides money, such as tokens=1200; may be repeated
+    #[arg(long, value_name = "NAME=COUNT", value_parser = pairs::quantity)]
+    quantity: Vec<(Name, u64)>,
     /// The run that it is part of
     #[arg(long, value_name = "NAME")]
     run: Option<String>,
@@ -84,6 +91,8 @@ impl TryFrom<RequestFlags> for Request {
         (request.channel, request.risk, request.sanctioned) =
             (flags.channel, flags.risk, flags.sanctioned);
         (request.args, request.purpose) = (flags.args, flags.purpose);
+        request.labels = pairs::once_each("--label", flags.label)?;
+        request.quantities = pairs::once_each("--quantity", flags.quantity)?;
         let mut resources = flags.resource.into_iter();
         request.resource = name(resources.next());
         request.targets =

@@ -3,9 +3,9 @@
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use clap::Args;
-use outlay::{Code, Command, Error, Home, Json, Outcome};
-use outlay_gateway::Gateway;
-use outlay_server::{Server, Settings, Token};
+use outlay::{Command, Error, Home, Json, Outcome};
+use outlay_gateway::Providers;
+use outlay_server::{Server, Service, Settings, Token};
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -14,7 +14,8 @@ Examples:
   outlay serve
   outlay serve --listen 0.0.0.0:8402 --tls-cert cert.pem --tls-key key.pem
 
-Limits, logs and webhooks are set in outlay.yaml. SIGTERM or Ctrl-C stops it gracefully.";
+Limits, logs and webhooks are set in outlay.yaml. SIGHUP reads it again.
+SIGTERM or Ctrl-C stops the server gracefully.";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -33,13 +34,7 @@ pub(crate) struct Serve {
 impl Serve {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let (home, outlay) = (context.home()?, context.outlay()?);
-        let mut settings = Settings::read(&home)?;
-        if let Some(address) = &self.listen {
-            settings = settings.listen(address);
-        }
-        if let Some((cert, key)) = self.tls_cert.zip(self.tls_key) {
-            settings = settings.tls(cert, key);
-        }
+        let (settings, providers) = self.configuration(&home)?;
         // A bad policy is no reason not to start: holds must still be settled.
         let warnings = match outlay.execute(Command::Status(Default::default())) {
             Ok(Outcome::Status(status)) => status.warnings,
@@ -48,45 +43,56 @@ impl Serve {
         };
         let has_tokens = !outlay.with_ledger(Token::list)?.is_empty();
 
-        let mut server = Server::bind(&home, outlay.clone(), settings)?;
-        mount_gateway(&mut server, &home)?;
+        let server = Server::bind(&home, outlay.clone(), settings)?;
+        let gateway = server.gateway().clone();
+        gateway.serve(providers);
         for warning in warnings {
             server.service().warn("ledger", &warning);
         }
         if !has_tokens {
             server.service().warn("no-tokens", "nobody has a token yet: run `outlay token create`");
         }
-        let service = server.service().clone();
+        let publish = |service: &Service| {
+            let service = service.clone();
+            home.publish_regularly(move |error| service.warn("anchor", &error.message))
+        };
         // Dropped after the server has stopped, so that the last checkpoint covers everything.
-        let _anchors =
-            home.publish_regularly(move |error| service.warn("anchor", &error.message))?;
+        let mut anchors = publish(server.service())?;
+        let (plain, store) = (context.unadvised()?, home.database_url()?);
+        // Everything is read before anything is replaced, so that bad settings change nothing.
+        let reload = |service: &Service| {
+            if home.database_url()? != store {
+                return Err(Error::invalid("store has changed, which needs a restart"));
+            }
+            let (settings, providers) = self.configuration(&home)?;
+            let advised = outlay_advisor::attach(plain.clone(), &home)?;
+            let publishers = publish(service)?;
+            service.reconfigure(settings, advised)?;
+            gateway.serve(providers);
+            drop(std::mem::replace(&mut anchors, publishers));
+            Ok(())
+        };
         let url = server.url();
         context.say(
             || Json::object([("url", url.as_str().into())]),
             || format!("Listening on {url}"),
         )?;
-        match server.run() {
+        match server.run(reload) {
             true => Ok(Exit::DONE),
             false => Err(Failure::invalid("the server stopped with requests still under way")),
         }
     }
-}
 
-fn mount_gateway(server: &mut Server, home: &Home) -> Result<(), Error> {
-    let Some(settings) = outlay_gateway::Settings::read(&home.settings()?, home.dir())? else {
-        return Ok(());
-    };
-    let (tokens, log) = (server.service().clone(), server.service().clone());
-    let agent_of = move |secret: &str| match tokens.authenticate_blocking(secret)? {
-        token if token.may("authorize") => Ok(token.name().clone()),
-        token => Err(Error::new(
-            Code::Forbidden,
-            format!("the role {} may not call models", token.role()),
-        )),
-    };
-    let warn = move |message: &str| log.warn("gateway", message);
-    let gateway = Gateway::new(server.service().outlay().clone(), settings, agent_of, warn)?;
-    server.merge(gateway.router());
-    server.before_exit(gateway.settled());
-    Ok(())
+    /// Reads `outlay.yaml`, with the flags in the place of what it says.
+    fn configuration(&self, home: &Home) -> Result<(Settings, Providers), Error> {
+        let mut settings = Settings::read(home)?;
+        if let Some(address) = &self.listen {
+            settings = settings.listen(address);
+        }
+        if let Some((cert, key)) = self.tls_cert.as_ref().zip(self.tls_key.as_ref()) {
+            settings = settings.tls(cert, key);
+        }
+        let gateway = outlay_gateway::Settings::read(&home.settings()?, home.dir())?;
+        Ok((settings, gateway.map(Providers::new).transpose()?.unwrap_or_default()))
+    }
 }

@@ -43,7 +43,7 @@ impl Init {
             }
             _ => "outlay authorize --amount 0.25 --counterparty acme --resource /data/quote",
         };
-        let home = Home::init_with(&dir, policy)?;
+        let home = Home::init_with_engines(&dir, policy, &context.engines)?;
         let mut ledger = home.connect()?;
         let is_empty = ledger.head()?.entries == 0;
         let applies_edits = home.applies_edits()?;

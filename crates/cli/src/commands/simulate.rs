@@ -46,7 +46,7 @@ impl Simulate {
 
     /// Whether every expectation held.
     fn simulate(&self, context: &Context, file: &Path) -> Result<bool, Failure> {
-        let scenario = Scenario::read(file)?;
+        let scenario = Scenario::read_with(file, &context.engines)?;
         let name = plain(&file.display().to_string());
         let (mut commands, mut failed, mut printed) = (0, 0, Ok(()));
         scenario.run(Box::new(MemoryStore::default()), |ran| {

@@ -1,11 +1,12 @@
 //! `outlay token`: the server's tokens.
 
+use super::pairs;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output::{self, plain};
 use crate::show::table::table;
 use clap::{Args, Subcommand};
-use outlay::types::{Duration, Timestamp};
+use outlay::types::{Duration, Name, Timestamp};
 use outlay::{Json, ledger::Ledger};
 use outlay_server::{NewToken, Role, Token};
 
@@ -41,6 +42,9 @@ pub(crate) struct Create {
     /// Let an agent void its holds, and settle for less than was held
     #[arg(long)]
     may_release: bool,
+    /// A label that its requests always have, such as customer=acme; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pairs::label)]
+    label: Vec<(Name, Name)>,
     /// How long it lasts, such as 12h or 90d [default: until it is revoked]
     #[arg(long, value_name = "LENGTH")]
     expires: Option<Duration>,
@@ -66,6 +70,7 @@ impl Create {
     fn run(self, context: &Context, ledger: &mut Ledger) -> Ended {
         let mut new = NewToken::new(self.role, &self.name);
         (new.may_release, new.lifetime) = (self.may_release, self.expires);
+        new.labels = pairs::once_each("--label", self.label)?;
         let (secret, token) = new.create(ledger)?;
         let mut json = Json::encode(&token).map_err(Failure::invalid)?;
         json.as_object_mut().map(|json| json.insert("token".into(), secret.as_str().into()));
@@ -94,7 +99,14 @@ fn listing(tokens: &[Token], now: Timestamp) -> String {
         };
         let role =
             format!("{}{}", token.role(), if token.may_release() { ", may release" } else { "" });
-        [token.id(), token.name().to_string(), role, time(token.created()), state]
+        [
+            token.id(),
+            token.name().to_string(),
+            role,
+            time(token.created()),
+            state,
+            crate::show::pairs(token.labels()),
+        ]
     };
-    table(["id", "name", "role", "created", "state"], tokens.iter().map(row))
+    table(["id", "name", "role", "created", "state", "labels"], tokens.iter().map(row))
 }

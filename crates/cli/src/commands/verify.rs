@@ -29,7 +29,9 @@ pub(crate) struct Verify {
 impl Verify {
     pub(crate) fn run(self, context: &Context) -> Ended {
         let unreadable = |error| Failure::invalid(format!("{}: {error}", self.file.display()));
-        let mut report = Verifier::default().verify(&read_text(&self.file)?).map_err(unreadable)?;
+        let mut report = Verifier::with_engines(context.engines.clone())
+            .verify(&read_text(&self.file)?)
+            .map_err(unreadable)?;
         if let Some(path) = &self.policy {
             report = report.under(TrustPolicy::read(path));
         }

@@ -32,6 +32,8 @@ pub(super) fn describe(command: &str, action: &ActionOutcome) -> String {
         }
     }
     row("action", subject(action));
+    row("labels", plain(&super::pairs(&action.labels)));
+    row("uses", plain(&super::pairs(&action.quantities)));
     if !action.dry_run {
         row("id", plain(&action.id));
     }
@@ -42,15 +44,18 @@ pub(super) fn describe(command: &str, action: &ActionOutcome) -> String {
         row("limits", Json::from(&action.constraints).to_string());
     }
     if decides && command != "show" && !action.repeat {
-        let taken = |limit| match limit {
+        let taken = |envelope: &EnvelopeUse| match (envelope.limit, &envelope.unit) {
             _ if action.state != Some(State::Held) => 0,
-            Quantity::Money(_) => action.amount.unwrap_or_default().atomic(),
-            Quantity::Count(_) => 1,
+            (Quantity::Money(_), _) => action.amount.unwrap_or_default().atomic(),
+            (Quantity::Count(_), Some(unit)) => {
+                action.quantities.get(unit).map_or(0, |&n| n.into())
+            }
+            (Quantity::Count(_), None) => 1,
         };
         row("left", headroom(&action.envelopes, action.binding.as_ref(), taken));
     }
     for alert in &action.alerts {
-        row("alert", Tone::Wait.on(&plain(&views::alert(alert))));
+        row("alert", Tone::Wait.on(&plain(&super::budgets::alert(alert))));
     }
     if command == "show" {
         row("decided", time(action.at));
@@ -141,12 +146,12 @@ fn state(action: &ActionOutcome) -> String {
 pub(super) fn headroom(
     envelopes: &BTreeMap<Name, EnvelopeUse>,
     binding: Option<&Name>,
-    taken: impl Fn(Quantity) -> u128,
+    taken: impl Fn(&EnvelopeUse) -> u128,
 ) -> String {
     let mut rooms: Vec<_> = (envelopes.iter())
         .filter(|(_, envelope)| envelope.used.is_some())
         .map(|(name, envelope)| {
-            (name, envelope.limit, envelope.headroom.units().saturating_sub(taken(envelope.limit)))
+            (name, envelope.limit, envelope.headroom.units().saturating_sub(taken(envelope)))
         })
         .collect();
     rooms.sort_by_key(|&(name, limit, left)| {

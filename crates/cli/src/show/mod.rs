@@ -1,6 +1,7 @@
 //! Outcomes, for people.
 
 mod action;
+mod budgets;
 mod replay;
 pub(crate) mod table;
 mod views;
@@ -10,8 +11,10 @@ pub(crate) use replay::what_if;
 pub(crate) use views::terms;
 
 use crate::output::{Tone, plain};
-use outlay::types::{Duration, Quantity, Timestamp};
+use outlay::types::{Duration, Name, Quantity, Timestamp};
 use outlay::{Amount, Error, Outcome};
+use outlay_protocol::parts::Answered;
+use std::collections::BTreeMap;
 
 /// JSON for people. What could steer a terminal or hide itself is written as a JSON escape.
 pub(crate) fn indented(json: &outlay::Json) -> String {
@@ -23,23 +26,27 @@ pub(crate) fn indented(json: &outlay::Json) -> String {
 }
 
 pub(crate) fn outcome(command: &str, outcome: &Outcome) -> String {
-    match outcome {
-        Outcome::Action(action) => action::describe(command, action),
-        Outcome::Record(record) => indented(record),
-        Outcome::Status(status) => views::status(status),
-        Outcome::Overview(overview) => views::overview(overview),
-        Outcome::Reviews(page) => paged(views::reviews(&page.reviews), &page.next),
-        Outcome::Holds(page) => paged(views::holds(&page.holds), &page.next),
-        Outcome::Alerts(page) => paged(views::alerts(&page.alerts), &page.next),
-        Outcome::Agents(page) => paged(views::agents(&page.agents), &page.next),
-        Outcome::Intents(page) => paged(views::intents(&page.intents), &page.next),
-        Outcome::Done(done) => views::done(command, done),
-        other => other
-            .to_json()
-            .parse::<outlay::Json>()
-            .map(|json| format!("{json:#}"))
-            .unwrap_or_default(),
+    match outcome.into() {
+        Answered::Action(action) => action::describe(command, action),
+        Answered::Record(record) => indented(record),
+        Answered::Status(status) => views::status(status),
+        Answered::Overview(overview) => views::overview(overview),
+        Answered::Reviews(page) => paged(views::reviews(&page.reviews), &page.next),
+        Answered::Holds(page) => paged(views::holds(&page.holds), &page.next),
+        Answered::Attempts(page) => {
+            paged(Vec::from_iter(page.open.iter().map(effect)).join("\n"), &page.next)
+        }
+        Answered::Alerts(page) => paged(budgets::alerts(&page.alerts), &page.next),
+        Answered::Agents(page) => paged(views::agents(&page.agents), &page.next),
+        Answered::Intents(page) => paged(views::intents(&page.intents), &page.next),
+        Answered::Grants(page) => paged(budgets::grants(&page.grants), &page.next),
+        Answered::Done(done) => views::done(command, done),
     }
+}
+
+/// "customer=acme, feature=search"
+pub(crate) fn pairs(pairs: &BTreeMap<Name, impl std::fmt::Display>) -> String {
+    Vec::from_iter(pairs.iter().map(|(name, value)| format!("{name}={value}"))).join(", ")
 }
 
 /// An answer as one line of a scenario's run.

@@ -1,17 +1,16 @@
 //! Budgets, listings, and what an operator's command did.
 
+use super::budgets::{alerts, budget_rows, would_stop};
 use super::{action, counted, length, money, quantity, table::table, time, warnings};
 use crate::output::{Tone, plain, shell_word};
-use outlay::ledger::view::{
-    Alert, Budget, Done, EnvelopeUse, Hold, IntentUse, Overview, RaisedAlert, Status,
-};
+use outlay::ledger::view::{Done, EnvelopeUse, Hold, IntentUse, Overview, Status};
 use outlay::ledger::{Clock, SystemClock};
-use outlay::types::{Agent, Duration, Glob, Name, Per, Quantity};
+use outlay::types::{Agent, Duration, Glob, Name};
 use outlay::{ActionOutcome, Channel, Verdict};
 use std::collections::BTreeMap;
 
 /// How many buckets of an envelope, holds and alerts `status` shows to a person.
-const SHOWN: usize = 5;
+pub(super) const SHOWN: usize = 5;
 const FROZEN: &str = "FROZEN: every action is refused until `outlay thaw`";
 
 pub(super) fn status(status: &Status) -> String {
@@ -27,7 +26,7 @@ pub(super) fn envelopes(envelopes: &BTreeMap<Name, EnvelopeUse>) -> String {
     let row = |(name, envelope): (&Name, &EnvelopeUse)| {
         let used = envelope.used.map_or("-".into(), quantity);
         [
-            name.to_string(),
+            super::budgets::title(name, envelope.unit.as_ref(), envelope.mode),
             envelope.bucket.to_string(),
             used,
             quantity(envelope.limit),
@@ -57,6 +56,12 @@ pub(super) fn overview(overview: &Overview) -> String {
             table(["envelope", "window", "for", ">used", ">limit", ">left", ""], rows)
         }));
     }
+    if !overview.observed.is_empty() {
+        lines.extend([
+            heading("Only observed, and would have stopped"),
+            would_stop(&overview.observed),
+        ]);
+    }
     let held = &overview.held;
     if held.count == 0 {
         lines.push(heading("Nothing is held"));
@@ -79,83 +84,6 @@ pub(super) fn overview(overview: &Overview) -> String {
     }
     lines.extend(warnings(&overview.warnings));
     lines.join("\n")
-}
-
-fn budget_rows(budget: &Budget) -> Vec<[String; 7]> {
-    let (name, window, limit) =
-        (budget.name.to_string(), budget.window.clone(), quantity(budget.limit));
-    if budget.buckets.is_empty() {
-        return vec![[name, window, String::new(), "-".into(), limit, "-".into(), String::new()]];
-    }
-    let row = |bucket: &EnvelopeUse| {
-        let who = match (budget.per, bucket.bucket.as_str()) {
-            (Per::All, _) => String::new(),
-            (per, "") if budget.buckets_in_use == 0 => format!("each {per}"),
-            (per, "") => format!("(no {per})"),
-            (_, who) => who.into(),
-        };
-        let used = bucket.used.unwrap_or(budget.limit.with_units(0));
-        [
-            name.clone(),
-            window.clone(),
-            who,
-            quantity(used),
-            limit.clone(),
-            quantity(bucket.headroom),
-            gauge(used, budget.limit),
-        ]
-    };
-    let mut rows: Vec<_> = budget.buckets.iter().take(SHOWN).map(row).collect();
-    if let Some(more @ 1..) = budget.buckets_in_use.checked_sub(SHOWN as u64) {
-        let blank = String::new;
-        rows.push([
-            name.clone(),
-            window.clone(),
-            format!("and {more} more"),
-            blank(),
-            blank(),
-            blank(),
-            blank(),
-        ]);
-    }
-    rows
-}
-
-fn percent(used: Quantity, limit: Quantity) -> u128 {
-    used.units().saturating_mul(100).checked_div(limit.units()).unwrap_or(100)
-}
-
-fn gauge(used: Quantity, limit: Quantity) -> String {
-    let percent = percent(used, limit);
-    let filled = percent.div_ceil(10).min(10) as usize;
-    format!("{}{} {percent:>3}%", "█".repeat(filled), "·".repeat(10 - filled))
-}
-
-pub(super) fn alert(alert: &Alert) -> String {
-    let who = Some(&alert.bucket)
-        .filter(|bucket| !bucket.is_empty())
-        .map(|bucket| format!(" for {bucket}"))
-        .unwrap_or_default();
-    let (used, limit) = (quantity(alert.used), quantity(alert.limit));
-    format!(
-        "{}{who} is at {}% ({used} of {limit})",
-        alert.envelope,
-        percent(alert.used, alert.limit)
-    )
-}
-
-pub(super) fn alerts(alerts: &[RaisedAlert]) -> String {
-    let row = |raised: &RaisedAlert| {
-        [
-            time(raised.at),
-            raised.alert.channel.to_string(),
-            alert(&raised.alert),
-            raised.id.to_string(),
-        ]
-    };
-    or_else(alerts.is_empty(), "No envelope has passed its alert share.", || {
-        table(["when", "channel", "alert", "action"], alerts.iter().map(row))
-    })
 }
 
 pub(super) fn holds(holds: &[Hold]) -> String {
@@ -284,6 +212,9 @@ pub(super) fn done(command: &str, done: &Done) -> String {
         }
         Done { agent: Some(agent), .. } => format!("The agent {agent} is {status}."),
         Done { intent: Some(intent), .. } => format!("The intent {intent} is {status}."),
+        Done { grant: Some(grant), .. } => {
+            format!("The grant {grant} is {}.", or_dash(done.grant_status))
+        }
         Done { policy: Some(policy), .. } => format!("The policy {policy} is in force."),
         Done { frozen: Some(true), .. } => {
             "Frozen: every action is refused until `outlay thaw`.".into()
@@ -295,11 +226,11 @@ pub(super) fn done(command: &str, done: &Done) -> String {
     format!("{}{}", plain(&text), if done.repeat { " It was so already." } else { "" })
 }
 
-fn or_else(empty: bool, instead: &str, text: impl FnOnce() -> String) -> String {
+pub(super) fn or_else(empty: bool, instead: &str, text: impl FnOnce() -> String) -> String {
     if empty { instead.into() } else { text() }
 }
 
-fn or_dash(value: Option<impl ToString>) -> String {
+pub(super) fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or("-".into(), |value| value.to_string())
 }
 

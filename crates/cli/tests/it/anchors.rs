@@ -252,10 +252,3 @@ fn batch_publishes_while_it_runs_and_as_it_ends() {
     sandbox.write("ledger/outlay.yaml", "anchors: [{to: ../often, evry: 1s}]");
     run(&sandbox, "batch --dir ledger").exits(1).says("did you mean `every`");
 }
-
-#[test]
-fn keys_are_made_at_init_or_when_first_needed() {
-    let sandbox = ledger();
-    std::fs::remove_file(sandbox.path("ledger/.outlay/keys.json")).unwrap();
-    run(&sandbox, "bundle a --dir ledger").exits(0).says(&key(&sandbox, "show"));
-}

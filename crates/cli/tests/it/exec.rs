@@ -206,3 +206,16 @@ fn a_signal_reaches_the_command_and_a_kill_leaves_it_unknown() {
     sandbox.run(&["reconcile"]).says("No effect is unknown");
     sandbox.run(&["audit"]).exits(0);
 }
+
+#[test]
+fn a_claim_shows_its_constraints_and_keeps_the_rate() {
+    let rule = "{id: slow, when: {}, then: APPROVE, constraints: {rate_limit: 1}}";
+    let sandbox = Sandbox::with_policy(&format!("version: 1\nname: paced\nrules: [{rule}]\n"));
+    for id in ["a", "b"] {
+        sandbox.run(&["authorize", "--id", id, "--tool", "mail.send"]).exits(0);
+    }
+    sandbox.run(&["claim", "a"]).exits(0).says("rate_limit");
+    let second = sandbox.run(&["claim", "b"]).says("rate_limit");
+    assert_ne!(second.code, 0);
+    sandbox.run(&["audit", "--require-rederived"]).exits(0);
+}

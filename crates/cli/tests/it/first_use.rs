@@ -78,8 +78,9 @@ fn a_bad_policy_stops_decisions_and_never_settle_void_or_freeze() {
 
 #[test]
 fn a_changed_file_is_applied_once_and_an_applied_policy_stays() {
-    let sandbox = Sandbox::with_policy(&format!("{OPEN}sanctions: {{files: [list.txt]}}\n"));
+    let sandbox = Sandbox::with_policy(OPEN);
     sandbox.write("list.txt", "someone\n");
+    sandbox.write("policy.yaml", format!("{OPEN}sanctions: {{files: [list.txt]}}\n"));
     sandbox.run(&PAYMENT).exits(0);
     sandbox.write("list.txt", "\u{feff}someone\r\n\r\n ACME \r\n");
     sandbox.run(&PAYMENT).exits(2).says("by sanctions");

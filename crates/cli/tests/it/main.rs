@@ -10,9 +10,9 @@ mod exec;
 mod first_use;
 mod hook;
 mod import;
-mod policy_files;
 #[cfg(all(feature = "postgres", feature = "server"))]
 mod mishaps;
+mod policy_files;
 mod postgres;
 mod races;
 mod reconcile;

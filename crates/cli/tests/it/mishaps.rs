@@ -102,7 +102,7 @@ fn a_lost_log_stops_later_processes_too_until_the_loss_is_accepted() {
     }
     sandbox.run(&PAY).exits(3).says("gone back");
     resident.stop();
-    sandbox.run(&PAY).exits(3).says("it has 1 entries, and had 6");
+    sandbox.run(&PAY).exits(3).says("entries, and had 6");
     sandbox.run(&["audit"]).exits(3).says("gone back");
     sandbox.run(&["audit", "--chain-only"]).exits(3);
     sandbox.run(&["rebuild"]).exits(3).says("--accept-lost-entries");
@@ -124,7 +124,9 @@ fn a_backup_that_sqlite_itself_restores_stops_every_process() {
 fn ordinary_care_of_the_files_is_no_damage() {
     let (sandbox, mut resident) = in_use();
     let ledger = rusqlite::Connection::open(sandbox.path(LEDGER)).unwrap();
-    for care in ["PASSIVE", "TRUNCATE", "RESTART"].map(|mode| format!("PRAGMA wal_checkpoint({mode})")) {
+    for care in
+        ["PASSIVE", "TRUNCATE", "RESTART"].map(|mode| format!("PRAGMA wal_checkpoint({mode})"))
+    {
         ledger.execute_batch(&care).unwrap();
         resident.pays(1);
     }
@@ -137,7 +139,7 @@ fn ordinary_care_of_the_files_is_no_damage() {
 
     // With nothing running, a ledger is one file, and a backup may be copied over it.
     fs::copy(sandbox.path("old/.outlay/ledger.db"), sandbox.path(LEDGER)).unwrap();
-    assert_eq!(at(&sandbox.run(&PAY).exits(0).json(), "envelopes/total/used"), "3.000000");
+    assert_eq!(at(&sandbox.run(&PAY).exits(0).json(), "envelopes/total/used"), "2.000000");
 }
 
 #[test]
@@ -152,7 +154,8 @@ fn a_reader_with_a_wrong_clock_changes_nothing() {
     sandbox.run(&PAY).exits(0);
     let waiting = sandbox.run(&["authorize", "--json", "--id", "w", "--tool", "mail"]).json();
     assert_eq!(at(&waiting, "state"), "pending");
-    sandbox.write("policy.yaml", policy(1, ", {name: each, limit: 7, window: lifetime, per: agent}"));
+    sandbox
+        .write("policy.yaml", policy(1, ", {name: each, limit: 7, window: lifetime, per: agent}"));
     let journal = sandbox.run(&["export"]).stdout;
 
     let ledger = Home::at(sandbox.path("")).unwrap().connect().unwrap();

@@ -76,7 +76,8 @@ fn the_journal_tells_of_lost_names_when_nothing_else_does() {
 #[test]
 fn a_list_is_not_read_while_it_grows() {
     let sandbox = listed();
-    let (list, mut file) = (people(1000), std::fs::File::create(sandbox.path("people.txt")).unwrap());
+    let (list, mut file) =
+        (people(1000), std::fs::File::create(sandbox.path("people.txt")).unwrap());
     let (most, rest) = list.as_bytes().split_at(list.len() * 9 / 10);
     file.write_all(most).unwrap();
     std::thread::scope(|scope| {
@@ -138,7 +139,7 @@ fn a_misspelt_key_does_not_pass_for_null() {
         sandbox.run(&["simulate", "s.yaml"])
     };
     let pay = |expect| simulate(&format!("{{authorize: {{amount: 1}}, expect: {expect}}}"));
-    pay("{binding: null, error: null, rewrite: null, review: null}").exits(0);
+    pay("{binding: null, error: null, rewrite: null, facts: {roi.ratio: {value: null}}}").exits(0);
     pay("{bindng: null}").exits(1).says("bindng: no answer has such a field");
     simulate("{status: {}, expect: {envelopes: {weekly: null}}}").exits(0);
     simulate("{status: {}, expect: {envelopes: {daily: {usd: null}}}}").exits(1);

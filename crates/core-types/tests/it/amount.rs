@@ -86,3 +86,13 @@ fn a_weighted_sum_rounds_down_once_and_stops_at_one() {
     assert_eq!(Fixed::weighted([(tiny, half); 3]), tiny);
     assert_eq!(Fixed::weighted([(Fixed::from_millionths(u128::MAX), half); 2]), Fixed::ONE);
 }
+
+#[test]
+fn a_fixed_number_parses_as_people_write_it_and_is_stored_in_one_spelling() {
+    assert_eq!("0.25".parse(), Ok(Fixed::from_millionths(250_000)));
+    assert_eq!("1".parse(), Ok(Fixed::ONE));
+    for text in ["", ".5", "1.", "01", "-1", "0.1234567", "1.2.3"] {
+        assert!(text.parse::<Fixed>().is_err(), "{text}");
+    }
+    assert!(Json::from("0.25").decode::<Fixed>().is_err());
+}

@@ -62,8 +62,12 @@ pub(crate) fn run() {
     let [seconds] = in_turns(200, [&mut || starter.time()]);
     row("a pure decision, starter policy", time(seconds));
 
-    for count in [12, 1000] {
-        let (rules, requests) = (workload::rules(count), workload::mixed_requests(count - 7));
+    for (kind, rules, vendors) in [
+        ("rules", workload::rules(12), 5),
+        ("rules, one for each vendor", workload::rules(1000), 993),
+        ("rules, no index", workload::unindexed_rules(1000), 5),
+    ] {
+        let (count, requests) = (rules.len(), workload::mixed_requests(vendors));
         let ours = Ours::new(&workload::for_outlay(&rules), &requests);
         let approved: Vec<bool> =
             ours.decisions().map(|decision| decision.verdict == Verdict::Approve).collect();
@@ -85,7 +89,7 @@ pub(crate) fn run() {
             ("Cedar", Peer::cedar(), workload::for_cedar(&rules)),
             ("tesoro", tesoro, workload::for_tesoro(&rules)),
         ];
-        let what = format!("a pure decision, ten engines, {count} rules");
+        let what = format!("a pure decision, {count} {kind}");
         row(
             &what,
             time(crate::measure::percentile((0..ROUNDS).map(|_| ours.time()).collect(), 50)),

@@ -9,6 +9,8 @@ use outlay::Command;
 use outlay_test_postgres::Cluster;
 
 const CONNECTIONS: usize = 64;
+/// How many requests each connection sends in a turn.
+const EACH: usize = 250;
 
 pub(crate) fn on_sqlite() {
     let scratch = Scratch::on_disk();
@@ -57,15 +59,27 @@ pub(crate) fn on_postgres() {
     )
     .unwrap();
     assert!(scratch.outlay("init").output().unwrap().status.success());
-    beside(&scratch, "pgbench, one locked row", &mut pgbench);
+    let token = beside(&scratch, "pgbench, one locked row", &mut pgbench);
+
+    let servers = [(); 4].map(|()| Served::with_token(&scratch, token.clone()));
+    let (one, three) = servers.split_at(1);
+    let [mut one, mut three] = [one, three].map(|servers| {
+        let mut load = Load::new(servers, CONNECTIONS, &bodies());
+        move || each(CONNECTIONS * EACH, || drop(load.run()))
+    });
+    let [three, one] = in_turns(5, [&mut three, &mut one]);
+    share("three servers on one database", three, "one server", one);
 }
 
-fn beside(scratch: &Scratch, floor: &str, bare: &mut dyn FnMut() -> f64) {
-    const EACH: usize = 250;
+fn bodies() -> Vec<String> {
+    (0..EACH).map(|number| Command::from(payment(number, 100)).fields().unwrap()).collect()
+}
+
+/// Gives the token that it made.
+fn beside(scratch: &Scratch, floor: &str, bare: &mut dyn FnMut() -> f64) -> String {
     let served = Served::start(scratch, "agent");
-    let bodies: Vec<_> =
-        (0..EACH).map(|number| Command::from(payment(number, 100)).fields().unwrap()).collect();
-    let (mut load, mut latencies) = (Load::new(&served, CONNECTIONS, &bodies), Vec::new());
+    let mut load = Load::new(std::slice::from_ref(&served), CONNECTIONS, &bodies());
+    let mut latencies = Vec::new();
     let mut ours = || each(CONNECTIONS * EACH, || latencies.extend(load.run()));
     let [us, them] = in_turns(5, [&mut ours, bare]);
     share("durable decisions, 64 connections", us, floor, them);
@@ -78,4 +92,5 @@ fn beside(scratch: &Scratch, floor: &str, bare: &mut dyn FnMut() -> f64) {
             time(percentile(latencies, 99))
         ),
     );
+    served.token
 }

@@ -16,17 +16,26 @@ pub(crate) struct Served {
 
 impl Served {
     pub(crate) fn start(scratch: &Scratch, role: &str) -> Self {
-        let text = |json: Json, key: &str| json.get(key).unwrap().as_str().unwrap().to_owned();
         let created = scratch
             .outlay(&format!("token create --role {role} --name bench --json"))
             .output()
             .unwrap()
             .stdout;
-        let token = text(String::from_utf8(created).unwrap().parse().unwrap(), "token");
+        Self::with_token(
+            scratch,
+            text(String::from_utf8(created).unwrap().parse().unwrap(), "token"),
+        )
+    }
+
+    pub(crate) fn with_token(scratch: &Scratch, token: String) -> Self {
         let mut server =
             Peer::start(scratch.outlay("serve --listen 127.0.0.1:0 --json").stderr(Stdio::null()));
         Self { address: text(server.hear(), "url").replace("http://", ""), server, token }
     }
+}
+
+fn text(json: Json, key: &str) -> String {
+    json.get(key).unwrap().as_str().unwrap().to_owned()
 }
 
 pub(crate) struct Connection(BufReader<TcpStream>);

@@ -16,16 +16,21 @@ pub(crate) struct Load {
 }
 
 impl Load {
-    pub(crate) fn new(served: &Served, connections: usize, bodies: &[String]) -> Self {
+    /// The connections are dealt out among the servers, which take the same token.
+    pub(crate) fn new(servers: &[Served], connections: usize, bodies: &[String]) -> Self {
         let runtime = Builder::new_current_thread().enable_io().build().unwrap();
-        let connect = |_| {
+        let connect = |served: &Served| {
             let stream = runtime.block_on(TcpStream::connect(&served.address)).unwrap();
             stream.set_nodelay(true).unwrap();
             stream
         };
-        let head = http::head("POST", "/v1/authorize", &served.token);
+        let head = http::head("POST", "/v1/authorize", &servers.first().unwrap().token);
         let requests = bodies.iter().map(|body| http::message(&head, body)).collect();
-        Self { connections: (0..connections).map(connect).collect(), requests, runtime }
+        Self {
+            connections: servers.iter().cycle().take(connections).map(connect).collect(),
+            requests,
+            runtime,
+        }
     }
 
     /// Sends every request on every connection, and gives the seconds that each took.

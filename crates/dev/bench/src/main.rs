@@ -10,17 +10,19 @@ mod http;
 mod load;
 mod measure;
 mod peer;
+mod policies;
 mod processes;
 mod proxies;
 mod scale;
 mod workload;
 
-const SECTIONS: [(&str, fn()); 8] = [
+const SECTIONS: [(&str, fn()); 9] = [
     ("decide", decide::run),
     ("durable", durable::one_at_a_time),
     ("batch", durable::pipelined),
     ("scale", scale::run),
     ("processes", processes::run),
+    ("policies", policies::run),
     ("proxies", proxies::run),
     ("server", fleet::on_sqlite),
     ("postgres", fleet::on_postgres),

@@ -6,14 +6,15 @@ use crate::workload::Scratch;
 use std::fs::{self, File};
 use std::process::{Command, Stdio};
 
-const PAYMENT: &str = "decide --amount 0.01 --vendor acme --resource /data/quote";
+pub(crate) const PAYMENT: &str = "decide --amount 0.01 --vendor acme --resource /data/quote";
+pub(crate) const CALL: &str = r#"{"session_id": "s", "cwd": "/srv/app", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git status && ls src"}}"#;
+
+/// The seconds that a command takes to succeed.
+pub(crate) fn once(command: &mut Command) -> f64 {
+    each(1, || assert!(command.stdout(Stdio::null()).status().unwrap().success(), "{command:?}"))
+}
 
 pub(crate) fn run() {
-    let once = |command: &mut Command| {
-        each(1, || {
-            assert!(command.stdout(Stdio::null()).status().unwrap().success(), "{command:?}")
-        })
-    };
     let scratch = Scratch::on_disk();
     fs::write(scratch.home.policy_path(), outlay::config::STARTER_POLICY).unwrap();
     let mut ours = || once(&mut scratch.outlay(PAYMENT));
@@ -37,8 +38,7 @@ pub(crate) fn run() {
     }
 
     once(&mut scratch.outlay("init --dir hooked --policy hook"));
-    let call = r#"{"session_id": "s", "cwd": "/srv/app", "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git status && ls src"}}"#;
-    fs::write(scratch.path().join("call"), call).unwrap();
+    fs::write(scratch.path().join("call"), CALL).unwrap();
     let mut hook = || {
         once(
             scratch

@@ -2,7 +2,7 @@
 
 use crate::durable::batch_lines;
 use crate::http::{Connection, Served};
-use crate::measure::{each, in_turns, peak_megabytes, row, time, watched};
+use crate::measure::{each, in_turns, peak_megabytes, percentile, row, time, watched};
 use crate::workload::{Scratch, payment};
 use outlay::Command;
 use outlay::ledger::{Clock, Ledger, ScriptedClock, SystemClock};
@@ -116,13 +116,33 @@ impl Books {
         row("  that server's memory", format!("{memory} MB"));
     }
 
-    /// The policy is applied by the next command, which fills the new counter from the journal.
-    fn report_new_envelope(&self) {
-        let path = self.scratch.home.policy_path();
-        let added = "  external:\n    - {name: per-run, limit: 1e12, window: day, per: run}\n";
-        let policy = std::fs::read_to_string(&path).unwrap().replace("  external:\n", added);
-        std::fs::write(path, policy).unwrap();
-        row("  adding an envelope with a new `per`", watched(&mut self.scratch.outlay("alerts")));
+    /// `apply` fills the new counter from the journal, while this process goes on deciding.
+    fn report_new_envelope(&mut self) {
+        let added = "  external:\n    - {name: per-run, limit: 1e12, window: lifetime, per: run}\n";
+        let policy = std::fs::read_to_string(self.scratch.home.policy_path()).unwrap();
+        std::fs::write(
+            self.scratch.path().join("new.yaml"),
+            policy.replace("  external:\n", added),
+        )
+        .unwrap();
+        let (mut apply, mut waits) = (self.scratch.outlay("apply new.yaml"), Vec::new());
+        let applying = std::thread::spawn(move || watched(&mut apply));
+        while !applying.is_finished() {
+            waits.push(self.decide(1, 1, VENDORS));
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        row("  adding an envelope with a new `per`", applying.join().unwrap());
+        let (count, longest) = (waits.len(), waits.iter().copied().fold(0.0, f64::max));
+        let usual = time(percentile(waits, 99));
+        row(
+            "  decisions beside it",
+            format!("{count}; p99 {usual}, the longest {}", time(longest)),
+        );
+        let mut used = |name: &str| {
+            let next = self.ledger.execute(payment(0, 1).dry_run().into()).unwrap();
+            next.into_action().unwrap().envelopes.get(name).unwrap().used
+        };
+        assert_eq!(used("per-run"), used("ever"), "the new counter missed a spend");
     }
 
     fn report_memory(&self) {

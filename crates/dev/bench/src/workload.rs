@@ -61,6 +61,20 @@ pub(crate) fn rules(count: usize) -> Vec<Rule> {
     general.into_iter().chain(vendors).take(count).collect()
 }
 
+/// The twelve rules, and refusals that compare only numbers. No index can rule those out, and none
+/// of them matches, so each is tried for every request.
+pub(crate) fn unindexed_rules(count: usize) -> Vec<Rule> {
+    let refusals = (0..).map(|step: u128| Rule {
+        approves: false,
+        counterparty: None,
+        conditions: vec![
+            compare(["risk.score", "risk.score", "risk"], ("gte", ">="), 900_000 + step),
+            compare(["amount", "amount_usd", "amount"], ("gt", ">"), 8_000_000 - step),
+        ],
+    });
+    rules(12).into_iter().chain(refusals).take(count).collect()
+}
+
 /// Our rules (0) or tesoro's (1), which are written alike.
 fn as_json(rules: &[Rule], language: usize, counterparty_fact: &str) -> Json {
     Json::array(rules.iter().enumerate().map(|(index, rule)| {
@@ -144,7 +158,7 @@ pub(crate) fn for_peers(request: &Request) -> Vec<(&'static str, Json)> {
     ]
 }
 
-/// Four cumulative envelopes with room for any run, one of them a hot rolling window.
+/// Five cumulative envelopes with room for any run, one of them a hot rolling window.
 const ROOMY: &str = "version: 1
 name: bench
 envelopes:
@@ -152,6 +166,7 @@ envelopes:
     - {name: per-payment, limit: 10, window: action}
     - {name: hot, limit: 1e12, window: 10m}
     - {name: daily, limit: 1e12, window: day}
+    - {name: ever, limit: 1e12, window: lifetime}
     - {name: per-vendor, limit: 1e12, window: 30d, per: counterparty}
     - {name: rate, count: 1000000000, window: 60s, per: agent}
   internal:

@@ -40,7 +40,7 @@ pub(crate) fn refusal(error: AmountError) -> Found {
     vec![("refused", true.into()), ("reason", reason.into())]
 }
 
-fn decimals(input: &Json) -> Result<u32> {
+pub(crate) fn decimals(input: &Json) -> Result<u32> {
     Ok(given(input, "decimals")
         .map_or(Ok(Amount::DECIMALS), |it| it.decode::<u8>().map(u32::from))?)
 }

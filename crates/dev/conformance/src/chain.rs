@@ -37,13 +37,18 @@ pub(crate) fn verify(input: &Json) -> Result<Found> {
     ])
 }
 
+/// A tree head always has a size, so an anchor in any of these states holds none.
+const UNUSABLE: [&str; 3] = ["unreachable", "empty", "attestsHeadOnly"];
+
+pub(crate) fn is_unusable(anchor: &Json) -> bool {
+    UNUSABLE.iter().any(|state| flag(anchor, state))
+}
+
 pub(crate) fn verify_anchored(input: &Json) -> Result<Found> {
     let (anchor, lines) = (needed(input, "anchor")?, written(input)?);
-    let unusable = ["unreachable", "empty", "attestsHeadOnly"];
-    only_keys(anchor, &[unusable.as_slice(), &["attestsLength"]].concat())?;
-    // A tree head always has a size, so an anchor in any of these states holds none.
+    only_keys(anchor, &[UNUSABLE.as_slice(), &["attestsLength"]].concat())?;
     let mut attested = Vec::new();
-    if !unusable.iter().any(|state| flag(anchor, state)) {
+    if !is_unusable(anchor) {
         let length = count(anchor, "attestsLength")?;
         let hashes = lines.iter().take(length).map(|line| Ok(Entry::parse(line)?.hash()));
         let mut head = TreeHead::of(hashes.collect::<Result<Vec<_>>>()?);

@@ -14,7 +14,7 @@ mod verdicts;
 
 pub use cases::{Scored, level, run_cases};
 pub use schema::Schema;
-pub use vectors::{run_vector, run_vectors};
+pub use vectors::{Answerer, run_vector, run_vectors};
 
 use outlay::Json;
 use std::path::{Path, PathBuf};

@@ -2,7 +2,7 @@
 
 use outlay::Json;
 use outlay::ledger::{Clock, SystemClock};
-use outlay_conformance::{Result, Scored, level, run_cases, run_vectors};
+use outlay_conformance::{Answerer, Result, Scored, level, run_cases, run_vectors};
 use std::{io::Write, path::Path, process::ExitCode};
 
 fn main() -> ExitCode {
@@ -35,6 +35,13 @@ fn run() -> Result<ExitCode> {
     let good_vectors = vectors.iter().filter(|(_, result)| result.is_ok()).count();
     let good_cases = cases.iter().filter(|case| case.passed()).count();
     writeln!(out, "vectors {good_vectors}/{}", vectors.len())?;
+    let helped =
+        vectors.iter().filter(|(_, result)| matches!(result, Ok(Answerer::Runner))).count();
+    writeln!(
+        out,
+        "  {} by the product alone, {helped} in part by the runner",
+        good_vectors - helped
+    )?;
     writeln!(out, "cases {good_cases}/{}", cases.len())?;
     if publishes {
         let results = Json::object([

@@ -11,8 +11,18 @@ const INPUTS: &str = "advisorUnavailable alsoPayload amount amountAtomic anchor 
     dispositive entries envelopes extendsProfile field identity noRuleMatched otherChannel payload \
     prevHash profile profiles proposals record repeat riskScore seq standing standingControl tamper";
 
+/// Who gave a vector its answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answerer {
+    /// The product took every input, and gave every expected value.
+    Product,
+    /// The vector has an input or an expectation that the product has no counterpart for, so this
+    /// runner supplied a part of the answer.
+    Runner,
+}
+
 /// Runs every file below `vectors/`, but for the schema that describes them.
-pub fn run_vectors(suite: &Path) -> Result<Vec<(PathBuf, Result<()>)>> {
+pub fn run_vectors(suite: &Path) -> Result<Vec<(PathBuf, Result<Answerer>)>> {
     let folder = suite.join("vectors");
     let mut files = if folder.exists() { files_below(&folder)? } else { Vec::new() };
     files.retain(|file| *file != folder.join("schema.json"));
@@ -23,17 +33,25 @@ pub fn run_vectors(suite: &Path) -> Result<Vec<(PathBuf, Result<()>)>> {
     Ok(files.into_iter().map(run).collect())
 }
 
-pub fn run_vector(vector: &Json) -> Result<()> {
+pub fn run_vector(vector: &Json) -> Result<Answerer> {
     let input = needed(vector, "input")?;
     only_keys(input, &INPUTS.split_whitespace().collect::<Vec<_>>())?;
-    let found = Json::object(operate(text(vector, "operation")?, input)?);
+    let operation = text(vector, "operation")?;
+    let found = Json::object(operate(operation, input)?);
     let expected = needed(vector, "expect")?.as_object().filter(|all| !all.is_empty());
     for (key, wanted) in expected.ok_or("it expects nothing")? {
         if holds(key, wanted, &found) != Some(true) {
             return Err(format!("expected {key} {wanted}, found {found}").into());
         }
     }
-    Ok(())
+    let is_helped = match operation {
+        "atomic_to_usd" => arithmetic::decimals(input)? != outlay::Amount::DECIMALS,
+        "resolve_verdict" => verdicts::is_helped(input, needed(vector, "expect")?),
+        "verify_anchored" => chain::is_unusable(needed(input, "anchor")?),
+        "hash_strength" => true,
+        _ => false,
+    };
+    Ok(if is_helped { Answerer::Runner } else { Answerer::Product })
 }
 
 fn operate(operation: &str, input: &Json) -> Result<Found> {

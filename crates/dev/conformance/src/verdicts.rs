@@ -5,8 +5,14 @@ use outlay::types::{Agent, Finding, Keyword, Name, Number, Snapshot, Standing, T
 use outlay::{Amount, Json, Request};
 use outlay_governor::Governor;
 
-/// A profile, a bare risk score and a silent advisor or assessor are no inputs of the fold, which
-/// is what the vectors that carry them check.
+/// The product's fold takes none of these inputs, so the runner drops them. It also always names a
+/// control, so the runner works out whether that one narrowed the verdict.
+pub(crate) fn is_helped(input: &Json, expected: &Json) -> bool {
+    let dropped = ["advisorUnavailable", "assessorUnreachable", "profile", "riskScore"];
+    dropped.iter().any(|key| given(input, key).is_some())
+        || expected.get("attributedControl").is_some_and(Json::is_null)
+}
+
 pub(crate) fn resolve(input: &Json) -> Result<Found> {
     let mut findings = match given(input, "standing").filter(|_| !flag(input, "noRuleMatched")) {
         Some(verdict) => {
@@ -19,8 +25,8 @@ pub(crate) fn resolve(input: &Json) -> Result<Found> {
         only_keys(proposal, &["control", "verdict", "recordsEvidence"])?;
         findings.push(finding(text(proposal, "control")?, given(proposal, "verdict"))?);
     }
-    let (verdict, control) =
-        outlay_core_types::attribute(&findings, &words(input, "dispositive")).ok_or("nobody has an opinion")?;
+    let (verdict, control) = outlay::types::attribute(&findings, &words(input, "dispositive"))
+        .ok_or("nobody has an opinion")?;
     let narrowed = findings.iter().skip(standing).any(|it| std::ptr::eq(&it.control, control));
     let reasons = outlay_aegs::reasons(&findings);
     let sources = reasons.as_array().unwrap_or_default().iter().filter_map(|it| it.get("source"));

@@ -3,14 +3,8 @@
 use crate::{Declaration, Report, Role, workspace::Package};
 
 /// The outside crates that every pure crate may use.
-const LIBRARIES: &[&str] = &[
-    "jiff",
-    "outlay-core-types",
-    "serde",
-    "serde_json",
-    "smol_str",
-    "thiserror",
-];
+const LIBRARIES: &[&str] =
+    &["jiff", "outlay-core-types", "outlay-guest", "serde", "serde_json", "smol_str", "thiserror"];
 
 pub(crate) fn check(
     package: &Package,

@@ -3,7 +3,7 @@
 use crate::Dice;
 use crate::faults::{Fault, Shared};
 use crate::model::{Answer, Model};
-use crate::op::Op;
+use crate::op::{Ask, Op};
 use crate::plan::{HOUR, Plan, SECOND};
 use outlay::ledger::{Clock, Ledger, MemoryStore, ScriptedClock, Shorter, Store};
 use outlay::types::Timestamp;
@@ -60,6 +60,7 @@ impl Episode<'_> {
         self.connections[0]
             .execute(Command::apply(self.model.plan.document()))
             .map_err(|error| error.message)?;
+        let mut backup = (MemoryStore::default(), 0);
         while self.done < steps {
             self.move_clock();
             let which = self.dice.below(self.connections.len() as u64) as usize;
@@ -73,11 +74,28 @@ impl Episode<'_> {
                     .map_err(|error| error.message)?;
                 self.saw("rebuild");
             }
+            match self.dice.below(150) {
+                0 => backup = self.shared.disk().back_up(),
+                1 => self.go_back(which, &backup)?,
+                2..5 => self.read_with_a_wrong_clock()?,
+                _ => {}
+            }
             let size = self.dice.pick(&[1, 1, 1, 2, 5, 12]).min(steps - self.done);
-            let ops: Vec<Op> = (0..size)
+            let mut ops: Vec<Op> = (0..size)
                 .map(|offset| Op::draw(&mut self.dice, &self.model, self.done + offset))
                 .collect();
-            self.transact(which, &ops)?;
+            // A grant is drawn for the envelopes of the policy that rules now.
+            if ops.iter().any(|op| matches!(op, Op::Apply(_))) {
+                ops.sort_by_key(|op| !matches!(op, Op::Grant(_)));
+            }
+            // Whoever meets a fault at a settlement tries again, and it must count exactly once.
+            while self.transact(which, &ops)? {
+                ops.retain(|op| matches!(op, Op::Settle(..)));
+                if ops.is_empty() {
+                    break;
+                }
+                self.saw("settlement tried again");
+            }
             self.done += size;
         }
         let audit = self.connections[0]
@@ -88,6 +106,44 @@ impl Episode<'_> {
 
     fn connect(&self) -> Ledger {
         Ledger::new(self.shared.clone()).with_clock(Arc::new(self.clock.clone()))
+    }
+
+    /// Puts an earlier copy, or an empty store, under a connection that has seen later entries.
+    fn go_back(
+        &mut self,
+        which: usize,
+        (copy, entries): &(MemoryStore, usize),
+    ) -> Result<(), String> {
+        let ask = Ask { negative: false, ..Ask::draw(&mut self.dice) };
+        if self.shared.disk().back_up().1 == *entries {
+            return Ok(());
+        }
+        let connection = &mut self.connections[which];
+        connection.execute(Op::Status(ask.clone()).command()).map_err(|error| error.message)?;
+        let present = std::mem::replace(&mut self.shared.disk().store, Box::new(copy.clone()));
+        let answer =
+            connection.execute(Op::Authorize { id: usize::MAX, ask, dry_run: false }.command());
+        self.shared.disk().store = present;
+        self.saw(if *entries == 0 { "store vanished" } else { "store went back" });
+        match answer {
+            Ok(Outcome::Action(action)) if action.control != "audit" || action.proceed => {
+                Err(format!("a store that had gone back decided {action:?}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The model is not told, so any trace of the reading makes the two part later.
+    fn read_with_a_wrong_clock(&mut self) -> Result<(), String> {
+        let wrong = self.clock.now().micros() + self.dice.pick(&[-9000, 30, 9000]) * HOUR;
+        let clock = ScriptedClock::new(Timestamp::from_micros(wrong));
+        let status = Op::Status(Ask { negative: false, ..Ask::draw(&mut self.dice) }).command();
+        self.saw("reader with a wrong clock");
+        self.connect()
+            .with_clock(Arc::new(clock))
+            .execute(status)
+            .map(drop)
+            .map_err(|error| error.message)
     }
 
     fn move_clock(&mut self) {
@@ -117,7 +173,8 @@ impl Episode<'_> {
         self.clock.set(Timestamp::from_micros(next));
     }
 
-    fn transact(&mut self, which: usize, ops: &[Op]) -> Result<(), String> {
+    /// Says whether a fault struck.
+    fn transact(&mut self, which: usize, ops: &[Op]) -> Result<bool, String> {
         let (calls, landed) = (self.dice.below(12), self.dice.one_in(2));
         let fault = self.dice.pick(&[
             Fault::After(calls),
@@ -155,7 +212,7 @@ impl Episode<'_> {
                 "failed append"
             })
         });
-        Ok(())
+        Ok(struck.is_some())
     }
 
     fn compare(
@@ -171,6 +228,9 @@ impl Episode<'_> {
                 "{op:?}\n  model:  {expected:?}\n  ledger: {found:?}\n  {answer:?}\n  under {:?}",
                 self.model.plan
             ));
+        }
+        if expected.as_ref().is_ok_and(|answer| !answer.observed.is_empty()) {
+            self.saw("observed");
         }
         self.saw(&match expected {
             Ok(Answer { decided: Some((verdict, control)), .. }) if name == "authorize" => {

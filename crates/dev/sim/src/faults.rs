@@ -1,6 +1,7 @@
 //! One store behind several connections, which fails when told to.
 
-use outlay::ledger::store::{Access, Change, Row, Store, Table};
+use outlay::ledger::MemoryStore;
+use outlay::ledger::store::{Access, Change, Row, Store, Table, transact};
 use outlay::{Code, Error};
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -15,7 +16,7 @@ pub(crate) enum Fault {
 }
 
 pub(crate) struct Disk {
-    store: Box<dyn Store>,
+    pub(crate) store: Box<dyn Store>,
     writing: bool,
     pub(crate) armed: Option<Fault>,
     /// The fault that struck a writing transaction.
@@ -46,6 +47,22 @@ impl Shared {
 }
 
 impl Disk {
+    /// A copy of everything, as a backup has it, and how many entries that is.
+    pub(crate) fn back_up(&mut self) -> (MemoryStore, usize) {
+        let copy_all = |store: &mut dyn Store| {
+            let mut copy = MemoryStore::default();
+            copy.begin(Access::Write)?;
+            let entries = store.entries(0, usize::MAX)?.into_iter();
+            let entries: Vec<_> =
+                entries.map(|(_, line)| String::from_utf8(line).unwrap()).collect();
+            copy.append(0, &entries)?;
+            let rows = store.scan(Table::State, &[], &[u8::MAX], usize::MAX)?.into_iter();
+            copy.write(Table::State, &Vec::from_iter(rows.map(|(key, row)| (key, Some(row)))))?;
+            copy.commit().map(|()| (copy, entries.len()))
+        };
+        transact(&mut *self.store, Access::Read, copy_all).unwrap()
+    }
+
     fn strike(&mut self, code: Code) -> Error {
         self.struck = self.armed.take().filter(|_| self.writing);
         Error::new(code, "injected")

@@ -2,9 +2,9 @@
 
 use crate::model::{Model, Modelled};
 use crate::op::Ask;
-use crate::plan::{Envelope, SANCTIONED, Window};
+use crate::plan::{Envelope, History, Measure, Per, SANCTIONED, Window};
 use outlay::{State, Verdict};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A control, what it objects to, and its verdict.
 pub(crate) type Objection = (&'static str, String, Verdict);
@@ -20,7 +20,9 @@ pub(crate) struct Scope {
 #[derive(Clone, Debug)]
 pub(crate) struct Judgement {
     pub(crate) objections: Vec<Objection>,
-    /// For each envelope, the use of its fullest bucket.
+    /// What each observing envelope or rule would have said.
+    pub(crate) observed: BTreeSet<(String, Verdict)>,
+    /// For each envelope, the use of its bucket with the least room.
     pub(crate) used: BTreeMap<String, Option<u128>>,
     pub(crate) scope: Scope,
 }
@@ -46,9 +48,9 @@ impl Judgement {
 
 impl Model {
     pub(crate) fn judge(&self, ask: &Ask) -> Judgement {
-        let mut judgement =
-            Judgement { objections: Vec::new(), used: BTreeMap::new(), scope: self.scope(ask) };
-        let Judgement { objections, used, scope } = &mut judgement;
+        let (objections, observed, used) = Default::default();
+        let mut judgement = Judgement { objections, observed, used, scope: self.scope(ask) };
+        let Judgement { objections, observed, used, scope } = &mut judgement;
         let mut object =
             |control, subject: &str, verdict| objections.push((control, subject.into(), verdict));
         if ask.negative {
@@ -75,30 +77,35 @@ impl Model {
                 object("intent", name, Verdict::Reject);
             }
         }
-        for envelope in
-            self.plan.envelopes.iter().filter(|envelope| envelope.counts || ask.amount.is_some())
-        {
-            let Some(fullest) = buckets(envelope, ask, scope)
-                .iter()
-                .map(|bucket| self.used(envelope, bucket))
-                .max()
-            else {
-                continue;
+        for envelope in self.plan.envelopes.iter().filter(|it| it.internal == ask.internal) {
+            let more = match envelope.measure {
+                Measure::Money => ask.amount,
+                Measure::Actions => Some(1),
+                Measure::Tokens => ask.tokens.map(u128::from),
             };
+            let readings = buckets(envelope.per, envelope.only_market, ask, scope)
+                .into_iter()
+                .map(|bucket| (self.used(envelope, &bucket), self.limit(envelope, &bucket)));
+            let fullest = readings.min_by_key(|(spent, limit)| *limit as i128 - *spent as i128);
+            let (Some(more), Some((spent, limit))) = (more, fullest) else { continue };
             used.insert(
                 envelope.name.clone(),
-                Some(fullest).filter(|_| envelope.window != Window::Action),
+                Some(spent).filter(|_| envelope.window != Window::Action),
             );
-            let more = if envelope.counts { 1 } else { amount };
-            if more > 0 && fullest + more > envelope.limit {
-                object(
-                    "treasury",
-                    &envelope.name,
-                    if envelope.hard { Verdict::Reject } else { Verdict::Review },
-                );
+            let verdict = if envelope.hard { Verdict::Reject } else { Verdict::Review };
+            match more > 0 && spent + more > limit {
+                true if envelope.observes => _ = observed.insert((envelope.name.clone(), verdict)),
+                true => object("treasury", &envelope.name, verdict),
+                false => {}
             }
         }
+        let again =
+            self.plan.history.as_ref().filter(|it| self.past(it, ask, scope) >= it.at_least);
+        observed.extend(again.filter(|it| it.observes).map(|it| ("again".into(), it.then)));
         match ask.amount {
+            _ if let Some(rule) = again.filter(|it| !it.observes) => {
+                object("policy", "again", rule.then)
+            }
             Some(amount) if amount > self.plan.escalate_above => {
                 object("policy", "large", Verdict::Escalate)
             }
@@ -131,12 +138,39 @@ impl Model {
         Scope { chain, team, intents }
     }
 
-    fn used(&self, envelope: &Envelope, bucket: &str) -> u128 {
+    fn used(&self, envelope: &Envelope, bucket: &String) -> u128 {
+        let counted = self.allowed_in(envelope.window, envelope.per, envelope.only_market, bucket);
+        let figure = |action: &Modelled| match (envelope.measure, action.state) {
+            (Measure::Money, _) => action.spent(),
+            (Measure::Actions, _) => 1,
+            (Measure::Tokens, State::Held) => action.ask.tokens.unwrap_or(0).into(),
+            (Measure::Tokens, _) => action.settled_tokens.unwrap_or(0).into(),
+        };
+        counted.filter(|action| action.ask.internal == envelope.internal).map(figure).sum()
+    }
+
+    /// How many earlier actions the fullest of this action's buckets holds.
+    fn past(&self, history: &History, ask: &Ask, scope: &Scope) -> usize {
+        let count = |bucket| {
+            let earlier = self.allowed_in(history.window, history.per, history.only_market, bucket);
+            earlier.filter(|action| action.state != State::Voided).count()
+        };
+        buckets(history.per, false, ask, scope).iter().map(count).max().unwrap()
+    }
+
+    fn allowed_in(
+        &self,
+        window: Window,
+        per: Per,
+        only_market: bool,
+        bucket: &String,
+    ) -> impl Iterator<Item = &Modelled> {
         let zone = &self.plan.rules_of_zone;
-        let date =
-            |micros| zone.to_datetime(jiff::Timestamp::from_microsecond(micros).unwrap()).date();
+        let date = move |micros| {
+            zone.to_datetime(jiff::Timestamp::from_microsecond(micros).unwrap()).date()
+        };
         let today = date(self.now);
-        let inside = |at: i64| match envelope.window {
+        let inside = move |at: i64| match window {
             Window::Action => false,
             Window::Rolling(length) => self.now - at < length,
             Window::Day => date(at) == today,
@@ -147,11 +181,10 @@ impl Model {
             Window::Month => (date(at).year(), date(at).month()) == (today.year(), today.month()),
             Window::Lifetime => true,
         };
-        let counted = self.actions.iter().filter(|action| {
+        self.actions.iter().filter(move |action| {
             action.allowed_at.is_some_and(inside)
-                && buckets(envelope, &action.ask, &action.latest.scope).contains(&bucket)
-        });
-        counted.map(|action| if envelope.counts { 1 } else { action.spent() }).sum()
+                && buckets(per, only_market, &action.ask, &action.latest.scope).contains(bucket)
+        })
     }
 }
 
@@ -165,24 +198,30 @@ impl Modelled {
     }
 }
 
-fn buckets(envelope: &Envelope, ask: &Ask, scope: &Scope) -> Vec<&'static str> {
-    let targets = || {
-        ask.targets
-            .iter()
-            .copied()
-            .filter(|target| !envelope.only_market || target.starts_with("/market/"))
-    };
-    if envelope.internal != ask.internal || (envelope.only_market && targets().next().is_none()) {
+fn buckets(per: Per, only_market: bool, ask: &Ask, scope: &Scope) -> Vec<String> {
+    let fits = |target: &&str| !only_market || target.starts_with("/market/");
+    let targets: Vec<&str> = ask.targets.iter().copied().filter(fits).collect();
+    if only_market && targets.is_empty() {
         return Vec::new();
     }
-    match envelope.per {
-        Some("agent") => scope.chain.clone(),
-        Some("team") => vec![scope.team.unwrap_or("")],
-        Some("counterparty") => {
+    let values = |field: &str| match field {
+        "agent" => scope.chain.clone(),
+        "team" => vec![scope.team.unwrap_or("")],
+        "counterparty" => {
             vec![ask.counterparty.map_or("", |name| if name == " ACME " { "acme" } else { name })]
         }
-        Some("resource") if !ask.targets.is_empty() => targets().collect(),
-        Some("run") => vec![ask.run.unwrap_or("")],
+        "resource" if !targets.is_empty() => targets.clone(),
+        "run" => vec![ask.run.unwrap_or("")],
+        "labels.customer" => vec![ask.customer.unwrap_or("")],
+        "args.invoice" => vec![ask.invoice.unwrap_or("")],
         _ => vec![""],
-    }
+    };
+    // No two fields have a value in common, so a bucket can be its values one after another.
+    per.iter().fold(vec![String::new()], |starts, field| {
+        let ends = values(field);
+        starts
+            .iter()
+            .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))
+            .collect()
+    })
 }

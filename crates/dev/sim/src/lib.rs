@@ -1,8 +1,8 @@
 //! A seeded simulation of the ledger, in the manner of TigerBeetle's.
 //!
 //! One seed draws an episode: policies, commands in batches over several connections, clock jumps
-//! both ways around daylight-saving changes, restarts and storage faults. Each answer is compared
-//! with a naive model that scans its whole history, and the journal is audited at the end.
+//! both ways around daylight-saving changes, restarts, storage faults, a store that goes back and
+//! readers with wrong clocks. Each answer is compared with a naive model that scans its whole history, and the journal is audited at the end.
 #![expect(
     clippy::indexing_slicing,
     clippy::unwrap_used,
@@ -12,6 +12,7 @@
 mod dice;
 mod episode;
 mod faults;
+mod grant;
 mod judge;
 mod model;
 mod op;

@@ -1,10 +1,11 @@
 //! The life cycle, written again as plainly as it can be: no counters, no cache, no journal.
 
+use crate::grant::Grant;
 use crate::judge::Judgement;
 use crate::op::{Ask, Op};
 use crate::plan::Plan;
 use outlay::{Code, Outcome, State, Verdict};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub(crate) struct Model {
     pub(crate) plan: Plan,
@@ -12,6 +13,7 @@ pub(crate) struct Model {
     pub(crate) agents: BTreeMap<&'static str, Agent>,
     /// Each agent's one intent, which has its name: the total, and whether it is revoked.
     pub(crate) intents: BTreeMap<&'static str, (u128, bool)>,
+    pub(crate) grants: Vec<Grant>,
     pub(crate) frozen: bool,
     pub(crate) now: i64,
     clock: i64,
@@ -34,6 +36,7 @@ pub(crate) struct Modelled {
     pub(crate) state: State,
     pub(crate) allowed_at: Option<i64>,
     pub(crate) settled: Option<u128>,
+    pub(crate) settled_tokens: Option<u64>,
     pub(crate) refunded: u128,
     pub(crate) latest: Judgement,
     shown: Judgement,
@@ -55,6 +58,7 @@ pub(crate) struct Answer {
     amount: Option<u128>,
     refunded: u128,
     used: BTreeMap<String, Option<u128>>,
+    pub(crate) observed: BTreeSet<(String, Verdict)>,
 }
 
 impl From<&Outcome> for Answer {
@@ -76,6 +80,11 @@ impl From<&Outcome> for Answer {
                 amount: action.amount.map(|amount| amount.atomic()),
                 refunded: action.refunded.unwrap_or_default().atomic(),
                 used: used(&action.envelopes),
+                observed: (action.observed.iter())
+                    .map(|it| {
+                        (it.envelope.as_ref().or(it.rule.as_ref()).unwrap().to_string(), it.verdict)
+                    })
+                    .collect(),
             },
             Outcome::Status(status) => Self { used: used(&status.envelopes), ..Self::default() },
             Outcome::Done(done) => Self { repeat: done.repeat, ..Self::default() },
@@ -89,8 +98,18 @@ type Changed = Result<bool, Code>;
 
 impl Model {
     pub(crate) fn new(plan: Plan, clock: i64) -> Self {
-        let (actions, agents, intents) = Default::default();
-        Self { plan, actions, agents, intents, frozen: false, now: clock, clock, written_at: clock }
+        let (actions, agents, intents, grants) = Default::default();
+        Self {
+            plan,
+            actions,
+            agents,
+            intents,
+            grants,
+            frozen: false,
+            now: clock,
+            clock,
+            written_at: clock,
+        }
     }
 
     /// Starts a transaction.
@@ -122,7 +141,8 @@ impl Model {
     pub(crate) fn run(&mut self, op: &Op) -> Result<Answer, Code> {
         let (id, changed) = match op {
             Op::Status(ask) => {
-                let used = self.judge(&Ask { amount: ask.amount.or(Some(0)), ..ask.clone() }).used;
+                let (amount, tokens) = (ask.amount.or(Some(0)), ask.tokens.or(Some(0)));
+                let used = self.judge(&Ask { amount, tokens, ..ask.clone() }).used;
                 return Ok(Answer { used, ..Answer::default() });
             }
             Op::Authorize { id, ask, dry_run: true } => {
@@ -137,7 +157,7 @@ impl Model {
                 return Ok(self.actions[self.find(*id).ok_or(Code::UnknownId)?].answer());
             }
             Op::Claim(id)
-            | Op::Settle(id, _)
+            | Op::Settle(id, ..)
             | Op::Void(id)
             | Op::Dispute(id)
             | Op::Refund(id, ..)
@@ -189,6 +209,7 @@ impl Model {
             },
             allowed_at: (verdict == Verdict::Approve).then_some(self.now),
             settled: None,
+            settled_tokens: None,
             refunded: 0,
             latest: judgement.clone(),
             shown: judgement,
@@ -215,11 +236,13 @@ impl Model {
         let action = &mut self.actions[index];
         match (op, action.state) {
             (Op::Claim(_), State::Held) if !action.claimed && !stopped => action.claimed = true,
-            (Op::Settle(_, amount), State::Held) => {
+            (Op::Settle(_, amount, tokens), State::Held) => {
+                action.settled_tokens = tokens.or(action.ask.tokens);
                 (action.state, action.settled) = (State::Settled, amount.or(action.ask.amount))
             }
-            (Op::Settle(_, amount), State::Settled)
-                if amount.or(action.ask.amount).unwrap_or(0) == action.settled.unwrap_or(0) =>
+            (Op::Settle(_, amount, tokens), State::Settled)
+                if tokens.or(action.ask.tokens) == action.settled_tokens
+                    && amount.or(action.ask.amount).unwrap_or(0) == action.settled.unwrap_or(0) =>
             {
                 return Ok(false);
             }
@@ -319,6 +342,17 @@ impl Model {
                 &mut self.intents.get_mut(agent).ok_or(Code::UnknownId)?.1,
                 true,
             )),
+            Op::Grant(grant) => {
+                if grant.expires.is_some_and(|end| end <= self.now) {
+                    return Err(Code::Invalid);
+                }
+                self.grants.push(grant);
+                Ok(true)
+            }
+            Op::RevokeGrant(name) => {
+                let grant = self.grants.iter_mut().find(|grant| grant.name == name).unwrap();
+                Ok(!std::mem::replace(&mut grant.revoked, true))
+            }
             Op::Freeze(on) => Ok(std::mem::replace(&mut self.frozen, on) != on),
             Op::Apply(plan) => {
                 Ok(std::mem::replace(&mut self.plan, plan).document() != self.plan.document())
@@ -347,6 +381,7 @@ impl Modelled {
             amount: self.settled.or(self.ask.amount).filter(|_| !self.ask.negative),
             refunded: self.refunded,
             used: self.latest.used.clone(),
+            observed: self.shown.observed.clone(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A random command, as the model reads it and as JSON for the ledger.
 
 use crate::Dice;
+use crate::grant::Grant;
 use crate::model::Model;
 use crate::plan::{Plan, SANCTIONED, UNIT};
 use outlay::{Amount, Command, Json, State};
@@ -17,6 +18,9 @@ pub(crate) struct Ask {
     pub(crate) counterparty: Option<&'static str>,
     pub(crate) targets: Vec<&'static str>,
     pub(crate) run: Option<&'static str>,
+    pub(crate) customer: Option<&'static str>,
+    pub(crate) invoice: Option<&'static str>,
+    pub(crate) tokens: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +33,8 @@ pub(crate) enum Op {
     Status(Ask),
     Show(usize),
     Claim(usize),
-    Settle(usize, Option<u128>),
+    /// With the amount, and the tokens.
+    Settle(usize, Option<u128>, Option<u64>),
     Void(usize),
     Dispute(usize),
     Refund(usize, Option<u128>, Option<&'static str>),
@@ -44,6 +49,8 @@ pub(crate) enum Op {
     SetStatus(&'static str, &'static str),
     Declare(&'static str, u128),
     RevokeIntent(&'static str),
+    Grant(Grant),
+    RevokeGrant(usize),
     Freeze(bool),
     Apply(Plan),
     ResetClock,
@@ -69,6 +76,10 @@ impl Op {
         let amount = |dice: &mut Dice| (!dice.one_in(3)).then(|| draw_amount(dice));
         let agent = dice.pick(&AGENTS[..5]);
         match dice.below(1000) {
+            0..25 if let Some(grant) = Grant::draw(dice, model, fresh_id) => Self::Grant(grant),
+            25..30 if !model.grants.is_empty() => {
+                Self::RevokeGrant(model.grants[dice.below(model.grants.len() as u64) as usize].name)
+            }
             0..400 => {
                 Self::Authorize { id: fresh_id, ask: Ask::draw(dice), dry_run: dice.one_in(15) }
             }
@@ -83,7 +94,7 @@ impl Op {
             440..490 => Self::Status(Ask { negative: false, ..Ask::draw(dice) }),
             490..520 => Self::Show(id(dice, State::Pending)),
             520..570 => Self::Claim(id(dice, State::Held)),
-            570..690 => Self::Settle(id(dice, State::Held), amount(dice)),
+            570..690 => Self::Settle(id(dice, State::Held), amount(dice), draw_tokens(dice)),
             690..730 => Self::Void(id(dice, State::Held)),
             730..745 => Self::Dispute(id(dice, State::Settled)),
             745..795 => Self::Refund(
@@ -125,8 +136,8 @@ impl Op {
             Self::Status(ask) => ("status".into(), ask.fields()),
             Self::Show(id) => ("show".into(), vec![about(id)]),
             Self::Claim(id) => ("claim".into(), vec![about(id)]),
-            Self::Settle(id, amount) => {
-                ("settle".into(), vec![about(id), ("amount", money(amount))])
+            Self::Settle(id, amount, tokens) => {
+                ("settle".into(), vec![about(id), ("amount", money(amount)), quantities(*tokens)])
             }
             Self::Void(id) => ("void".into(), vec![about(id)]),
             Self::Dispute(id) => ("dispute".into(), vec![about(id)]),
@@ -161,6 +172,10 @@ impl Op {
             Self::RevokeIntent(agent) => {
                 ("revoke_intent".into(), vec![("intent", (*agent).into())])
             }
+            Self::Grant(grant) => ("grant".into(), grant.fields()),
+            Self::RevokeGrant(name) => {
+                ("revoke_grant".into(), vec![("grant", format!("g{name}").into())])
+            }
             Self::Freeze(on) => (if *on { "freeze" } else { "thaw" }.into(), Vec::new()),
             Self::Apply(plan) => ("apply".into(), vec![("policy", plan.document())]),
             Self::ResetClock => (String::from("reset_clock"), Vec::new()),
@@ -170,7 +185,7 @@ impl Op {
 }
 
 impl Ask {
-    fn draw(dice: &mut Dice) -> Self {
+    pub(crate) fn draw(dice: &mut Dice) -> Self {
         let counterparty = dice.pick(&[
             None,
             Some("acme"),
@@ -189,6 +204,9 @@ impl Ask {
                 .map(|_| dice.pick(&["/market/a", "/market/b", "/bank/a"]))
                 .collect(),
             run: dice.pick(&[None, Some("r1"), Some("r2")]),
+            customer: dice.pick(&[None, Some("north"), Some("north"), Some("south")]),
+            invoice: dice.pick(&[None, Some("i7"), Some("i8")]),
+            tokens: draw_tokens(dice),
         }
     }
 
@@ -205,6 +223,9 @@ impl Ask {
             ("counterparty", self.counterparty.into()),
             ("targets", Json::array(self.targets.iter().map(target))),
             ("run", self.run.into()),
+            ("labels", Json::object(self.customer.map(|name| ("customer", name.into())))),
+            ("args", Json::object(self.invoice.map(|number| ("invoice", number.into())))),
+            quantities(self.tokens),
         ]
     }
 }
@@ -216,4 +237,12 @@ fn draw_amount(dice: &mut Dice) -> u128 {
     } else {
         dice.pick(&[0, 1, 1, 1, 2, 2, 4, 5, 8]) * 1_000_000
     })
+}
+
+fn draw_tokens(dice: &mut Dice) -> Option<u64> {
+    dice.pick(&[None, None, Some(0), Some(1), Some(3), Some(8)])
+}
+
+fn quantities(tokens: Option<u64>) -> (&'static str, Json) {
+    ("quantities", Json::object(tokens.map(|tokens| ("tokens", tokens.into()))))
 }

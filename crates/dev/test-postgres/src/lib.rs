@@ -26,7 +26,8 @@ impl Cluster {
         let Some(programs) = named
             .into_iter()
             .chain(std::env::split_paths(&path))
-            .find(|dir| dir.join("initdb").exists())
+            // The `initdb` on the path may be only a link into the folder that has the rest.
+            .find_map(|dir| Some(dir.join("initdb").canonicalize().ok()?.parent()?.to_owned()))
         else {
             assert!(std::env::var_os("OUTLAY_TEST_ALL").is_none(), "PostgreSQL is needed");
             eprintln!("skipped: no initdb on PATH or in OUTLAY_TEST_POSTGRES_BIN");

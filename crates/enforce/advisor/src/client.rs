@@ -28,15 +28,11 @@ pub(crate) struct Failure {
 
 impl Client {
     pub(crate) fn new(settings: &Settings) -> Result<Self, String> {
-        let tls = outlay_http::blocking_tls(settings.upstream.ca_file.as_deref())?;
-        let config = Agent::config_builder()
-            .tls_config(tls)
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(None)
+        let url = [&settings.upstream.url, settings.api.path()].concat();
+        let address = url.parse().map_err(|error| format!("upstream: {error}"))?;
+        let config = outlay_http::config(&address, settings.upstream.ca_file.as_deref())?
             // No connection outlives its call, so a process that forks shares none.
             .max_idle_connections(0);
-        let url = [&settings.upstream.url, settings.api.path()].concat();
         Ok(Self { agent: outlay_http::agent(config.build()), api: settings.api, url })
     }
 

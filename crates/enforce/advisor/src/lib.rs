@@ -75,13 +75,13 @@ impl ModelAdvisor {
             .map_err(|why| format!("its cost was not allowed: {why}"))?;
         let timeout = running.limits().at_most(self.settings.timeout);
         let reply = self.client.post(&body, key.as_ref(), timeout);
-        let charge = match &reply {
-            Ok(reply) => quote.charge(reply.status, reply.body.as_bytes()),
-            Err(failure) if failure.was_sent => quote.unknown(),
-            Err(_) => Charge::Nothing,
+        let bill = match &reply {
+            Ok(reply) => quote.bill(reply.status, reply.body.as_bytes()),
+            Err(failure) if failure.was_sent => quote.unknown().into(),
+            Err(_) => Charge::Nothing.into(),
         };
         // The gate tries again while the store is away, and the advice is no worse for it.
-        drop(running.close(charge.observation()));
+        drop(running.close(bill.observation()));
         let text = answer::text(&reply.map_err(|failure| failure.cause)?);
         let redact = |text: String| key.iter().fold(text, |text, key| key.redact(&text));
         text.map(redact).map_err(redact)

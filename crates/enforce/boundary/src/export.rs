@@ -7,7 +7,6 @@ use outlay_ledger::effects::Observed;
 use outlay_ledger::{Error, Ledger, Recorded, entry::Body};
 use std::collections::VecDeque;
 
-
 /// A ledger's operations, each followed by its attempt, its observations and its effect.
 ///
 /// The first record is a `header` and the last an `end`, so that a cut file shows. It reads the

@@ -13,6 +13,7 @@ use hyper_util::{
     client::legacy::{self, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
 };
+use outlay_http::Connector;
 use outlay_pricing::{Key, Upstream};
 use std::{error::Error, time::Duration};
 
@@ -40,7 +41,7 @@ const RETURNED_HEADERS: [&str; 10] = [
 pub(crate) struct Client {
     pub(crate) upstream: Upstream,
     key: Option<Key>,
-    pool: legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
+    pool: legacy::Client<HttpsConnector<Connector>, Full<Bytes>>,
 }
 
 /// A request that got no answer.
@@ -52,7 +53,7 @@ pub(crate) struct Failure {
 
 impl Client {
     pub(crate) fn new(upstream: Upstream) -> Result<Self, String> {
-        upstream.url.parse::<Uri>().map_err(|error| format!("upstream: {error}"))?;
+        let url = upstream.url.parse::<Uri>().map_err(|error| format!("upstream: {error}"))?;
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
@@ -63,7 +64,7 @@ impl Client {
         let connector = (HttpsConnectorBuilder::new().with_tls_config(tls))
             .https_or_http()
             .enable_http1()
-            .wrap_connector(tcp);
+            .wrap_connector(Connector::new(&url, tcp)?);
         let pool = (legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()))
             .pool_idle_timeout(IDLE_TIMEOUT)
             .build(connector);

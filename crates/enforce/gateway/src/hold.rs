@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use outlay::ActionOutcome;
 use outlay::gate::{Admission, Gate, Limit, Limits, Reason, Refused, Runner, Running, fresh_id};
 use outlay_core_types::{Keyword, Name, Request, control};
-use outlay_pricing::Charge;
+use outlay_pricing::{Bill, Charge};
 
 /// The server lets no agent settle or void an action whose id starts with this.
 const ID_PREFIX: &str = "gateway:";
@@ -40,9 +40,9 @@ impl Hold {
     }
 
     /// Returns once the charge is durable, or the gate has kept it for a store that is away.
-    pub(crate) async fn close(&mut self, charge: Charge) {
+    pub(crate) async fn close(&mut self, bill: Bill) {
         if let Some(running) = self.running.take() {
-            drop(tokio::task::spawn_blocking(move || running.close(charge.observation())).await);
+            drop(tokio::task::spawn_blocking(move || running.close(bill.observation())).await);
         }
     }
 }
@@ -51,7 +51,7 @@ impl Drop for Hold {
     fn drop(&mut self) {
         if let Some(running) = self.running.take() {
             let held = running.outcome().amount.unwrap_or_default();
-            drop(running.close(Charge::Estimate(held).observation()));
+            drop(running.close(Bill::from(Charge::Estimate(held)).observation()));
         }
     }
 }

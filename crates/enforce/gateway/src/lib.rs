@@ -4,6 +4,7 @@
 //! `outlay serve` mounts it when `outlay.yaml` has a `gateway` section.
 
 mod call;
+mod caller;
 mod client;
 mod hold;
 mod refusal;
@@ -11,44 +12,40 @@ mod relay;
 mod route;
 mod settings;
 
+pub use caller::Caller;
 pub use settings::Settings;
 
 use axum::{Router, extract::Request, http::StatusCode, routing::any};
 use client::Client;
 use outlay::{Error, Outlay, gate::Gate};
-use outlay_core_types::{Keyword, Name};
+use outlay_core_types::Keyword;
 use outlay_pricing::{PriceList, Provider};
 use refusal::Refusal;
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
+use std::time::Duration;
 use tokio::sync::watch;
 
-/// The gateway, ready to be mounted.
+/// The gateway, ready to be mounted. Clones share it.
+#[derive(Clone)]
 pub struct Gateway {
-    shared: Arc<Shared>,
-    clients: Vec<Arc<Client>>,
-}
-
-type Authenticate = dyn Fn(&str) -> Result<Name, Error> + Send + Sync;
-
-struct Shared {
     gate: Gate,
-    authenticate: Box<Authenticate>,
-    prices: PriceList,
-    timeout: Duration,
-    max_request_bytes: usize,
+    providers: watch::Sender<Arc<Providers>>,
     /// Each paid call holds a receiver until it has settled.
     running: watch::Sender<()>,
 }
 
-impl Gateway {
-    /// Reads the providers' keys from the environment. `authenticate` turns a caller's API key
-    /// into its agent, and may block. `warn` is told of a hold that could not be closed.
-    pub fn new(
-        ledger: Outlay,
-        settings: Settings,
-        authenticate: impl Fn(&str) -> Result<Name, Error> + Send + Sync + 'static,
-        warn: impl Fn(&str) + Send + Sync + 'static,
-    ) -> Result<Self, Error> {
+/// The providers that a gateway serves, with their keys and prices. The default has none.
+#[derive(Default)]
+pub struct Providers {
+    clients: Vec<Arc<Client>>,
+    prices: PriceList,
+    timeout: Duration,
+    max_request_bytes: usize,
+}
+
+impl Providers {
+    /// Reads the providers' keys and certificates.
+    pub fn new(settings: Settings) -> Result<Self, Error> {
         let Settings { upstreams, prices, timeout, max_request_bytes } = settings;
         let clients = upstreams.into_iter().map(|upstream| {
             let provider = upstream.provider;
@@ -56,27 +53,34 @@ impl Gateway {
                 Error::invalid(format!("gateway.{}: {problem}", provider.as_str()))
             })
         });
-        let (authenticate, running) = (Box::new(authenticate), watch::Sender::new(()));
-        let shared = Shared {
+        Ok(Self { clients: clients.collect::<Result<_, _>>()?, prices, timeout, max_request_bytes })
+    }
+}
+
+impl Gateway {
+    /// A gateway with no providers yet. `warn` is told of a hold that could not be closed.
+    pub fn new(ledger: &Outlay, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self {
             gate: ledger.gate().with_warnings(move |unrecorded| warn(&unrecorded.to_string())),
-            authenticate,
-            prices,
-            timeout,
-            max_request_bytes,
-            running,
-        };
-        Ok(Self { clients: clients.collect::<Result<_, _>>()?, shared: Arc::new(shared) })
+            providers: watch::Sender::default(),
+            running: watch::Sender::default(),
+        }
     }
 
-    /// Everything under `/openai/` and `/anthropic/`. It has its own limits on size and time.
+    /// Serves these providers from now on. A call that is under way keeps the price that it began with.
+    pub fn serve(&self, providers: Providers) {
+        self.providers.send_replace(Arc::new(providers));
+    }
+
+    /// Everything under `/openai/` and `/anthropic/`. Each request must bring its [`Caller`].
     pub fn router(&self) -> Router {
         Provider::ALL.iter().fold(Router::new(), |router, &provider| {
-            let shared = Arc::clone(&self.shared);
-            let client =
-                self.clients.iter().find(|client| client.upstream.provider == provider).cloned();
+            let gateway = self.clone();
             let handler = move |request: Request| async move {
-                let answer = match client {
-                    Some(client) => call::answer(shared, client, request).await,
+                let providers = gateway.providers.borrow().clone();
+                let client = providers.clients.iter().find(|own| own.upstream.provider == provider);
+                let answer = match client.cloned() {
+                    Some(client) => call::answer(gateway, providers, client, request).await,
                     None => Err(not_configured(provider)),
                 };
                 answer.unwrap_or_else(|refusal| refusal.into_response(provider))
@@ -88,8 +92,8 @@ impl Gateway {
     /// Waits until every call has settled, even those whose callers have left. A call that is
     /// still running when the runtime stops is charged its whole hold, as an estimate.
     pub async fn settled(self) {
-        self.shared.running.closed().await;
-        drop(tokio::task::spawn_blocking(move || self.shared.gate.flush(Gate::LAST_WAIT)).await);
+        self.running.closed().await;
+        drop(tokio::task::spawn_blocking(move || self.gate.flush(Gate::LAST_WAIT)).await);
     }
 }
 

@@ -53,6 +53,9 @@ impl Refusal {
         if self.status.is_client_error() && self.status != StatusCode::TOO_MANY_REQUESTS {
             response.headers_mut().insert("x-should-retry", HeaderValue::from_static("false"));
         }
+        if self.status == StatusCode::SERVICE_UNAVAILABLE {
+            label(&mut response, "retry-after", "1");
+        }
         if let Some(id) = &self.id {
             label(&mut response, "x-outlay-id", id);
         }
@@ -108,6 +111,7 @@ impl From<Error> for Refusal {
             Code::Unauthenticated => {
                 Self::new(StatusCode::UNAUTHORIZED, "invalid_api_key", message)
             }
+            Code::OverShare => Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limit", message),
             Code::Forbidden => Self::new(StatusCode::FORBIDDEN, "forbidden", message),
             Code::WrongState => Self::new(StatusCode::FORBIDDEN, "refused", message),
             _ => Self::unavailable(message),

@@ -1,6 +1,8 @@
 //! Passes a stream on as it comes, and reads it to its end even when the caller has left.
 
 use crate::{
+    Caller,
+    call::End,
     client::{MAX_ANSWER_BYTES, broke_off},
     hold::Hold,
     refusal::Refusal,
@@ -13,13 +15,11 @@ use outlay_pricing::{Provider, Quote, Stream};
 use std::{
     convert::Infallible,
     pin::Pin,
+    sync::Arc,
     task::{Context, Poll},
     time::Duration,
 };
-use tokio::{
-    sync::mpsc,
-    time::{Instant, timeout_at},
-};
+use tokio::{sync::mpsc, time::timeout};
 
 /// How many pieces wait for a slow caller before the provider has to wait as well.
 const BUFFERED_PIECES: usize = 64;
@@ -30,9 +30,10 @@ const LAST_WORD: Duration = Duration::from_secs(10);
 pub(crate) struct Relay(mpsc::Sender<Bytes>);
 
 impl Relay {
-    pub(crate) fn new() -> (Self, Body) {
+    /// The body keeps the caller, since its connection is in use until the last piece is taken.
+    pub(crate) fn new(caller: Arc<dyn Caller>) -> (Self, Body) {
         let (sender, receiver) = mpsc::channel(BUFFERED_PIECES);
-        (Self(sender), Body::new(Pieces(receiver)))
+        (Self(sender), Body::new(Pieces { receiver, _caller: caller }))
     }
 
     pub(crate) async fn run(
@@ -41,15 +42,14 @@ impl Relay {
         provider: Provider,
         quote: &Quote,
         mut hold: Hold,
-        deadline: Instant,
+        end: End,
     ) {
         let mut stream = Stream::new(quote);
-        let read = timeout_at(deadline, self.read(&mut answer, &mut stream)).await;
-        let last = read.unwrap_or_else(|_| Err(Refusal::timed_out()));
+        let last = end.bound(self.read(&mut answer, &mut stream)).await.flatten();
         // The caller sees the last event only now, so its next call finds the hold released.
-        hold.close(stream.charge()).await;
+        hold.close(stream.bill()).await;
         let last = last.unwrap_or_else(|refusal| refusal.into_event(provider).into());
-        let _ = timeout_at(Instant::now() + LAST_WORD, async move {
+        let _ = timeout(LAST_WORD, async move {
             self.pass(last).await;
             drop(self);
             // A connection is used again only once its answer has been read to the end.
@@ -86,7 +86,10 @@ impl Relay {
     }
 }
 
-struct Pieces(mpsc::Receiver<Bytes>);
+struct Pieces {
+    receiver: mpsc::Receiver<Bytes>,
+    _caller: Arc<dyn Caller>,
+}
 
 impl http_body::Body for Pieces {
     type Data = Bytes;
@@ -96,6 +99,6 @@ impl http_body::Body for Pieces {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        self.0.poll_recv(context).map(|piece| piece.map(|bytes| Ok(Frame::data(bytes))))
+        self.receiver.poll_recv(context).map(|piece| piece.map(|bytes| Ok(Frame::data(bytes))))
     }
 }

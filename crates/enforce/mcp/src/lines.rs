@@ -1,6 +1,8 @@
 //! Reads lines, and server-sent events, of bounded length.
 
 use crate::message::MAX_BYTES;
+use outlay_http::events::{Event, Splitter};
+use std::collections::VecDeque;
 use std::io::{self, BufRead, Read};
 use std::time::Duration;
 
@@ -33,34 +35,43 @@ fn too_long() -> io::Error {
 pub(crate) struct Events {
     pub(crate) last_id: Option<String>,
     pub(crate) retry: Option<Duration>,
+    splitter: Splitter,
+    unread: VecDeque<Event>,
 }
 
 impl Events {
     /// The data of the next whole event that has any.
     pub(crate) fn next(&mut self, input: &mut impl BufRead) -> io::Result<Option<String>> {
-        let (mut data, mut id) = (String::new(), None);
-        while let Some(line) = next_line(input)? {
-            let line = String::from_utf8_lossy(&line);
-            let line = line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']);
-            match line.split_once(':') {
-                Some(("data", more)) if data.len() + more.len() > MAX_BYTES => {
-                    return Err(too_long());
-                }
-                Some(("data", more)) => data.extend([more, "\n"]),
-                Some(("id", new)) => id = Some(new.trim().to_owned()),
-                Some(("retry", millis)) => {
-                    self.retry = millis.trim().parse().ok().map(Duration::from_millis);
-                }
-                None if line.is_empty() => {
-                    self.last_id = id.take().or(self.last_id.take());
-                    if !data.trim().is_empty() {
-                        return Ok(Some(data));
-                    }
-                }
-                _ => {}
+        while let Some(event) = self.next_event(input).inspect_err(|_| self.start_afresh())? {
+            self.last_id = event.id().or(self.last_id.take());
+            self.retry = event.retry().or(self.retry);
+            if let Some(data) = event.data().filter(|data| !data.trim().is_empty()) {
+                return Ok(Some(data.into_owned()));
             }
         }
+        self.start_afresh();
         Ok(None)
+    }
+
+    fn next_event(&mut self, input: &mut impl BufRead) -> io::Result<Option<Event>> {
+        while self.unread.is_empty() {
+            let bytes = input.fill_buf()?;
+            let length = bytes.len();
+            if length == 0 {
+                break;
+            }
+            self.unread.extend(self.splitter.push(bytes));
+            input.consume(length);
+            if self.splitter.pending() > MAX_BYTES {
+                return Err(too_long());
+            }
+        }
+        Ok(self.unread.pop_front())
+    }
+
+    /// An event that was cut off must not join the first one of a resumed stream.
+    fn start_afresh(&mut self) {
+        self.splitter = Splitter::default();
     }
 }
 

@@ -15,7 +15,7 @@
 //! assert_eq!(quote.hold().to_string(), "0.001851");
 //!
 //! let answer = br#"{"usage": {"prompt_tokens": 10, "completion_tokens": 2}}"#;
-//! assert_eq!(quote.charge(200, answer), Charge::Reported("0.00006".parse()?));
+//! assert_eq!(quote.bill(200, answer).charge, Charge::Reported("0.00006".parse()?));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -35,7 +35,7 @@ mod upstream;
 mod usage;
 
 pub use api::{Api, Provider};
-pub use charge::Charge;
+pub use charge::{Bill, Charge};
 pub use list::PriceList;
 pub use quote::{Quote, QuoteError, Terms};
 pub use stream::Stream;

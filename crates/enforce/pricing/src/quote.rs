@@ -1,8 +1,9 @@
 //! The worst case of one call, and its charge once the provider has answered.
 
 use crate::{
-    Api, Charge, PriceList,
+    Api, Bill, Charge, PriceList,
     body::{self, Edit, count, invalid, rewrite, usage_option, word},
+    charge::token_quantities,
     content::Survey,
     features::{check_fields, stated, unpriced},
     members::Members,
@@ -109,11 +110,15 @@ impl Quote {
             ("max_input_tokens", self.input_tokens.into()),
             ("max_output_tokens", self.output_tokens.into()),
         ]);
-        (Request::new().channel(Channel::Internal).amount(self.hold).asset("USD"))
-            .counterparty(self.api.provider().as_str())
-            .resource(&format!("llm:{}", self.model))
-            .tool(self.api.tool())
-            .args(args)
+        let mut request =
+            (Request::new().channel(Channel::Internal).amount(self.hold).asset("USD"))
+                .counterparty(self.api.provider().as_str())
+                .resource(&format!("llm:{}", self.model))
+                .tool(self.api.tool())
+                .args(args);
+        request.quantities = token_quantities(self.input_tokens, self.output_tokens);
+        request.provisional = true;
+        request
     }
 
     /// The body to send in place of the caller's, if the hold depends on a change to it.
@@ -121,16 +126,16 @@ impl Quote {
         self.rewritten.take()
     }
 
-    /// The charge for a whole answer with this HTTP status.
-    pub fn charge(&self, status: u16, answer: &[u8]) -> Charge {
+    /// The bill for a whole answer with this HTTP status.
+    pub fn bill(&self, status: u16, answer: &[u8]) -> Bill {
         match status {
             200..300 => {
                 let answer = str::from_utf8(answer).ok().and_then(|text| Members::parse(text).ok());
-                self.charge_for(answer.and_then(|answer| Usage::of_answer(self.api, &answer)))
+                self.bill_for(answer.and_then(|answer| Usage::of_answer(self.api, &answer)))
             }
             // A proxy gave up waiting, and the model behind it may have run to the end.
-            504 | 524 => self.unknown(),
-            _ => Charge::Nothing,
+            504 | 524 => self.unknown().into(),
+            _ => Charge::Nothing.into(),
         }
     }
 
@@ -139,8 +144,14 @@ impl Quote {
         Charge::Estimate(self.hold)
     }
 
-    pub(crate) fn charge_for(&self, usage: Option<Usage>) -> Charge {
-        let Some(Usage { tokens, service, has_other_fees }) = usage else { return self.unknown() };
+    pub(crate) fn bill_for(&self, usage: Option<Usage>) -> Bill {
+        let Some(usage) = usage else { return self.unknown().into() };
+        let generated = usage.tokens.output.saturating_add(usage.tokens.reasoning);
+        let tokens = token_quantities(usage.tokens.prompt(), generated);
+        Bill { charge: self.charge_for(usage), tokens }
+    }
+
+    fn charge_for(&self, Usage { tokens, service, has_other_fees }: Usage) -> Charge {
         let (price, service) = (&self.price, service.or(&self.service));
         let schedule = price.schedule(&service, tokens.prompt());
         let rates = schedule.as_ref().unwrap_or(&&price.standard).at(tokens.prompt());

@@ -1,17 +1,15 @@
 //! Reads usage from server-sent events as they pass.
 
-use crate::{Api, Charge, Quote, members::Members, usage::Usage};
+use crate::{Api, Bill, Charge, Quote, members::Members, usage::Usage};
 use outlay_core_types::Json;
-use std::{borrow::Cow, collections::BTreeMap};
+use outlay_http::events::{Event, Splitter};
+use std::collections::BTreeMap;
 
 /// Meters one streamed answer. It holds back only an event that isn't whole yet.
 #[derive(Debug)]
 pub struct Stream<'a> {
     quote: &'a Quote,
-    /// The start of the next event.
-    partial: Vec<u8>,
-    at_line_start: bool,
-    after_carriage_return: bool,
+    splitter: Splitter,
     events: u64,
     usage: Option<Usage>,
     /// Anthropic's counts, which arrive in parts; a later one replaces an earlier one.
@@ -26,9 +24,7 @@ impl<'a> Stream<'a> {
     pub fn new(quote: &'a Quote) -> Self {
         Self {
             quote,
-            partial: Vec::new(),
-            at_line_start: true,
-            after_carriage_return: false,
+            splitter: Splitter::default(),
             events: 0,
             usage: None,
             counts: BTreeMap::new(),
@@ -41,33 +37,22 @@ impl<'a> Stream<'a> {
     /// Takes the provider's next bytes, and returns those that the caller is to see now.
     pub fn push(&mut self, bytes: &[u8]) -> Vec<u8> {
         let mut passed = Vec::with_capacity(bytes.len());
-        for &byte in bytes {
-            let completes_crlf = self.after_carriage_return && byte == b'\n';
-            self.after_carriage_return = byte == b'\r';
-            if completes_crlf && self.partial.is_empty() {
-                passed.push(byte);
-                continue;
-            }
-            self.partial.push(byte);
-            let ends_line = matches!(byte, b'\n' | b'\r');
-            if ends_line && self.at_line_start && !completes_crlf {
-                self.pass_event(&mut passed);
-            }
-            self.at_line_start = ends_line;
+        for event in self.splitter.push(bytes) {
+            self.pass_event(&event, &mut passed);
         }
         passed
     }
 
     /// Returns what is left when the provider's bytes have ended.
     pub fn finish(&mut self) -> Vec<u8> {
-        let mut passed = Vec::new();
-        self.pass_event(&mut passed);
+        let (mut passed, rest) = (Vec::new(), self.splitter.rest());
+        self.pass_event(&rest, &mut passed);
         passed
     }
 
     /// How many bytes are held back.
     pub fn pending(&self) -> usize {
-        self.partial.len()
+        self.splitter.pending()
     }
 
     /// Whether the protocol's last event has come, so that the charge will not change.
@@ -75,22 +60,21 @@ impl<'a> Stream<'a> {
         self.ended
     }
 
-    /// The charge if the stream stops here.
-    pub fn charge(&self) -> Charge {
-        match self.quote.charge_for(self.usage.clone()) {
-            _ if self.refused => Charge::Nothing,
-            Charge::Reported(so_far) if !self.is_final => {
-                Charge::Estimate(self.quote.hold().max(so_far))
+    /// The bill if the stream stops here.
+    pub fn bill(&self) -> Bill {
+        let bill = self.quote.bill_for(self.usage.clone());
+        match bill.charge {
+            _ if self.refused => Charge::Nothing.into(),
+            Charge::Reported(so_far) | Charge::Estimate(so_far) if !self.is_final => {
+                Charge::Estimate(self.quote.hold().max(so_far)).into()
             }
-            charge => charge,
+            _ => bill,
         }
     }
 
-    fn pass_event(&mut self, passed: &mut Vec<u8>) {
-        let event = std::mem::take(&mut self.partial);
-        let text = String::from_utf8_lossy(&event);
-        match data(&text).map_or(Pass::Whole, |data| self.read(&data)) {
-            Pass::Whole => passed.extend(&event),
+    fn pass_event(&mut self, event: &Event, passed: &mut Vec<u8>) {
+        match event.data().map_or(Pass::Whole, |data| self.read(&data)) {
+            Pass::Whole => passed.extend(event.bytes()),
             Pass::Data(data) => {
                 for line in data.lines() {
                     passed.extend(["data: ", line, "\n"].concat().bytes());
@@ -165,12 +149,4 @@ enum Pass {
     Whole,
     Data(String),
     Nothing,
-}
-
-/// An event's `data` lines, joined.
-fn data(event: &str) -> Option<Cow<'_, str>> {
-    let lines = event.trim_start_matches('\u{feff}').split(['\n', '\r']);
-    (lines.filter_map(|line| line.strip_prefix("data:")))
-        .map(|line| Cow::from(line.strip_prefix(' ').unwrap_or(line)))
-        .reduce(|data, line| [&data, "\n", &line].concat().into())
 }

@@ -1,7 +1,7 @@
 //! Where a provider is, and how we sign in to it.
 
 use crate::{Provider, Terms};
-use outlay_core_types::{Setting, SettingError};
+use outlay_core_types::{Decoded, Setting, SettingError};
 use std::{
     fmt,
     path::{Path, PathBuf},
@@ -16,6 +16,8 @@ pub struct Upstream {
     pub url: String,
     /// The environment variable with the provider's key. A local server may need none.
     pub key_env: Option<String>,
+    /// A file with the key, in place of a variable. A server reads it again at a reload.
+    pub key_file: Option<PathBuf>,
     /// The certificates to trust in place of the public roots.
     pub ca_file: Option<PathBuf>,
     pub terms: Terms,
@@ -31,7 +33,7 @@ pub struct Key {
 impl Upstream {
     /// The keys of a section that [`Upstream::read`] reads.
     pub const KEYS: &'static [&'static str] =
-        &["upstream", "key_env", "ca_file", "price_prefix", "allow_fields"];
+        &["upstream", "key_env", "key_file", "ca_file", "price_prefix", "allow_fields"];
 
     /// Reads a section. Paths start from `dir`.
     pub fn read(
@@ -40,6 +42,9 @@ impl Upstream {
         dir: &Path,
     ) -> Result<Self, SettingError> {
         let url = section.required("upstream", read_url)?;
+        if let Some(file) = section.get("key_file").filter(|_| section.get("key_env").is_some()) {
+            return Err(file.key_error("give `key_env` or `key_file`, not both"));
+        }
         Ok(Self {
             provider,
             // Anthropic's paths bring their own `/v1`, which people often write here as well.
@@ -49,6 +54,7 @@ impl Upstream {
                 .unwrap_or(&url)
                 .into(),
             key_env: section.optional("key_env", read_variable)?,
+            key_file: section.optional("key_file", Setting::text)?.map(|path| dir.join(path)),
             ca_file: section.optional("ca_file", Setting::text)?.map(|path| dir.join(path)),
             terms: Terms {
                 allow_fields: section.section("allow_fields").list(Setting::text)?,
@@ -57,15 +63,26 @@ impl Upstream {
         })
     }
 
-    /// Reads the key from the environment, or says what is wrong without showing it.
+    /// Reads the key, or says what is wrong without showing it.
     pub fn key(&self) -> Result<Option<Key>, String> {
-        let Some(variable) = &self.key_env else { return Ok(None) };
-        let secret = std::env::var(variable).unwrap_or_default().trim().to_owned();
+        let (place, lack, text) = match (&self.key_env, &self.key_file) {
+            (Some(name), _) => {
+                let text = std::env::var(name).unwrap_or_default();
+                (format!("the environment variable {name}"), "is not set", text)
+            }
+            (None, Some(path)) => {
+                let place = path.display().to_string();
+                let text = std::fs::read(path).map_err(|error| format!("{place}: {error}"))?;
+                (place, "is empty", Decoded::new(&text).lossy().into_owned())
+            }
+            (None, None) => return Ok(None),
+        };
+        let secret = text.trim().to_owned();
         if secret.is_empty() {
-            return Err(format!("the environment variable {variable} is not set"));
+            return Err(format!("{place} {lack}"));
         }
         if !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(format!("{variable} has a character that no key can have"));
+            return Err(format!("{place} has a character that no key can have"));
         }
         Ok(Some(Key { provider: self.provider, secret }))
     }

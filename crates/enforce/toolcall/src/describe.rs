@@ -5,7 +5,7 @@ use crate::{
     paths::Targets,
     shell::{self, Line},
 };
-use outlay_core_types::{Json, Name, Request, Resource, fold_case};
+use outlay_core_types::{Json, Name, Number, Request, Resource, fold_case};
 use std::collections::BTreeMap;
 
 const COMMANDS: &str = "command";
@@ -45,6 +45,18 @@ impl Mapping {
         request.asset = self.asset.clone();
         request.amount = read(&self.price, arguments)?;
         request.counterparty = read(&self.counterparty, arguments)?.map(Name::from);
+        for (name, source) in &self.labels {
+            request.labels.extend(
+                read(&Some(source.clone()), arguments)?.map(|value| (name.clone(), value.into())),
+            );
+        }
+        for (name, source) in &self.quantities {
+            let Some(text) = read(&Some(source.clone()), arguments)? else { continue };
+            let count = text.trim().parse::<Number>().ok().and_then(|number| number.to_u64());
+            let not_whole =
+                || DescribeError(format!("the quantity {name} must be a whole number, 0 or more"));
+            request.quantities.insert(name.clone(), count.ok_or_else(not_whole)?);
+        }
         request.check().map_err(|error| DescribeError(error.to_string()))?;
         Ok(request)
     }

@@ -1,9 +1,11 @@
 //! The `tools` list of outlay.yaml: what a tool costs, touches and risks.
 
-use outlay_core_types::{Amount, Channel, Glob, Name, Risk, Setting, SettingError};
-use std::path::PathBuf;
+use outlay_core_types::{
+    Amount, Channel, Glob, Name, Risk, Setting, SettingError, check_label_name,
+};
+use std::{collections::BTreeMap, path::PathBuf};
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 18] = [
     "match",
     "server",
     "risk",
@@ -18,6 +20,10 @@ const KEYS: [&str; 14] = [
     "asset",
     "counterparty",
     "counterparty_from",
+    "labels",
+    "labels_from",
+    "quantities",
+    "quantities_from",
 ];
 
 /// What is known about tools, by patterns on their names.
@@ -49,6 +55,8 @@ pub struct Mapping {
     pub channel: Option<Channel>,
     pub asset: Option<Name>,
     pub counterparty: Option<Source<Name>>,
+    pub labels: BTreeMap<Name, Source<Name>>,
+    pub quantities: BTreeMap<Name, Source<u64>>,
 }
 
 /// Whether a tool runs a command line, and in which argument.
@@ -102,6 +110,8 @@ impl Mapping {
             channel: self.channel.or(later.channel),
             asset: self.asset.or(later.asset),
             counterparty: self.counterparty.or(later.counterparty),
+            labels: later.labels.into_iter().chain(self.labels).collect(),
+            quantities: later.quantities.into_iter().chain(self.quantities).collect(),
         }
     }
 }
@@ -124,6 +134,8 @@ impl Entry {
             channel: setting.optional("channel", Setting::keyword)?,
             asset: setting.optional("asset", Setting::name)?,
             counterparty: read_source(setting, "counterparty", Setting::name)?,
+            labels: read_sources(setting, "labels", Setting::name)?,
+            quantities: read_sources(setting, "quantities", Setting::count)?,
         };
         Ok(Self {
             tools: setting.required("match", |tools| each(tools, read_pattern))?,
@@ -172,4 +184,25 @@ fn read_source<'a, T>(
         (None, Some(from)) => Ok(Some(Source::Argument(from.name()?))),
         (None, None) => Ok(None),
     }
+}
+
+/// Reads a mapping of fixed values under `key`, and one of arguments under `key_from`.
+fn read_sources<'a, T>(
+    setting: &Setting<'a>,
+    key: &str,
+    read: impl Fn(&Setting<'a>) -> Result<T, SettingError>,
+) -> Result<BTreeMap<Name, Source<T>>, SettingError> {
+    let fixed = setting.section(key).entries()?.into_iter().map(|entry| (entry, true));
+    let from =
+        setting.section(&format!("{key}_from")).entries()?.into_iter().map(|entry| (entry, false));
+    let mut sources = BTreeMap::new();
+    for ((name, value), is_fixed) in fixed.chain(from) {
+        check_label_name(name).map_err(|error| value.key_error(error))?;
+        let source =
+            if is_fixed { Source::Fixed(read(&value)?) } else { Source::Argument(value.name()?) };
+        if sources.insert(Name::new(name), source).is_some() {
+            return Err(value.key_error(format!("give {name} in {key} or in {key}_from, not both")));
+        }
+    }
+    Ok(sources)
 }

@@ -1,6 +1,6 @@
 //! Verifies a chain, one entry at a time, in constant memory.
 
-use crate::{Entry, EntryError};
+use crate::{Entry, EntryError, Head};
 use alloc::{format, string::String, vec::Vec};
 use outlay_core_types::Digest;
 use serde::Serialize;
@@ -76,6 +76,12 @@ pub struct ChainCheck {
 impl ChainCheck {
     /// Problems beyond this many are counted, not listed.
     pub const MAX_LISTED: usize = 10_000;
+
+    /// Starts in the middle of a chain, at a head that is trusted already.
+    pub fn after(head: &Head) -> Self {
+        let entries = head.entries;
+        Self { entries, next_seq: entries, last_hash: head.hash, ..Self::default() }
+    }
 
     /// Checks the next entry, and gives it back if it could be read.
     pub fn push<'a>(&mut self, text: &'a str) -> Option<Entry<'a>> {

@@ -19,13 +19,14 @@ pub struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    /// `kind` is a plain word, and `body` canonical JSON.
+    /// `kind` is a plain word, and `body` canonical JSON. White space around it is left out.
     pub fn new(kind: &'static str, body: &'a str) -> Self {
-        Self { kind, body, openings: Vec::new() }
+        Self { kind, body: body.trim_ascii(), openings: Vec::new() }
     }
 
     /// Adds a value, in canonical JSON, that enters the hash only as a salted commitment.
     pub fn seal(&mut self, name: &'static str, value: &str, salt: Salt) {
+        let value = value.trim_ascii();
         let mut opening = String::with_capacity(value.len().saturating_add(56));
         let _ =
             write!(opening, r#"{{"salt":"{:032x}","value":{value}}}"#, u128::from_be_bytes(salt));

@@ -1,23 +1,4 @@
-//! The audit engine: canonical entries, the hash chain, and verification that reports every problem.
-//!
-//! The chain shows edits. Only an outside anchor shows a cut tail.
-//!
-//! ```
-//! use outlay_audit::{ChainCheck, Draft, Head, ProblemKind};
-//! use outlay_core_types::Timestamp;
-//!
-//! let mut draft = Draft::new("freeze", "{}");
-//! draft.seal("reason", r#""an incident""#, [7; 16]);
-//! let mut head = Head::default();
-//! let first = head.append(Timestamp::EPOCH, &draft);
-//! let second = head.append(Timestamp::EPOCH, &Draft::new("thaw", "{}"));
-//!
-//! let mut check = ChainCheck::default();
-//! check.push(&first.replace("an incident", "a drill"));
-//! check.push(&second);
-//! assert_eq!(check.problems()[0].kind, ProblemKind::Commitment);
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]

@@ -1,23 +1,4 @@
-//! The eiap engine: whether asking a model is worth its cost.
-//!
-//! It asks no model itself. It says when asking would pay, and turns an answer that is already in
-//! the snapshot into a finding, which can only tighten.
-//!
-//! ```
-//! use outlay_core_types::{Case, Json, Request, Setting, Standing, Tally, Timestamp, run_alone};
-//! use outlay_eiap::Eiap;
-//!
-//! let policy: Json = r#"{"eiap": {"cost": 0.004}}"#.parse()?;
-//! let eiap = Eiap::read(&Setting::root(&policy))?;
-//!
-//! let (action, standing) = (Request::new().amount("0.01").into(), Standing::default());
-//! let case = Case::new(&action, &standing, Timestamp::EPOCH);
-//! let facts = run_alone(&eiap, &case, |_| Tally::default()).facts;
-//! assert_eq!(facts.decimal("eiap.break_even"), Some("0.080000".parse()?));
-//! assert!(!Eiap::is_worth_asking(&facts));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]

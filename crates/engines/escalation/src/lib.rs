@@ -1,22 +1,4 @@
-//! The escalation engine: who must answer, by when, and whether the queue has room.
-//!
-//! It acts on the verdict that the other engines reached, so alone it is given one.
-//!
-//! ```
-//! use outlay_core_types::*;
-//! use outlay_escalation::Escalation;
-//!
-//! let policy: Json = r#"{"escalation": {"quorum": 2, "timeout": "10m"}}"#.parse()?;
-//! let escalation = Escalation::read(&Setting::root(&policy))?;
-//!
-//! let (action, standing) = (Request::new().amount("900").into(), Standing::default());
-//! let case = Case::new(&action, &standing, "2026-03-02T09:00:00Z".parse()?);
-//! let opinion = Opinion::of(&escalation, &case, &[], Verdict::Escalate);
-//!
-//! assert_eq!(opinion.review, Some(Review::new("2026-03-02T09:10:00Z".parse()?, 2, vec![])));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]

@@ -1,27 +1,4 @@
-//! The identity engine: capabilities and delegation.
-//!
-//! Every check holds for the whole chain of parents, so a delegate never has more than its
-//! delegator.
-//!
-//! ```
-//! use outlay_core_types::*;
-//! use outlay_identity::Identity;
-//!
-//! let (mut lead, mut helper) = (Agent::new("lead"), Agent::new("helper"));
-//! lead.max_amount = Some("6".parse()?);
-//! (helper.parent, helper.max_amount) = (Some("lead".into()), Some("100".parse()?));
-//! let mut standing = Standing::default();
-//! standing.lineage = vec![helper, lead];
-//!
-//! let action = Request::new().agent("helper").amount("7").into();
-//! let case = Case::new(&action, &standing, Timestamp::EPOCH);
-//! let opinion = run_alone(&Identity::default(), &case, |_| Tally::default());
-//!
-//! assert_eq!(opinion.verdict(), Some(Verdict::Reject));
-//! assert_eq!(opinion.findings[0].subject.as_deref(), Some("lead"));
-//! # Ok::<(), AmountError>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]

@@ -1,24 +1,4 @@
-//! The intent engine: holds an agent to what it was sent to do.
-//!
-//! ```
-//! use outlay_core_types::*;
-//! use outlay_intent::Intents;
-//!
-//! let mut data = Intent::new("data", "buyer");
-//! data.total = Some("2".parse()?);
-//! let mut standing = Standing::default();
-//! standing.intents = vec![data];
-//!
-//! let action = Request::new().agent("buyer").amount("0.60").into();
-//! let case = Case::new(&action, &standing, Timestamp::EPOCH);
-//! let spent = Tally { count: 1, amount: "1.50".parse()? };
-//! let opinion = run_alone(&Intents::default(), &case, |_need| spent);
-//!
-//! assert_eq!(opinion.verdict(), Some(Verdict::Reject));
-//! assert_eq!(opinion.findings[0].code, "over-total");
-//! # Ok::<(), AmountError>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]

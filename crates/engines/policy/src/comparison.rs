@@ -4,6 +4,7 @@ use crate::{
     argument::{ArgumentTest, Spellings, Values},
     fact::{Fact, Operand, View},
     literal::{Literal, Order, Sort},
+    relation::Relation,
     text::TextTest,
     truth::Truth,
 };
@@ -34,6 +35,7 @@ enum Test {
     /// As written, and folded. Where they disagree, only the letter case differs.
     Party(Box<[TextTest; 2]>),
     Argument(Box<ArgumentTest>),
+    Relation(Box<Relation>),
 }
 
 /// Makes the comparisons of one fact.
@@ -74,6 +76,16 @@ impl Subject<'_> {
             (_, ordinal) => Test::Ordered(order, ordinal.unwrap_or_default()),
         };
         self.comparison(order.comparator(), bound.json, test)
+    }
+
+    /// `name` is the other fact's, as the rule has it.
+    pub(crate) fn related(&self, relation: Relation, name: &str) -> Comparison {
+        let comparator = relation.order.map_or("eq", Order::comparator);
+        self.comparison(
+            comparator,
+            Json::object([("fact", name.into())]),
+            Test::Relation(relation.into()),
+        )
     }
 
     pub(crate) fn contains(&self, fragment: Json) -> Comparison {
@@ -148,10 +160,24 @@ impl Comparison {
     fn truth_of_reading(&self, view: &View<'_>) -> Truth {
         let operand = match (&self.test, self.fact.reading(view)) {
             (Test::State(state), reading) => return (reading.state() == *state).into(),
+            (Test::Relation(relation), _) => return relation.truth(&self.fact, view),
             (_, Reading::Measured(operand)) => operand,
+            // Targets with different pasts may all give the same answer.
+            (_, Reading::Unknown) => {
+                let each =
+                    self.fact.past_values(view).map(|value| self.truth_of(Operand::Ordinal(value)));
+                return each
+                    .reduce(|one, other| if one == other { one } else { Truth::Untold })
+                    .unwrap_or(Truth::Untold);
+            }
             (_, Reading::Absent) if view.tightening => return Truth::False,
             _ => return Truth::Untold,
         };
+        self.truth_of(operand)
+    }
+
+    #[inline]
+    fn truth_of(&self, operand: Operand<'_>) -> Truth {
         match (&self.test, operand) {
             (Test::Ordered(order, bound), Operand::Ordinal(value)) => {
                 order.admits(value.cmp(bound)).into()
@@ -171,6 +197,13 @@ impl Comparison {
             }
             _ => Truth::Untold,
         }
+    }
+
+    /// The one or two facts that it reads.
+    pub(crate) fn facts(&self) -> impl Iterator<Item = &Fact> {
+        let other =
+            if let Test::Relation(relation) = &self.test { Some(&relation.other) } else { None };
+        [&self.fact].into_iter().chain(other)
     }
 
     /// A sentence that says so, if its argument is of the wrong type. It never quotes the value.
@@ -204,7 +237,7 @@ impl Comparison {
             Test::Party(ref tests) if matches!(**tests, [TextTest::Among(_), _]) => 0,
             Test::State(_) | Test::Ordered(..) | Test::Among(_) => 1,
             Test::Text(_) | Test::Party(_) => 2,
-            Test::Argument(_) => 3,
+            Test::Argument(_) | Test::Relation(_) => 3,
         }
     }
 

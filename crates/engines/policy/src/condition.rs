@@ -2,12 +2,13 @@
 
 use crate::{
     comparison::{Comparison, Subject},
-    fact::{Fact, View},
+    fact::{Fact, View, Vocabulary},
     literal::{COMPARATORS, Literal, Order, Sort},
+    relation::Relation,
     truth::Truth,
 };
 use alloc::{boxed::Box, collections::BTreeMap, format, string::ToString, vec::Vec};
-use outlay_core_types::{FactSpec, Json, Setting, SettingError};
+use outlay_core_types::{Json, Setting, SettingError};
 
 const MAX_NESTING: usize = 24;
 const MAX_COMPARISONS: usize = 1_000;
@@ -25,7 +26,7 @@ pub(crate) enum Condition {
 }
 
 impl Condition {
-    pub(crate) fn read(setting: &Setting<'_>, facts: &[FactSpec]) -> Read<Self> {
+    pub(crate) fn read(setting: &Setting<'_>, facts: Vocabulary<'_>) -> Read<Self> {
         let condition = read_mapping(setting, facts, MAX_NESTING)?;
         if condition.nesting() > MAX_NESTING {
             return Err(too_deep(setting));
@@ -121,7 +122,7 @@ impl Condition {
     }
 }
 
-fn read_mapping(setting: &Setting<'_>, facts: &[FactSpec], room: usize) -> Read<Condition> {
+fn read_mapping(setting: &Setting<'_>, facts: Vocabulary<'_>, room: usize) -> Read<Condition> {
     if setting.json().is_null() {
         return Err(setting.error("the condition is empty; to match every action, write {}"));
     }
@@ -138,25 +139,36 @@ fn read_mapping(setting: &Setting<'_>, facts: &[FactSpec], room: usize) -> Read<
         "not" => Ok(nested(&value)?.negated()),
         name => {
             let fact = Fact::read(name, &value, facts)?;
-            read_fact(&Subject { name, fact, semantics: value.semantics() }, &value)
+            read_fact(&Subject { name, fact, semantics: value.semantics() }, &value, facts)
         }
     });
     Ok(Condition::joined(Condition::All, parts.collect::<Read<_>>()?))
 }
 
-fn read_fact(subject: &Subject<'_>, setting: &Setting<'_>) -> Read<Condition> {
+fn read_fact(
+    subject: &Subject<'_>,
+    setting: &Setting<'_>,
+    facts: Vocabulary<'_>,
+) -> Read<Condition> {
     match setting.json().as_object() {
-        None => read_comparator(subject, "eq", setting),
+        None => read_comparator(subject, "eq", setting, facts),
+        Some(map) if map.contains_key("fact") => read_comparator(subject, "eq", setting, facts),
         Some(map) if map.is_empty() => Err(setting.error("expected a value or a comparator")),
         Some(_) => {
             let entries = setting.entries()?;
-            let parts = entries.iter().map(|(key, value)| read_comparator(subject, key, value));
+            let parts =
+                entries.iter().map(|(key, value)| read_comparator(subject, key, value, facts));
             Ok(Condition::joined(Condition::All, parts.collect::<Read<_>>()?))
         }
     }
 }
 
-fn read_comparator(subject: &Subject<'_>, key: &str, value: &Setting<'_>) -> Read<Condition> {
+fn read_comparator(
+    subject: &Subject<'_>,
+    key: &str,
+    value: &Setting<'_>,
+    facts: Vocabulary<'_>,
+) -> Read<Condition> {
     let (fact, sort) = (&subject.fact, Sort::of(&subject.fact));
     let fitting = || COMPARATORS.into_iter().filter(|comparator| sort.fits(comparator));
     if !sort.fits(key) {
@@ -165,6 +177,9 @@ fn read_comparator(subject: &Subject<'_>, key: &str, value: &Setting<'_>) -> Rea
         return Err(value.key_error(format!("{key} does not fit {name}, which takes {fitting}")));
     }
     let condition = Condition::Is(match (key, Order::named(key)) {
+        ("eq" | "ne", order) | (_, order @ Some(_)) if value.json().get("fact").is_some() => {
+            read_relation(subject, order, value, facts)?
+        }
         (_, Some(order)) => subject.ordered(order, Literal::read_bound(fact, value)?),
         ("eq" | "ne", _) => subject.among([Literal::read(fact, value)?].into()),
         ("in" | "not_in", _) => subject.among(read_list(fact, value)?),
@@ -179,6 +194,23 @@ fn read_comparator(subject: &Subject<'_>, key: &str, value: &Setting<'_>) -> Rea
         }
     });
     Ok(if matches!(key, "ne" | "not_in") { condition.negated() } else { condition })
+}
+
+/// Reads `{fact: NAME}`, which stands in the place of a value.
+fn read_relation(
+    subject: &Subject<'_>,
+    order: Option<Order>,
+    value: &Setting<'_>,
+    facts: Vocabulary<'_>,
+) -> Read<Comparison> {
+    value.only_keys(&["fact"])?;
+    let place = value.section("fact");
+    let name = place.text()?;
+    let relation = Relation { other: Fact::read(&name, &place, facts)?, order };
+    if !relation.is_possible(&subject.fact) {
+        return Err(place.error(format!("{} cannot be compared so with {name}", subject.name)));
+    }
+    Ok(subject.related(relation, &name))
 }
 
 fn read_list(fact: &Fact, setting: &Setting<'_>) -> Read<Vec<Literal>> {

@@ -5,7 +5,7 @@
 
 use crate::{comparison::Comparison, condition::Condition, fact::Fact, rule::Rule};
 use alloc::{boxed::Box, collections::BTreeMap, vec::Vec};
-use outlay_core_types::Case;
+use outlay_core_types::{Action, Case, Name, Standing};
 
 /// Up to this many rules, trying each is quicker than looking any up.
 const FEW_RULES: usize = 16;
@@ -22,7 +22,7 @@ pub(crate) struct Index {
 }
 
 /// A field, by its place in [`FIELDS`], and a prefix of its value.
-type Key<'a> = (usize, &'a [u8]);
+pub(crate) type Key<'a> = (usize, &'a [u8]);
 
 /// Sorted by prefix.
 #[derive(Debug, Default)]
@@ -47,17 +47,10 @@ impl Index {
     }
 
     fn filed(rules: &[Rule]) -> Self {
-        let mut shared: BTreeMap<Key<'_>, usize> = BTreeMap::new();
-        for comparison in rules.iter().flat_map(|rule| rule.when.comparisons()) {
-            for key in own_keys(comparison).into_iter().flatten() {
-                let count = shared.entry(key).or_default();
-                *count = count.saturating_add(1);
-            }
-        }
         let mut index = Self::unfiled(rules.len());
         let mut filed: BTreeMap<Key<'_>, Vec<usize>> = BTreeMap::new();
-        for (rank, rule) in rules.iter().enumerate() {
-            match rarest_keys(&rule.when, &shared) {
+        for (rank, keys) in keys_of(&Vec::from_iter(rules)).into_iter().enumerate() {
+            match keys {
                 Some(keys) => keys.into_iter().for_each(|k| filed.entry(k).or_default().push(rank)),
                 None => index.unfiled.push(rank),
             }
@@ -76,23 +69,13 @@ impl Index {
     /// Each offer is in ascending order.
     #[inline]
     pub(crate) fn candidates(&self, case: &Case<'_>, mut offer: impl FnMut(&[usize])) {
-        let action = case.action;
-        let Some([tools, agents, teams, counterparties, resources]) =
-            self.tables.as_ref().filter(|_| action.targets.len() <= FEW_TARGETS)
+        let Some(tables) =
+            self.tables.as_ref().filter(|_| case.action.targets.len() <= FEW_TARGETS)
         else {
             return offer(&self.every);
         };
-        let folded = action.counterparty_key.as_ref();
-        let values = [
-            (tools, action.tool.as_ref()),
-            (agents, Some(&action.agent)),
-            (teams, case.standing.team()),
-            (counterparties, folded),
-            (counterparties, action.counterparty.as_ref().filter(|&exact| Some(exact) != folded)),
-        ];
-        let targets = action.targets.iter().map(|target| (resources, Some(&target.value)));
-        for (table, value) in values.into_iter().chain(targets) {
-            if let Some(value) = value {
+        for (field, value) in values_of(case.action, case.standing) {
+            if let Some(table) = tables.get(field) {
                 table.prefixes_of(value.as_bytes()).for_each(|(_, entry)| offer(&entry.ranks));
             }
         }
@@ -115,6 +98,36 @@ impl Table {
         core::iter::successors(entry(last), move |(_, longer)| entry(longer.shorter))
             .filter(move |(_, entry)| text.starts_with(&entry.prefix))
     }
+}
+
+/// An action's values for [`FIELDS`], each with its field's place there.
+#[inline]
+pub(crate) fn values_of<'a>(
+    action: &'a Action,
+    standing: &'a Standing,
+) -> impl Iterator<Item = (usize, &'a Name)> {
+    let folded = action.counterparty_key.as_ref();
+    let values = [
+        (0, action.tool.as_ref()),
+        (1, Some(&action.agent)),
+        (2, standing.team()),
+        (3, folded),
+        (3, action.counterparty.as_ref().filter(|&exact| Some(exact) != folded)),
+    ];
+    let named = values.into_iter().filter_map(|(field, value)| Some((field, value?)));
+    named.chain(action.targets.iter().map(|target| (4, &target.value)))
+}
+
+/// For each rule, the keys of which it needs one. `None` for a rule that can match without any.
+pub(crate) fn keys_of<'a>(rules: &[&'a Rule]) -> Vec<Option<Vec<Key<'a>>>> {
+    let mut shared: BTreeMap<Key<'_>, usize> = BTreeMap::new();
+    for comparison in rules.iter().flat_map(|rule| rule.when.comparisons()) {
+        for key in own_keys(comparison).into_iter().flatten() {
+            let count = shared.entry(key).or_default();
+            *count = count.saturating_add(1);
+        }
+    }
+    rules.iter().map(|rule| rarest_keys(&rule.when, &shared)).collect()
 }
 
 fn own_keys(comparison: &Comparison) -> Option<Vec<Key<'_>>> {

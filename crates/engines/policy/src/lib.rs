@@ -1,30 +1,4 @@
-//! The policy engine: rules, constraints and sanctions lists.
-//!
-//! Any matching REJECT rule wins; otherwise the first match decides, by priority and then by file
-//! order. What cannot be told fires a tightening rule, and never an approving one.
-//!
-//! ```
-//! use outlay_core_types::*;
-//! use outlay_policy::Policy;
-//!
-//! let document: Json = r#"{"rules": [
-//!     {"id": "no-secrets", "when": {"resource": {"matches": "/etc/**"}}, "then": "REJECT"},
-//!     {"id": "small", "when": {"amount": {"lt": 1}}, "then": "APPROVE"}
-//! ]}"#.parse()?;
-//! let policy = Policy::read(&Setting::root(&document), &[])?;
-//!
-//! let verdict = |request: Request| {
-//!     let (action, standing) = (request.into(), Standing::default());
-//!     let case = Case::new(&action, &standing, Timestamp::EPOCH);
-//!     run_alone(&policy, &case, |_| Tally::default()).verdict()
-//! };
-//! let small = Request::new().amount("0.25");
-//! assert_eq!(verdict(small.clone()), Some(Verdict::Approve));
-//! assert_eq!(verdict(small.resource("/srv/../etc/shadow")), Some(Verdict::Reject));
-//! assert_eq!(verdict(Request::new().amount("5")), Some(Verdict::Review));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]
@@ -34,9 +8,12 @@ extern crate alloc;
 mod argument;
 mod comparison;
 mod condition;
+mod excerpt;
 mod fact;
+mod history;
 mod index;
 mod literal;
+mod relation;
 mod rewrite;
 mod rule;
 mod rules;
@@ -48,10 +25,14 @@ mod truth;
 #[cfg(test)]
 mod tests;
 
+pub use excerpt::{Filing, Part};
+
 use alloc::vec::Vec;
+use fact::{Known, Vocabulary};
+use history::History;
 use outlay_core_types::{
-    Case, Engine, FactSpec, Facts, Finding, Findings, Json, Keyword, Name, Setting, SettingError,
-    Tally, Verdict, control,
+    Case, Engine, FactSpec, Facts, Finding, Findings, Json, Keyword, Meter, Name, Needs, Setting,
+    SettingError, Tally, Verdict, control,
 };
 use rules::Rules;
 use sanctions::Sanctions;
@@ -62,22 +43,26 @@ pub struct Policy {
     rules: Rules,
     default: Verdict,
     sanctions: Sanctions,
+    history: History,
 }
 
 impl Policy {
     /// The top-level keys that it reads.
-    pub const KEYS: &'static [&'static str] = &["rules", "default", "sanctions"];
+    pub const KEYS: &'static [&'static str] = &["rules", "default", "sanctions", "history"];
 
     /// Reads a document that is for this engine alone, and refuses any other key. Rules may name
     /// `facts`, which [`outlay_core_types::Standalone::with_facts`] supplies.
     pub fn load(root: &Setting<'_>, facts: &[FactSpec]) -> Result<Self, SettingError> {
-        root.only_keys(Self::KEYS).and_then(|()| Self::read(root, facts))
+        root.only_keys(&[Self::KEYS, &["timezone"]].concat()).and_then(|()| Self::read(root, facts))
     }
 
     /// Compiles a policy. Rules may name `facts`, which stand at the same positions in [`Facts`].
     pub fn read(root: &Setting<'_>, facts: &[FactSpec]) -> Result<Self, SettingError> {
+        let history = History::read(root)?;
+        let vocabulary = Vocabulary { published: facts, history: &history.names() };
         Ok(Self {
-            rules: Rules::read(&root.section("rules"), facts)?,
+            rules: Rules::read(&root.section("rules"), vocabulary)?,
+            history,
             default: root.optional("default", read_default)?.unwrap_or(Verdict::Review),
             sanctions: Sanctions::read(&root.section("sanctions"))?,
         })
@@ -85,11 +70,12 @@ impl Policy {
 
     /// The normal form of its keys, which reads back to itself.
     pub fn settings(&self) -> Vec<(&'static str, Json)> {
-        Vec::from([
+        let always = [
             ("rules", self.rules.to_json()),
             ("default", self.default.as_str().into()),
             ("sanctions", self.sanctions.to_json()),
-        ])
+        ];
+        always.into_iter().chain(self.history.to_json().map(|json| ("history", json))).collect()
     }
 
     /// The approvers of each rule that names any.
@@ -103,13 +89,23 @@ impl Engine for Policy {
         control::POLICY
     }
 
-    fn judge(&self, case: &Case<'_>, _: &[Tally], facts: &Facts, out: &mut Findings) {
-        let choice = self.rules.choose(case, facts);
+    fn meters(&self) -> &[Meter] {
+        &self.history.meters
+    }
+
+    fn needs(&self, case: &Case<'_>, needs: &mut Needs) {
+        self.history.needs(case, needs);
+    }
+
+    fn judge(&self, case: &Case<'_>, tallies: &[Tally], facts: &Facts, out: &mut Findings) {
+        let choice =
+            self.rules.choose(&Known { case, facts, pasts: &self.history.pasts(case, tallies) });
         let sanction = self.sanctions.finding(case.action);
         match choice.rule {
             Some(rule) => {
                 // No change of arguments would get a sanctioned action through.
-                let is_listed = sanction.as_ref().is_some_and(|f| f.verdict == Some(Verdict::Reject));
+                let is_listed =
+                    sanction.as_ref().is_some_and(|f| f.verdict == Some(Verdict::Reject));
                 let edits = if is_listed { Vec::new() } else { rule.edits(case.action) };
                 out.add(rule.finding(&edits));
                 out.rule(&rule.id, edits);

@@ -74,6 +74,9 @@ impl Sort {
         match fact {
             Fact::Amount
             | Fact::Risk
+            | Fact::Quantity(_)
+            | Fact::PastCount(_)
+            | Fact::PastAmount(_)
             | Fact::Published(_, ValueKind::Integer | ValueKind::Decimal) => Self::Ordered,
             Fact::Channel | Fact::Published(_, ValueKind::Bool) => Self::Choice,
             Fact::Argument(_) | Fact::Command => Self::Argument,
@@ -108,9 +111,12 @@ impl Literal {
                 );
             }
             (_, Json::Object(_)) => return Err(setting.error("expected a value, found a mapping")),
-            (Fact::Amount, _) => return fixed(setting.amount()?.into()),
+            (Fact::Amount | Fact::PastAmount(_), _) => return fixed(setting.amount()?.into()),
             (Fact::Published(_, ValueKind::Decimal), _) => return fixed(setting.fixed()?),
-            (Fact::Published(_, ValueKind::Integer), _) => {
+            (
+                Fact::Published(_, ValueKind::Integer) | Fact::Quantity(_) | Fact::PastCount(_),
+                _,
+            ) => {
                 let value = setting.integer(i64::MIN..=i64::MAX);
                 let value = value.map_err(|_| setting.error("expected a whole number"))?;
                 return ordered(value.into(), value.into());
@@ -129,7 +135,9 @@ impl Literal {
             (Fact::Counterparty, _) => {
                 settled(&setting.text()?, |text| normalize(text.trim()).into()).into()
             }
-            (Fact::Agent | Fact::Team | Fact::Tool, _) => setting.exact_text()?.into(),
+            (Fact::Agent | Fact::Team | Fact::Tool | Fact::Label(_), _) => {
+                setting.exact_text()?.into()
+            }
             _ => setting.text()?.into(),
         };
         Ok(Self { json, ordinal: None })

@@ -2,18 +2,18 @@
 
 use crate::{
     condition::Condition,
-    fact::{Fact, View},
+    fact::{Fact, Known, View, Vocabulary},
     rewrite::Rewrite,
     truth::Truth,
 };
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 use outlay_core_types::{
-    Action, Case, Constraints, Edit, FactSpec, Facts, Finding, Json, Keyword, Name, Reading,
-    Setting, SettingError, Verdict, fold,
+    Action, Constraints, Edit, Finding, Json, Keyword, Mode, Name, Reading, Setting, SettingError,
+    Verdict, fold,
 };
 
-const KEYS: [&str; 8] =
-    ["id", "when", "then", "priority", "reason", "constraints", "approvers", "rewrite"];
+const KEYS: [&str; 9] =
+    ["id", "when", "then", "priority", "reason", "constraints", "approvers", "rewrite", "mode"];
 const MAX_PRIORITY: i64 = 1_000_000_000;
 const MAX_REASON_BYTES: usize = 4096;
 /// Beyond this many pairs of a command and a target, `args.command` is unknown.
@@ -25,6 +25,7 @@ pub(crate) struct Rule {
     pub(crate) when: Condition,
     pub(crate) then: Verdict,
     pub(crate) priority: i64,
+    pub(crate) mode: Mode,
     pub(crate) constraints: Option<Constraints>,
     pub(crate) approvers: Vec<Name>,
     rewrite: Rewrite,
@@ -36,7 +37,7 @@ pub(crate) struct Rule {
 }
 
 impl Rule {
-    pub(crate) fn read(setting: &Setting<'_>, facts: &[FactSpec]) -> Result<Self, SettingError> {
+    pub(crate) fn read(setting: &Setting<'_>, facts: Vocabulary<'_>) -> Result<Self, SettingError> {
         setting.only_keys(&KEYS)?;
         let id = setting.required("id", Setting::name)?;
         let when = setting.required("when", |when| Condition::read(when, facts))?;
@@ -44,7 +45,12 @@ impl Rule {
         let reason = setting.optional("reason", read_reason)?.filter(|text| !text.is_empty());
         let priority = setting.optional("priority", |p| p.integer(-MAX_PRIORITY..=MAX_PRIORITY))?;
         let constraints = Constraints::read(&setting.section("constraints"))?;
-        let reads = |is: fn(&Fact) -> bool| when.comparisons().iter().any(|c| is(&c.fact));
+        let reads = |is: fn(&Fact) -> bool| when.comparisons().iter().any(|c| c.facts().any(is));
+        let mode = setting.optional("mode", Setting::keyword)?.unwrap_or_default();
+        if mode == Mode::Observe && then == Verdict::Approve {
+            let message = "an approving rule stops nothing, so there is nothing to observe: try it with `outlay replay --policy`";
+            return Err(setting.section("mode").error(message));
+        }
         Ok(Self {
             priority: priority.unwrap_or(0),
             constraints: (!constraints.is_empty()).then_some(constraints),
@@ -55,6 +61,7 @@ impl Rule {
             reads_commands: reads(|fact| *fact == Fact::Command),
             reads_arguments: reads(|fact| matches!(fact, Fact::Command | Fact::Argument(_))),
             id,
+            mode,
             when,
             then,
             reason,
@@ -63,11 +70,11 @@ impl Rule {
 
     /// A tightening rule needs one target and command to match, and an approving rule all.
     #[inline]
-    pub(crate) fn truth(&self, case: &Case<'_>, facts: &Facts) -> Truth {
+    pub(crate) fn truth(&self, known: &Known<'_>) -> Truth {
         let tightening = self.then != Verdict::Approve;
-        let targets = case.action.targets.as_slice();
+        let targets = known.case.action.targets.as_slice();
         let target = targets.first().map(|target| target.value.as_str());
-        let view = View { case, facts, target, command: Reading::Absent, tightening };
+        let view = known.view(target, tightening);
         if self.reads_commands || (self.reads_targets && targets.len() > 1) {
             return self.truth_of_each(view);
         }
@@ -87,14 +94,20 @@ impl Rule {
 
     /// Says so if an argument of the wrong type is what leaves the rule untold.
     #[inline]
-    pub(crate) fn wrong_type(&self, case: &Case<'_>, facts: &Facts) -> Option<String> {
+    pub(crate) fn wrong_type(&self, known: &Known<'_>) -> Option<String> {
         if !self.reads_arguments {
             return None;
         }
         // As a tightening rule sees it, so that a rule for some other tool stays silent.
-        let view = View { case, facts, target: None, command: Reading::Absent, tightening: true };
+        let view = known.view(None, true);
         let mut untold = self.views(view).filter(|view| self.when.truth(view) == Truth::Untold);
         untold.find_map(|view| self.when.comparisons().iter().find_map(|c| c.wrong_type(&view)))
+    }
+
+    /// Whether it has an effect even when another rule wins.
+    #[inline]
+    pub(crate) fn matters_anyway(&self) -> bool {
+        self.constraints.is_some() || self.mode == Mode::Observe
     }
 
     pub(crate) fn would_rewrite(&self, action: &Action) -> bool {
@@ -128,7 +141,9 @@ impl Rule {
             ("approvers", Json::array(&self.approvers)),
             ("rewrite", self.rewrite.to_json()),
         ];
-        Json::object(stated.into_iter().chain(self.reason.as_ref().map(|r| ("reason", r.into()))))
+        let reason = self.reason.as_ref().map(|reason| ("reason", reason.into()));
+        let mode = (self.mode != Mode::Enforce).then(|| ("mode", self.mode.as_str().into()));
+        Json::object(stated.into_iter().chain(reason).chain(mode))
     }
 
     /// The action with each of the targets and commands that the rule can tell apart.

@@ -60,11 +60,19 @@ impl Sanctions {
         Some(finding)
     }
 
+    /// Every listed name, and whether it is a whole one.
+    pub(crate) fn names(&self) -> impl Iterator<Item = (&Name, bool)> {
+        let whole = self.whole.listed.iter().map(|name| (name, true));
+        whole.chain(self.partial.listed.iter().map(|name| (name, false)))
+    }
+
     /// `partial` is left out when it is empty, so that a policy without it keeps its digest.
     pub(crate) fn to_json(&self) -> Json {
         let partial = Some(&self.partial.listed).filter(|names| !names.is_empty());
         let partial = partial.map(|names| ("partial", Json::array(names)));
-        Json::object([("counterparties", Json::array(&self.whole.listed))].into_iter().chain(partial))
+        Json::object(
+            [("counterparties", Json::array(&self.whole.listed))].into_iter().chain(partial),
+        )
     }
 }
 

@@ -1,24 +1,4 @@
-//! The risk engine: a score from an action's size and pattern, and five-factor points.
-//!
-//! ```
-//! use outlay_core_types::{
-//!     Case, Json, Request, Setting, Standing, Tally, Timestamp, Verdict, run_alone,
-//! };
-//! use outlay_risk::Risk;
-//!
-//! let policy: Json = r#"{"risk": {"review_at": 0.3}}"#.parse()?;
-//! let risk = Risk::read(&Setting::root(&policy))?;
-//!
-//! let action = Request::new().amount("500").counterparty("stranger").into();
-//! let standing = Standing::default();
-//! let case = Case::new(&action, &standing, Timestamp::EPOCH);
-//! let opinion = run_alone(&risk, &case, |_| Tally::default());
-//! assert_eq!(opinion.facts.decimal("risk.size"), Some("0.500000".parse()?));
-//! assert_eq!(opinion.facts.decimal("risk.score"), Some("0.325000".parse()?));
-//! assert_eq!(opinion.verdict(), Some(Verdict::Review));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]

@@ -1,25 +1,4 @@
-//! The roi engine: declared value against price.
-//!
-//! Only the policy declares values. Neither the agent nor the seller can.
-//!
-//! ```
-//! use outlay_core_types::{
-//!     Case, Json, Request, Setting, Standing, Tally, Timestamp, Verdict, run_alone,
-//! };
-//! use outlay_roi::Roi;
-//!
-//! let policy: Json = r#"{"roi": {"expected": {"/market/*": 0.02}, "review_below": 1}}"#.parse()?;
-//! let roi = Roi::read(&Setting::root(&policy))?;
-//!
-//! let action = Request::new().amount("0.08").resource("/market/quote").into();
-//! let standing = Standing::default();
-//! let case = Case::new(&action, &standing, Timestamp::EPOCH);
-//! let opinion = run_alone(&roi, &case, |_| Tally::default());
-//! assert_eq!(opinion.facts.decimal("roi.ratio"), Some("0.250000".parse()?));
-//! assert_eq!(opinion.verdict(), Some(Verdict::Review));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]

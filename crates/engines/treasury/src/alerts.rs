@@ -24,7 +24,9 @@ impl Alerts {
         shares.sort_unstable();
         shares.dedup();
         if !(1..=MAX_SHARES).contains(&shares.len()) {
-            return Err(list.error(format!("expected 1 to {MAX_SHARES} shares, as in [0.5, 0.8, 1]")));
+            return Err(
+                list.error(format!("expected 1 to {MAX_SHARES} shares, as in [0.5, 0.8, 1]"))
+            );
         }
         Ok(Self(shares))
     }

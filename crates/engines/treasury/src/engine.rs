@@ -8,8 +8,8 @@ use crate::{
 use alloc::{format, string::String, vec::Vec};
 use core::slice::Iter;
 use outlay_core_types::{
-    Action, Case, Engine, EnvelopeReading, FactSpec, Facts, Finding, Findings, Measures,
-    Meter, Mode, Name, Needs, Quantity, Reading, Tally, Timestamp, Value, ValueKind, Verdict, control,
+    Action, Case, Engine, EnvelopeReading, FactSpec, Facts, Finding, Findings, Measures, Meter,
+    Mode, Name, Needs, Quantity, Reading, Tally, Timestamp, Value, ValueKind, Verdict, control,
 };
 
 const BUDGET_OK: FactSpec = FactSpec::new("budget.ok", ValueKind::Bool);
@@ -145,9 +145,11 @@ impl Budget {
 
     #[inline]
     fn evaluate<'a>(&self, readings: &'a [EnvelopeReading], action: &Action) -> Evaluation<'a> {
-        evaluate_asking(readings, |reading| reading.asked_by(action), |reading| {
-            self.envelope(reading).is_some_and(|envelope| envelope.hard)
-        })
+        evaluate_asking(
+            readings,
+            |reading| reading.asked_by(action),
+            |reading| self.envelope(reading).is_some_and(|envelope| envelope.hard),
+        )
     }
 
     fn envelope(&self, reading: &EnvelopeReading) -> Option<&Envelope> {

@@ -7,13 +7,14 @@ use alloc::{
     vec::Vec,
 };
 use outlay_core_types::{
-    Channel, EnvelopeReading, Event, Filter, Fixed, Json, Key, Keyword, Meter, Mode, Name, Per, Quantity, Setting, SettingError,
-    Timestamp, Window, Zone, check_label_name,
+    Channel, EnvelopeReading, Event, Filter, Fixed, Json, Key, Keyword, Meter, Mode, Name, Per,
+    Quantity, Setting, SettingError, Timestamp, Window, Zone, check_label_name,
 };
 
 const MAX_PER_CHANNEL: usize = 1000;
 const KEYS: [&str; 11] = [
-    "name", "limit", "count", "unit", "window", "per", "match", "required", "hard", "mode", "earned",
+    "name", "limit", "count", "unit", "window", "per", "match", "required", "hard", "mode",
+    "earned",
 ];
 
 /// An envelope as it stands at one instant, for status pages and alerts.

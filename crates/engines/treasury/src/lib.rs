@@ -1,25 +1,4 @@
-//! The treasury engine: budget envelopes over exact windows.
-//!
-//! It needs no governor and no ledger: you answer its questions about what has been spent.
-//!
-//! ```
-//! use outlay_core_types::*;
-//! use outlay_treasury::Treasury;
-//!
-//! let policy: Json =
-//!     r#"{"envelopes": {"external": [{"name": "daily", "limit": 50, "window": "day"}]}}"#.parse()?;
-//! let treasury = Treasury::read(&Setting::root(&policy))?;
-//!
-//! let (action, standing) = (Request::new().amount("0.50").into(), Standing::default());
-//! let case = Case::new(&action, &standing, "2026-03-02T09:00:00Z".parse()?);
-//! let spent_today = Tally { count: 12, amount: "49.75".parse()? };
-//! let opinion = run_alone(&treasury, &case, |_need| spent_today);
-//!
-//! assert_eq!(opinion.verdict(), Some(Verdict::Review));
-//! assert_eq!(opinion.binding.as_deref(), Some("daily"));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]
@@ -44,7 +23,8 @@ use alloc::vec::Vec;
 use assets::Assets;
 use envelope::Envelope;
 use outlay_core_types::{
-    Action, Channel, Fixed, Json, Keyword, Meter, Mode, Name, Setting, SettingError, Timestamp, Zone,
+    Action, Channel, Fixed, Json, Keyword, Meter, Mode, Name, Setting, SettingError, Timestamp,
+    Zone,
 };
 
 /// The envelopes and assets of both channels.

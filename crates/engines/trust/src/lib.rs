@@ -1,25 +1,4 @@
-//! The trust engine: a counterparty's record of settlements and disputes.
-//!
-//! Trust reaches only as far as the record does: small payments buy trust for small payments.
-//!
-//! ```
-//! use outlay_core_types::{
-//!     Case, Json, Request, Setting, Standing, Tally, Timestamp, Verdict, run_alone,
-//! };
-//! use outlay_trust::Trust;
-//!
-//! let policy: Json = r#"{"trust": {"review_below": 0.4}}"#.parse()?;
-//! let trust = Trust::read(&Setting::root(&policy))?;
-//!
-//! let action = Request::new().amount("5").counterparty("stranger").into();
-//! let standing = Standing::default();
-//! let case = Case::new(&action, &standing, Timestamp::EPOCH);
-//! let opinion = run_alone(&trust, &case, |_| Tally::default());
-//! assert_eq!(opinion.facts.decimal("trust.score"), Some("0.250000".parse()?));
-//! assert_eq!(opinion.verdict(), Some(Verdict::Review));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::float_arithmetic, clippy::as_conversions)]

@@ -44,7 +44,8 @@ fn a_misspelt_key_is_refused() {
 
 #[test]
 fn an_action_with_no_asset_is_in_the_first_of_its_channel() {
-    for (assets, first) in [("", "USDC"), (r#""assets": {"external": ["EURC", "USDC"]},"#, "EURC")] {
+    for (assets, first) in [("", "USDC"), (r#""assets": {"external": ["EURC", "USDC"]},"#, "EURC")]
+    {
         let treasury = treasury(&format!(
             r#"{{{assets} "envelopes": {{"external": [
                 {{"name": "day", "limit": 10, "window": "day", "match": {{"asset": "{first}"}}}}]}}}}"#
@@ -58,7 +59,8 @@ fn an_action_with_no_asset_is_in_the_first_of_its_channel() {
 
 #[test]
 fn counters_follow_holds_settlements_voids_and_time() {
-    let hourly = r#"{"envelopes": {"external": [{"name": "hourly", "limit": 10, "window": "1h"}]}}"#;
+    let hourly =
+        r#"{"envelopes": {"external": [{"name": "hourly", "limit": 10, "window": "1h"}]}}"#;
     let mut budget = Standalone::new().with(treasury(hourly)).unwrap();
     let at = |minutes: i64| Timestamp::from_micros(minutes * 60_000_000);
     let pay = |budget: &mut Standalone, amount: &str, minutes| {

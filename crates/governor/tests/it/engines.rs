@@ -37,7 +37,8 @@ impl Engine for Says {
 }
 
 const APPROVE_ALL: &str = r#""rules": [{"id": "all", "when": {}, "then": "APPROVE"}]"#;
-const CAP: &str = r#""envelopes": {"external": [{"name": "cap", "limit": 5, "window": "action", "hard": true}]}"#;
+const CAP: &str =
+    r#""envelopes": {"external": [{"name": "cap", "limit": 5, "window": "action", "hard": true}]}"#;
 
 fn policy(members: &[&str]) -> Json {
     let members = [&[r#""version": 1, "name": "p""#], members].concat().join(", ");
@@ -89,14 +90,20 @@ fn an_engine_with_no_version_leaves_the_digest_alone() {
 #[test]
 fn each_fault_of_an_entry_has_its_place() {
     for (entries, expected) in [
-        (r#"{"name": "says", "settings": {"verdikt": 1}}"#, "engines.0.settings.verdikt: unknown key"),
+        (
+            r#"{"name": "says", "settings": {"verdikt": 1}}"#,
+            "engines.0.settings.verdikt: unknown key",
+        ),
         (r#"{"name": "sais"}"#, r#"engines.0.name: this program has no engine "sais""#),
         (r#"{"name": "says", "version": 3}"#, "engines.0.version: this program has version 1"),
         (r#"{"name": "says"}, {"name": "says"}"#, "engines.1: two entries"),
         (r#"{"name": "says", "sha256": "00"}"#, "engines.0.sha256: unknown key"),
         (r#"{"name": "says", "replaces": "arithmetic"}"#, "engines.0.replaces: unknown built-in"),
         (r#"{"name": "risk"}, {"name": "says", "replaces": "risk"}"#, "engines.1: two entries"),
-        (r#"{"name": "arithmetic", "enabled": false}"#, "engines.0.name: arithmetic is part of every"),
+        (
+            r#"{"name": "arithmetic", "enabled": false}"#,
+            "engines.0.name: arithmetic is part of every",
+        ),
         (r#"{"name": "risk", "settings": {}}"#, "engines.0.settings: unknown key"),
         (r#"{"name": "policy", "dispositive": true}"#, "engines.0.dispositive: this engine always"),
         (r#"{"name": "treasury", "enabled": false}"#, "envelopes: nothing reads this"),
@@ -112,8 +119,11 @@ fn each_fault_of_an_entry_has_its_place() {
 #[test]
 fn every_subset_refuses_a_bad_amount_and_loads_again_as_it_was() {
     for chosen in 0..1_u32 << BUILT_IN.len() {
-        let kept: Vec<&str> =
-            (0..).zip(BUILT_IN).filter(|(bit, _)| chosen >> bit & 1 == 1).map(|own| own.1).collect();
+        let kept: Vec<&str> = (0..)
+            .zip(BUILT_IN)
+            .filter(|(bit, _)| chosen >> bit & 1 == 1)
+            .map(|own| own.1)
+            .collect();
         let governor = Governor::builder().only(&kept).load(&policy(&[])).unwrap();
         assert_eq!(outcome(&governor, "-5"), "REJECT by arithmetic");
         assert_eq!(outcome(&governor, "1"), "REVIEW by policy", "{kept:?}");
@@ -129,14 +139,20 @@ fn only_the_engine_in_the_place_of_policy_approves_and_it_lifts_nothing() {
     let approves = Says { verdict: Some(Verdict::Approve), ..SILENT };
     let load = |builder: Builder| builder.load(&policy(&[CAP])).unwrap();
     assert_eq!(outcome(&load(Governor::builder().engine(approves)), "1"), "REVIEW by policy");
-    assert_eq!(outcome(&load(Governor::builder().replace("risk", approves)), "1"), "REVIEW by policy");
+    assert_eq!(
+        outcome(&load(Governor::builder().replace("risk", approves)), "1"),
+        "REVIEW by policy"
+    );
 
     let replaced = load(Governor::builder().replace("policy", approves));
     assert_eq!(outcome(&replaced, "1"), "APPROVE by says");
     assert_eq!(outcome(&replaced, "6"), "REJECT by treasury");
     let again = Governor::load(replaced.document(), &[Arc::new(approves)]).unwrap();
     assert_eq!(again.digest(), replaced.digest());
-    assert_eq!(outcome(&load(Governor::builder().replace("policy", SILENT)), "1"), "REVIEW by says");
+    assert_eq!(
+        outcome(&load(Governor::builder().replace("policy", SILENT)), "1"),
+        "REVIEW by says"
+    );
 }
 
 #[test]

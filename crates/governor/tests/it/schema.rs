@@ -36,8 +36,11 @@ impl Walk {
             put(Json::object(least.iter().cloned().chain([(key.into(), value)])))
         };
         let mut keys: BTreeSet<String> = properties.keys().cloned().collect();
-        for pattern in node.get("patternProperties").and_then(Json::as_object).into_iter().flatten() {
-            keys.insert(if pattern.0.contains("labels") { "labels.<name>" } else { "args.<path>" }.into());
+        for pattern in node.get("patternProperties").and_then(Json::as_object).into_iter().flatten()
+        {
+            // A policy with no `history` knows none of its facts.
+            let open_ended = ["args.<path>", "labels.<name>", "quantities.<name>"].into_iter();
+            keys.extend(open_ended.filter(|key| pattern.0[1..].starts_with(&key[..4])).map(Into::into));
         }
         let error = load(&with("no-such-key", Json::Null)).unwrap_err();
         assert_eq!(BTreeSet::from_iter(error.expected.clone()), keys, "{error}");

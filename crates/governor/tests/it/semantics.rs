@@ -30,7 +30,7 @@ fn check(vector: &Json, semantics: Semantics, expected: &Json) {
 #[test]
 fn each_change_has_vectors_that_show_both_sides_of_it() {
     // These are no part of a decision, and the ledger's own tests show both sides of them.
-    let of_the_ledger = [Change::AlertsOnce, Change::EndedIntentsLeftOut];
+    let of_the_ledger = [Change::AlertsOnce, Change::EndedIntentsLeftOut, Change::ClaimsArePaced];
     for change in Change::ALL.iter().filter(|change| !of_the_ledger.contains(change)) {
         let path = format!("{}/tests/semantics/{change}.json", env!("CARGO_MANIFEST_DIR"));
         let vectors: Json = std::fs::read_to_string(&path).expect(&path).parse().unwrap();

@@ -60,8 +60,10 @@ impl Applied {
 
     /// The first of these lists that has lost most of its names, to no other list.
     pub(super) fn emptied<'a>(&self, lists: &'a [List]) -> Option<&'a List> {
-        let listed: HashSet<_> = lists.iter().flat_map(|list| &list.names).map(|n| fold(n)).collect();
-        let has_lost = |before: &Vec<String>| is_mostly_gone(before.iter().map(|n| fold(n)), &listed);
+        let listed: HashSet<_> =
+            lists.iter().flat_map(|list| &list.names).map(|n| fold(n)).collect();
+        let has_lost =
+            |before: &Vec<String>| is_mostly_gone(before.iter().map(|n| fold(n)), &listed);
         lists.iter().find(|list| self.samples.get(&list.path).is_some_and(has_lost))
     }
 }

@@ -43,7 +43,8 @@ impl PolicySource for PolicyFile {
         }
         self.loaded = None;
         let lengths = self.home.applied().unwrap_or_default().lengths;
-        let (policy, stamps) = whole::read(&self.home.policy_path(), self.home.engines(), &lengths)?;
+        let (policy, stamps) =
+            whole::read(&self.home.policy_path(), self.home.engines(), &lengths)?;
         let governor = Arc::new(policy.governor);
         self.loaded =
             Some(Loaded { governor: governor.clone(), stamps, unaccepted: Some(policy.lists) });
@@ -58,12 +59,22 @@ impl PolicySource for PolicyFile {
             return Ok(());
         };
         let list = match self.home.applied() {
-            Some(applied) => applied.emptied(lists).map(|it| format!("the list {}", it.path.display())),
+            Some(applied) => {
+                applied.emptied(lists).map(|it| format!("the list {}", it.path.display()))
+            }
             None if lists.is_empty() => None,
             None => applied::loses_most_names(&in_force()?, governor.document())
                 .then(|| "a sanctions list".into()),
         };
         list.map_or(Ok(()), |list| Err(Error::invalid(format!("{list} {LOST_NAMES}: {CONFIRM}"))))
+    }
+
+    fn note(&self) -> Option<String> {
+        self.loaded.as_ref()?.stamps.note(self.home.dir())
+    }
+
+    fn is_as_noted(&self, note: &str) -> bool {
+        Stamps::are_as_noted(note, self.home.dir())
     }
 
     fn accepted(&mut self) {

@@ -1,5 +1,6 @@
 //! Tells whether a file has changed, without reading it.
 
+use outlay_core_types::Json;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -26,6 +27,28 @@ impl Stamps {
     /// Whether every file is still as it was.
     pub(super) fn hold(&self) -> bool {
         self.0.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+    }
+
+    /// Each file's path from `base`, with its stamp. `None` if a path is not text.
+    pub(super) fn note(&self, base: &Path) -> Option<String> {
+        let member = |(path, stamp): (&PathBuf, &Option<Stamp>)| {
+            Some((
+                path.strip_prefix(base).unwrap_or(path).to_str()?.to_owned(),
+                format!("{stamp:?}").into(),
+            ))
+        };
+        self.0
+            .iter()
+            .map(member)
+            .collect::<Option<_>>()
+            .map(|members| Json::Object(members).to_string())
+    }
+
+    /// Whether the files in a note would give the same note now.
+    pub(super) fn are_as_noted(note: &str, base: &Path) -> bool {
+        let Ok(Json::Object(noted)) = note.parse() else { return false };
+        let paths: Vec<PathBuf> = noted.keys().map(|path| base.join(path)).collect();
+        Self::of(&paths).note(base).is_some_and(|now| now == note)
     }
 }
 

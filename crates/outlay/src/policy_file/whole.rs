@@ -32,7 +32,8 @@ pub(super) fn read(
     let mut watched = Stamps::of(lengths.keys().chain([&own]));
     let mut patience = PATIENCE;
     loop {
-        watched = await_rest(watched, lengths, &mut patience).ok_or_else(|| still_changing(path))?;
+        watched =
+            await_rest(watched, lengths, &mut patience).ok_or_else(|| still_changing(path))?;
         let read_at = SystemTime::now();
         let loaded = LoadedPolicy::read(path, engines);
         let files = loaded.iter().flat_map(|policy| &policy.files);

@@ -7,7 +7,11 @@ use outlay_ledger::{Error, Outcome};
 /// The fields that are read in any letter case, as they are in a policy.
 const KEYWORDS: [&str; 3] = ["verdict", "state", "channel"];
 
-pub(super) fn failures(command: &str, expected: &Json, answer: &Result<Outcome, Error>) -> Vec<String> {
+pub(super) fn failures(
+    command: &str,
+    expected: &Json,
+    answer: &Result<Outcome, Error>,
+) -> Vec<String> {
     let text = match answer {
         Ok(outcome) => outcome.to_json(),
         // Otherwise an error would satisfy every `null`.

@@ -34,6 +34,8 @@ impl Answer<'_> {
                 Some(found) => self.search(member, found, &below, unknown),
                 // `error: null` says that the command succeeds.
                 None if below == ["error"] => {}
+                // A fact has a `value` only in the state `measured`.
+                None if matches!(below.as_slice(), ["facts", _, "value"]) => {}
                 None if member.is_null() && !self.may_have(path, found, &key) => {
                     unknown.push(below.join("."));
                 }
@@ -48,8 +50,10 @@ impl Answer<'_> {
         let Some(sibling) = mapping.as_object().and_then(|members| members.values().next()) else {
             return true;
         };
-        let values = [sibling.clone(), Json::Null, Json::Array(Vec::new()), false.into(), 0u64.into()];
-        let differs = |value| self.read_back(path, key, value) != self.read_back(path, MADE_UP, value);
+        let values =
+            [sibling.clone(), Json::Null, Json::Array(Vec::new()), false.into(), 0u64.into()];
+        let differs =
+            |value| self.read_back(path, key, value) != self.read_back(path, MADE_UP, value);
         values.iter().any(differs)
     }
 

@@ -48,7 +48,16 @@ pub struct Ran<'a> {
 impl Scenario {
     /// Reads a file. A policy or a list that it names is found beside it.
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
-        Self::from_document(&Document::read(path)?, path.parent().unwrap_or(Path::new(".")), &[])
+        Self::read_with(path, &[])
+    }
+
+    /// The same, for policies that need custom engines.
+    pub fn read_with(path: &Path, engines: &[Arc<dyn Engine>]) -> Result<Self, Diagnostic> {
+        Self::from_document(
+            &Document::read(path)?,
+            path.parent().unwrap_or(Path::new(".")),
+            engines,
+        )
     }
 
     pub fn about(&self) -> Option<&str> {

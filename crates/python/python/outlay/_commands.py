@@ -40,10 +40,16 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         *,
         amount_atomic: int | None = None,
         estimated: bool = False,
+        quantities: Mapping[str, int] | None = None,
     ) -> OutcomeT:
-        """Records what the action cost: `amount`, or else as held."""
+        """Records what the action cost and used. What is left out stays as held."""
         return self._action(
-            "settle", id=id, amount=amount, amount_atomic=amount_atomic, estimated=estimated
+            "settle",
+            id=id,
+            amount=amount,
+            amount_atomic=amount_atomic,
+            estimated=estimated,
+            quantities=quantities,
         )
 
     def void(self, id: str) -> OutcomeT:
@@ -117,6 +123,7 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         max_amount: Amount | None = None,
         expires: datetime | str | None = None,
         capabilities: Sequence[Mapping[str, Any]] | None = None,
+        labels: Mapping[str, str] | None = None,
     ) -> AnswerT:
         """Registers an agent, or replaces its limits."""
         return self._answer(
@@ -127,6 +134,7 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
             max_amount=max_amount,
             expires=expires,
             capabilities=capabilities,
+            labels=labels,
         )
 
     def suspend_agent(self, agent: str) -> AnswerT:
@@ -171,6 +179,47 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
     def revoke_intent(self, intent: str) -> AnswerT:
         """Rejects whatever is asked under this intent from now on."""
         return self._answer("revoke_intent", intent=intent)
+
+    def grant(
+        self,
+        grant: str,
+        *,
+        envelope: str,
+        channel: str | None = None,
+        bucket: str | None = None,
+        limit: Amount | int | None = None,
+        extra: Amount | int | None = None,
+        expires: datetime | str | None = None,
+        by: str | None = None,
+        reason: str | None = None,
+    ) -> AnswerT:
+        """Gives one bucket of an envelope a `limit` of its own, or an `extra`."""
+        figures = {
+            name: str(figure) if type(figure) is int else amount_text(name, figure)
+            for name, figure in {"limit": limit, "extra": extra}.items()
+            if figure is not None
+        }
+        return self._answer(
+            "grant",
+            grant=grant,
+            envelope=envelope,
+            channel=channel,
+            bucket=bucket,
+            expires=expires,
+            by=by,
+            reason=reason,
+            **figures,
+        )
+
+    def revoke_grant(
+        self, grant: str, *, by: str | None = None, reason: str | None = None
+    ) -> AnswerT:
+        """Ends a grant. What was spent under it stays counted."""
+        return self._answer("revoke_grant", grant=grant, by=by, reason=reason)
+
+    def grants(self, **page: Unpack[Page]) -> AnswerT:
+        """The grants, with who gave each and why."""
+        return self._answer("grants", **page)
 
     def freeze(self, reason: str | None = None) -> AnswerT:
         """Rejects every action until `thaw`."""

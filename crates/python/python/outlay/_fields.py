@@ -28,6 +28,8 @@ class Action(TypedDict, total=False):
     dry_run: bool | None
     upstream: Sequence[str] | None
     claims: Sequence[Mapping[str, Any]] | None
+    labels: Mapping[str, str] | None
+    quantities: Mapping[str, int] | None
 
 
 class Money(TypedDict, total=False):

@@ -39,12 +39,7 @@ class Link:
         else:
             if token is not None:
                 raise Error("invalid", "a token needs a server's URL, not a directory")
-            try:
-                self.handle = native(_native.Handle.directory, where, init)
-            except Error as error:
-                raise Error(
-                    error.code, error.message.replace("pass --init", "pass init=True")
-                ) from None
+            self.handle = native(_native.Handle.directory, where, init)
             self.where, self._token = str(self.handle.dir), None
 
     def action(self, command: str, /, **fields: object) -> Outcome:

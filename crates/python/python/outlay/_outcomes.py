@@ -90,6 +90,7 @@ class Outcome(View):
     denied_by: str | None
     rewrite: list[View]
     alerts: list[View]
+    observed: list[View]
     warnings: list[str]
 
     @property

@@ -16,7 +16,10 @@ Errors: TypeAlias = type[BaseException] | tuple[type[BaseException], ...]
 
 
 class Spend:
-    """What `spend` returns. `outcome` is the action as it last stood."""
+    """What `spend` returns. `outcome` is the action as it last stood.
+
+    Put what was really used, such as tokens, into `quantities`. The rest is settled as held.
+    """
 
     __slots__ = (
         "_action",
@@ -30,6 +33,7 @@ class Spend:
         "_void_on",
         "id",
         "outcome",
+        "quantities",
     )
 
     outcome: Outcome
@@ -48,6 +52,7 @@ class Spend:
         self._timeout = None if wait is True else float(wait)
         self._has_own_id, self._is_entered, self._is_voided = id is None, False, False
         self._cost: str | None = None
+        self.quantities: dict[str, int] = {}
         names = [enforces] if isinstance(enforces, str) else list(enforces)
         self._course = native(_native.Course, link.handle, names, id is None)
 
@@ -140,10 +145,11 @@ class Spend:
                 self._recorded(native(self._course.withdraw, self.id))
 
     def _end(self, error: BaseException | None) -> None:
-        if self._is_voided or (self._cost is None and isinstance(error, self._void_on)):
+        is_measured = self._cost is not None or bool(self.quantities)
+        if self._is_voided or (not is_measured and isinstance(error, self._void_on)):
             self._close({"state": "absent"})
-        elif error is None or self._cost is not None:
-            self._close({"state": "applied", "amount": self._cost})
+        elif error is None or is_measured:
+            self._close({"state": "applied", "amount": self._cost, "quantities": self.quantities})
         else:
             error.add_note(f"outlay: the action {self.id!r} stays held: settle or void it")
 

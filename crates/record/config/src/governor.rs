@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-/// Loads a policy file. Also gives the list files that it read, which lie relative to it.
+/// Loads a policy file. Also gives the lists and modules that it read, which lie relative to it.
 pub fn load_policy(
     path: &Path,
     custom: &[Arc<dyn Engine>],
@@ -35,8 +35,8 @@ impl LoadedPolicy {
     pub fn read(path: &Path, custom: &[Arc<dyn Engine>]) -> Result<Self, Diagnostic> {
         let document = Document::read(path)?;
         let base = path.parent().unwrap_or(Path::new(""));
-        let (governor, lists) = document.governor_with_lists(&[], base, custom)?;
-        Ok(Self { governor, files: files_of(&lists), lists, document })
+        let (governor, files, lists) = document.governor_with_files(&[], base, custom)?;
+        Ok(Self { governor, files, lists, document })
     }
 
     /// What in it cannot do what its author most likely meant, each with what to write instead.
@@ -50,10 +50,6 @@ impl LoadedPolicy {
     }
 }
 
-fn files_of(lists: &[List]) -> Vec<PathBuf> {
-    lists.iter().flat_map(List::files).cloned().collect()
-}
-
 impl Document {
     /// Loads the policy that the keys and list indexes of `path` lead to in this document, and
     /// gives the list files that it read, which lie relative to `base`.
@@ -63,18 +59,23 @@ impl Document {
         base: &Path,
         custom: &[Arc<dyn Engine>],
     ) -> Result<(Governor, Vec<PathBuf>), Diagnostic> {
-        let (governor, lists) = self.governor_with_lists(path, base, custom)?;
-        Ok((governor, files_of(&lists)))
+        let (governor, files, _) = self.governor_with_files(path, base, custom)?;
+        Ok((governor, files))
     }
 
-    fn governor_with_lists(
+    fn governor_with_files(
         &self,
         path: &[&str],
         base: &Path,
         custom: &[Arc<dyn Engine>],
-    ) -> Result<(Governor, Vec<List>), Diagnostic> {
-        let (policy, lists) = self.policy_at(path, base)?;
-        let governor = Governor::load(&policy, custom).map_err(|e| self.explain_under(path, e))?;
-        Ok((governor, lists))
+    ) -> Result<(Governor, Vec<PathBuf>, Vec<List>), Diagnostic> {
+        let explain = |error| self.explain_under(path, error);
+        let (mut policy, lists) = self.policy_at(path, base)?;
+        let modules = crate::modules::embed(&mut policy, base).map_err(explain)?;
+        let builder = Governor::builder().engines(custom);
+        #[cfg(feature = "wasm")]
+        let builder = builder.modules(outlay_wasm::load_base64);
+        let files = lists.iter().flat_map(List::files).cloned().chain(modules).collect();
+        Ok((builder.load(&policy).map_err(explain)?, files, lists))
     }
 }

@@ -25,6 +25,7 @@ mod file;
 #[cfg(feature = "governor")]
 mod governor;
 mod list;
+mod modules;
 mod nearest;
 mod place;
 mod policy;

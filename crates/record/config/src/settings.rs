@@ -5,8 +5,10 @@ use outlay_core_types::{Setting, SettingError};
 use std::{io::ErrorKind, path::Path};
 
 const VERSION: u64 = 1;
-const KEYS: &[&str] =
-    &["version", "apply", "store", "server", "gateway", "advisor", "anchors", "mcp", "hook", "webhooks"];
+const KEYS: &[&str] = &[
+    "version", "apply", "store", "server", "gateway", "advisor", "anchors", "mcp", "hook",
+    "webhooks",
+];
 
 /// Reads a settings file, and checks its version and its top-level keys. Each section is left to
 /// the crate that uses it. A missing or empty file is an empty mapping.

@@ -5,8 +5,8 @@
 use crate::effects::{Attempted, Observed};
 use crate::view::Alert;
 use outlay_core_types::{
-    Agent, Amount, BudgetGrant, Decision, Digest, Intent, Json, Meter, Name, Quantities, Request, Semantics, Snapshot,
-    Standing, Timestamp, is_default,
+    Agent, Amount, BudgetGrant, Decision, Digest, Intent, Json, Meter, Name, Quantities, Request,
+    Semantics, Snapshot, Standing, Timestamp, is_default,
 };
 use outlay_governor::Ruling;
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use crate::policies::{Policies, PolicySource, stored_at};
 use crate::preview::Draft;
 use crate::seen::Seen;
 use crate::session::{Session, Writing, unwritten};
-use crate::state::{Books, Cache, text_of};
+use crate::state::{Askers, Books, Cache, text_of};
 use crate::store::{Access, Store, transact};
 use crate::upkeep::Fault;
 use crate::{Clock, Command, Outcome, SideTable, SystemClock};
@@ -24,6 +24,7 @@ pub struct Ledger {
     pub(crate) draft: Draft,
     pub(crate) seen: Seen,
     pub(crate) fault: Option<Fault>,
+    askers: Option<Askers>,
 }
 
 impl Ledger {
@@ -42,6 +43,7 @@ impl Ledger {
             draft: Draft::default(),
             seen: Seen::default(),
             fault: None,
+            askers: None,
         }
     }
 
@@ -72,6 +74,25 @@ impl Ledger {
         self
     }
 
+    /// For a process that makes a decision or two and ends. Of a long policy it reads only the rules
+    /// and listed names that bear on each action, which makes the start quick and each decision slower.
+    #[must_use]
+    pub fn for_few_commands(mut self) -> Self {
+        self.policies.is_brief = true;
+        self
+    }
+
+    /// Whether agents share the review queue. If they do, one that has most of it gets
+    /// [`Code::OverShare`] in the place of another review, and nothing is recorded.
+    pub fn share_reviews(&mut self, is_shared: bool) {
+        self.askers = is_shared.then(|| self.askers.take().unwrap_or_default());
+    }
+
+    /// The governor that this connection last loaded. It asks the store nothing.
+    pub fn last_governor(&self) -> Option<&Governor> {
+        self.policies.last()
+    }
+
     /// Runs one command, and answers once its entry is durable.
     pub fn execute(&mut self, command: Command) -> Result<Outcome> {
         self.execute_all(&[command])
@@ -84,6 +105,12 @@ impl Ledger {
     /// If the store does not take them, nothing has happened: each new authorization is REJECT by
     /// `audit`, and each other change is an error. Commands that only ask write nothing.
     pub fn execute_all(&mut self, commands: &[Command]) -> Vec<Result<Outcome>> {
+        let mut preparations = self.preparations(commands);
+        for preparation in &mut preparations {
+            while preparation.step(self) {
+                preparation.pause();
+            }
+        }
         let only_asks = commands.iter().all(Command::is_query);
         let access = if only_asks { Access::Read } else { Access::Write };
         let run = |session: Session<'_>| session.run(commands);
@@ -118,7 +145,7 @@ impl Ledger {
         if access == Access::Write || matches!(writing, Writing::Failed(_)) {
             self.draft = Draft::default();
         }
-        let Self { store, clock, policies, cache, draft, seen, .. } = self;
+        let Self { store, clock, policies, cache, draft, seen, askers, .. } = self;
         let result = transact(&mut **store, access, |store| {
             // The clock is read under the lock, so that entries' times follow their order.
             let now = clock.now();
@@ -134,7 +161,9 @@ impl Ledger {
             let stored = base.map_or(books.summary.head, |base| base.head);
             books.check_against(seen, &stored)?;
             let drafted_from = (access == Access::Read).then_some(stored.entries);
-            let run = || work(Session::begin(books, policies, writing, now, drafted_from)?);
+            let run = || {
+                work(Session::begin(books, policies, writing, now, drafted_from, askers.as_mut())?)
+            };
             let panicked =
                 |_| Err(Error::new(Code::Internal, "an engine panicked, and nothing was recorded"));
             catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(panicked)
@@ -170,9 +199,12 @@ impl Ledger {
     /// The governor that would make the next decision: that of the policy file if it has changed,
     /// and otherwise that of the journal's last policy.
     pub fn governor(&mut self) -> Result<Arc<Governor>> {
-        self.in_session(Access::Read, Writing::Allowed, |session| {
+        let was_brief = std::mem::take(&mut self.policies.is_brief);
+        let governor = self.in_session(Access::Read, Writing::Allowed, |session| {
             session.read(|_, governor| governor.clone())
-        })
+        });
+        self.policies.is_brief = was_brief;
+        governor
     }
 
     /// The actions whose reviews have run out of time, and of which no entry says so yet.
@@ -242,7 +274,7 @@ impl Ledger {
     }
 
     /// Reads the state just as it is stored.
-    fn read<T>(&mut self, work: impl FnOnce(&mut Books<'_>) -> Result<T>) -> Result<T> {
+    pub(crate) fn read<T>(&mut self, work: impl FnOnce(&mut Books<'_>) -> Result<T>) -> Result<T> {
         let Self { store, cache, seen, .. } = self;
         transact(&mut **store, Access::Read, |store| {
             let mut books = Books::open(store, cache)?;

@@ -24,6 +24,7 @@ mod budgets;
 mod clock;
 pub mod effects;
 pub mod entry;
+mod excerpts;
 mod ledger;
 mod memory;
 mod parallel;
@@ -55,7 +56,17 @@ pub use parallel::in_parallel;
 pub use policies::PolicySource;
 pub use recorded::Recorded;
 pub use side::SideTable;
+pub use state::Course;
 pub use store::Store;
 pub use trail::{Projection, Trail};
+pub use upkeep::Preparation;
+
+/// A builder of governors that runs WebAssembly engines too, if the feature `wasm` is on.
+pub fn governor_builder() -> outlay_governor::Builder {
+    let builder = outlay_governor::Governor::builder();
+    #[cfg(feature = "wasm")]
+    let builder = builder.modules(outlay_wasm::load_base64);
+    builder
+}
 
 type Result<T> = std::result::Result<T, Error>;

@@ -78,7 +78,8 @@ impl Store for MemoryStore {
         bytes: usize,
     ) -> Result<Vec<(u64, Vec<u8>)>, Error> {
         let from = usize::try_from(from_seq).unwrap_or(usize::MAX);
-        let entries = (from..self.journal.len()).take(limit).map_while(|index| self.numbered(index));
+        let entries =
+            (from..self.journal.len()).take(limit).map_while(|index| self.numbered(index));
         take_within(entries.map(Ok), bytes)
     }
 

@@ -1,6 +1,7 @@
 //! Which governor decides: the journal's last policy, brought up to date with the policy file.
 
 use crate::entry::{Body, PolicyChange};
+use crate::excerpts::{self, Excerpts};
 use crate::state::{ActivePolicy, Books, keys};
 use crate::{Error, Result};
 use outlay_core_types::{Digest, Engine, Json, Name, Semantics, SettingError};
@@ -21,6 +22,17 @@ pub trait PolicySource: Send {
 
     /// Told when the current policy has passed that check, or needs none.
     fn accepted(&mut self) {}
+
+    /// A note of how the source stood when it gave the current policy, such as its files' times.
+    /// With one, a later process need not read a long policy to know that it is unchanged.
+    fn note(&self) -> Option<String> {
+        None
+    }
+
+    /// Whether the source is still just as a note describes it.
+    fn is_as_noted(&self, _note: &str) -> bool {
+        false
+    }
 }
 
 /// The custom engines of this process, and the governor that it last loaded.
@@ -29,6 +41,14 @@ pub(crate) struct Policies {
     pub(crate) engines: Vec<Arc<dyn Engine>>,
     pub(crate) source: Option<Box<dyn PolicySource>>,
     pub(crate) projection: Option<crate::Projection>,
+    /// Whether a long policy is read in excerpts.
+    pub(crate) is_brief: bool,
+    /// A changed policy that waits while its new counters are filled, and the next entry to count.
+    pub(crate) waiting: Option<(Arc<Governor>, u64)>,
+    /// The source's policy, as it was last accepted.
+    from_source: Option<Digest>,
+    /// The last that was compiled. An `apply` is compiled to prepare for it, and then needed again.
+    compiled: std::sync::Weak<Governor>,
     loaded: Option<Loaded>,
 }
 
@@ -62,8 +82,13 @@ impl From<Unloadable> for Error {
 
 impl Policies {
     /// Loads a policy that is to come into force, with all of this program's engines.
-    pub(crate) fn compile(&self, document: &Json) -> Result<Arc<Governor>> {
-        self.builder().load(document).map(Arc::new).map_err(refusal)
+    pub(crate) fn compile(&mut self, document: &Json) -> Result<Arc<Governor>> {
+        if let Some(known) = self.compiled.upgrade().filter(|known| known.document() == document) {
+            return Ok(known);
+        }
+        let governor = self.builder().load(document).map(Arc::new).map_err(refusal)?;
+        self.compiled = Arc::downgrade(&governor);
+        Ok(governor)
     }
 
     /// Loads a journalled policy with just the engines that its entry names.
@@ -79,12 +104,50 @@ impl Policies {
     }
 
     fn builder(&self) -> Builder {
-        Governor::builder().engines(&self.engines)
+        crate::governor_builder().engines(&self.engines)
     }
 
     /// The governor of the journal's last policy.
     pub(crate) fn in_force(&mut self, books: &mut Books<'_>) -> Result<Arc<Governor>> {
-        Ok(self.load_active(books)??)
+        match &books.excerpts {
+            Some(excerpts) => Ok(excerpts.outline.clone()),
+            None => Ok(self.load_active(books)??),
+        }
+    }
+
+    /// The governor that was last loaded whole.
+    pub(crate) fn last(&self) -> Option<&Governor> {
+        self.loaded.as_ref()?.governor.as_deref().ok()
+    }
+
+    /// The pieces of the policy in force, if this process reads those, and no entry can be due.
+    fn excerpts(&self, books: &mut Books<'_>) -> Result<Option<Excerpts>> {
+        let active = books
+            .active_policy()?
+            .filter(|active| self.is_brief && active.semantics == Semantics::CURRENT);
+        let Some(active) = active else { return Ok(None) };
+        let is_current = |noted: Option<&(Digest, String)>| match (&self.source, noted) {
+            (Some(source), Some((digest, note))) => {
+                active.source == Some(*digest) && source.is_as_noted(note)
+            }
+            (source, _) => source.is_none(),
+        };
+        let builder = |rest: &Json| self.builder().as_recorded(rest, &active.engines).ok();
+        let excerpts = Excerpts::open(books, &active, is_current, builder)?;
+        Ok(excerpts.filter(|excerpts| !self.has_new_engine(&excerpts.outline)))
+    }
+
+    /// Keeps the policy in force in pieces for the next brief process, if this one had to read it whole.
+    pub(crate) fn keep_excerpts(&self, books: &mut Books<'_>, governor: &Governor) -> Result<()> {
+        if !self.is_brief || books.excerpts.is_some() {
+            return Ok(());
+        }
+        let note = self.source.as_ref().and_then(|source| source.note());
+        excerpts::keep(books, governor, self.from_source.zip(note))
+    }
+
+    fn has_new_engine(&self, governor: &Governor) -> bool {
+        self.engines.iter().any(|engine| !accounts_for(governor, engine.name()))
     }
 
     /// The outer error is the ledger's, and the inner one this program's.
@@ -96,12 +159,14 @@ impl Policies {
         let active =
             active.ok_or_else(|| Error::invalid("the ledger has no policy yet: apply one"))?;
         let ActivePolicy { digest, semantics, ref engines, .. } = *active;
-        let is_active =
-            |own: &&Loaded| (own.digest, own.semantics, &own.engines) == (digest, semantics, engines);
+        let is_active = |own: &&Loaded| {
+            (own.digest, own.semantics, &own.engines) == (digest, semantics, engines)
+        };
         if let Some(loaded) = self.loaded.as_ref().filter(is_active) {
             return Ok(loaded.governor.clone());
         }
-        let governor = self.compile_as_recorded(&stored_document(books, digest)?, engines, semantics);
+        let governor =
+            self.compile_as_recorded(&stored_document(books, digest)?, engines, semantics);
         if governor.as_ref().is_ok_and(|governor| governor.digest() != digest) {
             return Err(Error::damaged("the stored policy does not give its digest"));
         }
@@ -112,6 +177,11 @@ impl Policies {
     /// The entry that is due before any command, if the policy file or the engines have changed, or
     /// the ledger still decides under an earlier version of the semantics.
     pub(crate) fn due(&mut self, books: &mut Books<'_>) -> Result<Option<Body>> {
+        self.waiting = None;
+        books.excerpts = self.excerpts(books)?.map(Arc::new);
+        if books.excerpts.is_some() {
+            return Ok(None);
+        }
         let active = books.active_policy()?;
         let source = active.as_ref().and_then(|active| active.source);
         match self.source.as_mut().map(|source| accepted_from(&mut **source, books)) {
@@ -124,15 +194,19 @@ impl Policies {
             }
             Some(Ok(file)) => {
                 let digest = Some(file.digest());
+                self.from_source = digest;
                 if digest != source || digest == active.map(|active| active.digest) {
-                    return self.change(books, file, digest);
+                    check_none_dropped(books, &file)?;
+                    match books.backlog(file.meters())? {
+                        Some(next) => self.waiting = Some((file, next)),
+                        None => return self.change(books, file, digest),
+                    }
                 }
             }
             None => {}
         }
         let mut governor = self.in_force(books)?;
-        let is_new = |engine: &Arc<dyn Engine>| !accounts_for(&governor, engine.name());
-        if governor.semantics() < Semantics::CURRENT || self.engines.iter().any(is_new) {
+        if governor.semantics() < Semantics::CURRENT || self.has_new_engine(&governor) {
             governor = self.compile(governor.document())?;
         }
         self.change(books, governor, source)

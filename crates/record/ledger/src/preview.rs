@@ -3,15 +3,15 @@
 //! Reviews may have run out of time, or the policy file may have changed, and answers should say
 //! so. But a reader's clock may be wrong, so the entries for these go to memory, never to the store.
 
+use crate::Result;
 use crate::state::{Summary, read_summary};
 use crate::store::{Access, Change, Row, Store, Table, after};
-use crate::Result;
 use outlay_core_types::Timestamp;
 use std::collections::BTreeMap;
 use std::ops::Bound::{Included, Unbounded};
 
 /// What reads would have written. It is kept from one to the next, because filling the counters of
-/// a changed policy reads the whole journal.
+/// a changed policy reads many entries.
 #[derive(Default)]
 pub(crate) struct Draft {
     /// The stored summary that it builds on, and the clock's time. `None` while it is empty.
@@ -22,8 +22,8 @@ pub(crate) struct Draft {
     cleared: Vec<(Vec<u8>, Vec<u8>)>,
 }
 
-/// A store in an open transaction, under a draft that takes its writes. It has only the state
-/// table, whichever table is named.
+/// A store in an open transaction, under a draft that takes its writes. Writes to the side table
+/// are dropped, and only single rows of it can be read.
 pub(crate) struct Preview<'a> {
     store: &'a mut dyn Store,
     draft: &'a mut Draft,
@@ -33,7 +33,11 @@ pub(crate) struct Preview<'a> {
 impl Draft {
     /// Empties the draft if anybody has written since it was made, or the clock has gone back.
     /// Gives the stored summary if it is kept.
-    pub(crate) fn renew(&mut self, store: &mut dyn Store, clock: Timestamp) -> Result<Option<Summary>> {
+    pub(crate) fn renew(
+        &mut self,
+        store: &mut dyn Store,
+        clock: Timestamp,
+    ) -> Result<Option<Summary>> {
         if let Some((base, drafted_at)) = &self.base
             && (clock < *drafted_at || read_summary(store)? != *base)
         {
@@ -46,7 +50,11 @@ impl Draft {
         self.base.is_none()
     }
 
-    pub(crate) fn over<'a>(&'a mut self, store: &'a mut dyn Store, clock: Timestamp) -> Preview<'a> {
+    pub(crate) fn over<'a>(
+        &'a mut self,
+        store: &'a mut dyn Store,
+        clock: Timestamp,
+    ) -> Preview<'a> {
         Preview { store, draft: self, clock }
     }
 
@@ -93,7 +101,12 @@ impl Store for Preview<'_> {
     }
 
     /// A page is of stored entries or of drafted ones, never of both.
-    fn entries_within(&mut self, from_seq: u64, limit: usize, bytes: usize) -> Result<Vec<(u64, Vec<u8>)>> {
+    fn entries_within(
+        &mut self,
+        from_seq: u64,
+        limit: usize,
+        bytes: usize,
+    ) -> Result<Vec<(u64, Vec<u8>)>> {
         if !self.draft.entries.contains_key(&from_seq) {
             return self.store.entries_within(from_seq, limit, bytes);
         }
@@ -107,8 +120,9 @@ impl Store for Preview<'_> {
         }
     }
 
-    fn get(&mut self, _: Table, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        self.draft.row(key).map_or_else(|| self.store.get(Table::State, key), Ok)
+    fn get(&mut self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        let drafted = self.draft.row(key).filter(|_| table == Table::State);
+        drafted.map_or_else(|| self.store.get(table, key), Ok)
     }
 
     fn get_many(&mut self, _: Table, keys: &[Vec<u8>]) -> Result<Vec<Option<Vec<u8>>>> {
@@ -116,8 +130,10 @@ impl Store for Preview<'_> {
         Ok(stored.map(|(key, value)| self.draft.row(key).unwrap_or(value)).collect())
     }
 
-    fn write(&mut self, _: Table, changes: &[Change]) -> Result<()> {
-        self.edit()?.rows.extend(changes.iter().cloned());
+    fn write(&mut self, table: Table, changes: &[Change]) -> Result<()> {
+        if table == Table::State {
+            self.edit()?.rows.extend(changes.iter().cloned());
+        }
         Ok(())
     }
 

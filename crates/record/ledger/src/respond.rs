@@ -4,8 +4,8 @@ use crate::state::Tracked;
 use crate::view::EnvelopeUse;
 use crate::{ActionOutcome, State};
 use outlay_core_types::{
-    Action, Constraints, Decision, EnvelopeReading, Event, Facts, Name, ObservedVerdict, Quantity, Request,
-    Timestamp,
+    Action, Constraints, Decision, EnvelopeReading, Event, Facts, Name, ObservedVerdict, Quantity,
+    Request, Timestamp,
 };
 use outlay_protocol::parts;
 use std::{cmp::Reverse, collections::BTreeMap};

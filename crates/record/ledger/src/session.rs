@@ -5,11 +5,11 @@ use crate::entry::{About, Body};
 use crate::plan::Planner;
 use crate::policies::Policies;
 use crate::respond;
-use crate::state::{Books, Tracked, keys};
+use crate::state::{Askers, Books, Tracked};
 use crate::view::Done;
 use crate::{Command, Outcome};
 use crate::{Error, Result};
-use outlay_core_types::{AgentStatus, Duration, Timestamp};
+use outlay_core_types::{Action, AgentStatus, Duration, Meter, Timestamp};
 use outlay_governor::Governor;
 use outlay_protocol::parts::{Asked, attach_permit};
 use std::sync::Arc;
@@ -46,6 +46,8 @@ pub(crate) struct Session<'a> {
     obstacle: Option<Error>,
     /// In a transaction that only reads, the number from which entries are not in the store.
     drafted_from: Option<u64>,
+    /// Who waits for a person, where agents share the queue.
+    askers: Option<&'a mut Askers>,
 }
 
 impl<'a> Session<'a> {
@@ -56,10 +58,20 @@ impl<'a> Session<'a> {
         writing: Writing<'a>,
         clock: Timestamp,
         drafted_from: Option<u64>,
+        askers: Option<&'a mut Askers>,
     ) -> Result<Self> {
         let now = clock.max(books.summary.head.at);
+        books.prefetch_used()?;
         let (obstacle, in_force) = update_policy(&mut books, policies, writing, now)?;
-        let mut session = Self { books, policies, writing, clock, now, in_force, obstacle, drafted_from };
+        if drafted_from.is_none() {
+            if let Some((waiting, _)) = &policies.waiting {
+                books.fill_ahead(waiting.meters())?;
+            } else if let (None, Ok(governor)) = (&obstacle, &in_force) {
+                policies.keep_excerpts(&mut books, governor)?;
+            }
+        }
+        let mut session =
+            Self { books, policies, writing, clock, now, in_force, obstacle, drafted_from, askers };
         while let Some(id) =
             session.books.overdue(now)?.filter(|_| !matches!(writing, Writing::Failed(_)))
         {
@@ -70,11 +82,7 @@ impl<'a> Session<'a> {
 
     /// Runs each command. Only a fault of the store ends the transaction.
     pub(crate) fn run(mut self, commands: &[Command]) -> Result<Vec<Result<Outcome>>> {
-        let ids = commands
-            .iter()
-            .filter_map(Command::id)
-            .filter(|id| id.len() <= outlay_core_types::Request::MAX_NAME_BYTES);
-        self.books.prefetch(ids.map(|id| keys::named(keys::ACTIONS, id)).collect())?;
+        self.books.prefetch_for(commands)?;
         let mut results = Vec::with_capacity(commands.len());
         for command in commands {
             results.push(match (self.answer(command), self.writing) {
@@ -94,6 +102,15 @@ impl<'a> Session<'a> {
         Ok(self.deciding_governor().map(drop))
     }
 
+    /// Runs no command, and takes one step in filling these meters. Gives whether more are needed.
+    pub(crate) fn fill_ahead(mut self, meters: &[Meter]) -> Result<bool> {
+        let before = self.books.backlog(meters)?;
+        self.books.fill_ahead(meters)?;
+        self.books.flush()?;
+        let after = self.books.backlog(meters)?;
+        Ok(after.is_some() && after != before)
+    }
+
     /// Runs no command, and lets `work` read the state and the policy in force.
     pub(crate) fn read<T>(
         mut self,
@@ -105,6 +122,13 @@ impl<'a> Session<'a> {
 
     fn answer(&mut self, command: &Command) -> Result<Outcome> {
         let (now, mut warnings) = (self.now, self.clock_warning());
+        warnings.extend(self.policies.waiting.iter().map(|(waiting, next)| {
+            format!(
+                "the changed policy {:?} waits while its new counters are filled, which have reached entry {next} of {}; until then the old one rules, and `outlay apply` finishes the work",
+                waiting.name(),
+                self.books.summary.head.entries
+            )
+        }));
         let recorded = self.drafted_from.unwrap_or(self.books.summary.head.entries);
         let mut asker = Planner { books: &mut self.books, now, governor: &self.in_force };
         if command.is_query() {
@@ -120,7 +144,9 @@ impl<'a> Session<'a> {
                 outcome.warnings = warnings;
                 Outcome::Action(Box::new(outcome))
             }
-            Asked::Record(asked) => Outcome::Record(asker.record(asked, self.policies.projection, recorded)?),
+            Asked::Record(asked) => {
+                Outcome::Record(asker.record(asked, self.policies.projection, recorded)?)
+            }
             Asked::Status(request) => Outcome::Status(asker.status(request, warnings)?),
             Asked::Overview(_) => {
                 let mut overview = asker.overview(warnings)?;
@@ -143,7 +169,8 @@ impl<'a> Session<'a> {
                 }
             }
             Asked::Apply(apply) => {
-                Outcome::Done(self.apply(self.policies.compile(&apply.policy)?)?)
+                let governor = self.policies.compile(&apply.policy)?;
+                Outcome::Done(self.apply(governor)?)
             }
             Asked::Authorize(_)
             | Asked::Advised(_)
@@ -218,6 +245,14 @@ impl<'a> Session<'a> {
         let body =
             Planner { books: &mut self.books, now: at, governor: &governor }.plan(command)?;
         let (repeat, dry_run) = (body.is_none(), command.is_query());
+        if let (Some(Body::Authorize(new)), Some(askers), Ok(governor)) =
+            (&body, &mut self.askers, &governor)
+            && new.ruling.decision.verdict.waits()
+            && !dry_run
+        {
+            let agent = new.request.agent.as_deref().unwrap_or(Action::DEFAULT_AGENT);
+            self.books.check_queue_share(agent, governor, askers, at)?;
+        }
         let alerts = body.iter().flat_map(Body::alerts).cloned().collect();
         let action = match body {
             Some(Body::Authorize(body)) if dry_run => {

@@ -15,6 +15,11 @@ impl SideTable<'_> {
         self.0.write(Table::Side, &[(key.into(), Some(value.into()))])
     }
 
+    pub(crate) fn put_all(&mut self, rows: Vec<(String, Vec<u8>)>) -> Result<(), Error> {
+        let changes = rows.into_iter().map(|(key, value)| (key.into_bytes(), Some(value)));
+        self.0.write(Table::Side, &changes.collect::<Vec<_>>())
+    }
+
     pub fn delete(&mut self, key: &str) -> Result<(), Error> {
         self.0.write(Table::Side, &[(key.into(), None)])
     }

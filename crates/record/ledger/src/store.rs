@@ -43,6 +43,11 @@ pub trait Store: Send {
         true
     }
 
+    /// Whether each question crosses a network, so that it pays to read rows ahead.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// Undoes the transaction. Does nothing outside one.
     fn rollback(&mut self);
 

@@ -30,7 +30,12 @@ pub struct Trail<'a> {
 
 impl Planner<'_, '_> {
     /// A record cites only the first `recorded` entries, which are those in the store.
-    pub(crate) fn record(&mut self, asked: &Record, project: Option<Projection>, recorded: u64) -> Result<Json> {
+    pub(crate) fn record(
+        &mut self,
+        asked: &Record,
+        project: Option<Projection>,
+        recorded: u64,
+    ) -> Result<Json> {
         let project = project.ok_or_else(|| {
             Error::invalid("this ledger was opened without a projection, so it makes no records")
         })?;

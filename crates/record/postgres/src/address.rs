@@ -1,8 +1,9 @@
 //! Where the database is, and how it is trusted. No message here repeats the URL, which may hold a password.
 
+use crate::trust::Files;
 use outlay_ledger::Error;
 use rustls::ClientConfig;
-use std::{net::IpAddr, path::Path, time::Duration};
+use std::{net::IpAddr, time::Duration};
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode};
 
@@ -27,17 +28,41 @@ impl Address {
     pub(crate) fn parse(url: &str) -> Result<Self, Error> {
         let rest = after_scheme(url).ok_or_else(|| refused("it must begin with postgres://"))?;
         let (location, query) = rest.rsplit_once('?').unwrap_or((rest, ""));
-        // The driver knows neither the verifying modes nor a file of roots, so both are taken out.
-        let (mut mode, mut roots, mut others) = (None, None, Vec::new());
+        // The driver knows neither the verifying modes nor files of certificates, so those are taken out.
+        let (mut mode, mut files, mut others) = (None, Files::from_environment(), Vec::new());
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            match pair.split_once('=') {
-                Some(("sslmode", value)) => mode = Some(value.to_ascii_lowercase()),
-                Some(("sslrootcert", path)) => {
-                    roots = Some(percent_encoding::percent_decode_str(path).decode_utf8_lossy())
+            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+            let path = || {
+                Some(
+                    percent_encoding::percent_decode_str(value)
+                        .decode_utf8_lossy()
+                        .into_owned()
+                        .into(),
+                )
+            };
+            match (key, value) {
+                ("sslmode", _) => mode = Some(value.to_ascii_lowercase()),
+                ("sslrootcert", _) => files.roots = path(),
+                ("sslcert", _) => files.certificate = path(),
+                ("sslkey", _) => files.key = path(),
+                ("keepalives_count", _) => others.push(format!("keepalives_retries={value}")),
+                ("fallback_application_name", _) => {
+                    others.insert(0, format!("application_name={value}"))
                 }
-                _ => others.push(pair),
+                // A ledger needs the server that takes writes, which is the primary.
+                ("target_session_attrs", "primary") => others.push(format!("{key}=read-write")),
+                // These ask for nothing but what the driver does anyway.
+                ("gssencmode", "disable" | "prefer") | ("sslcompression", _) | ("sslsni", "1") => {}
+                ("client_encoding", _)
+                    if ["utf8", "utf-8", "auto"].contains(&value.to_ascii_lowercase().as_str()) => {
+                }
+                _ => others.push(pair.into()),
             }
         }
+        // The variable may be set for other databases too, so it can only ask for more than the default.
+        let strict =
+            |mode: &String| ["require", "verify-ca", "verify-full"].contains(&mode.as_str());
+        let mode = mode.or_else(|| std::env::var("PGSSLMODE").ok().filter(strict));
         let config = format!("postgres://{location}?{}", others.join("&")).parse::<Config>();
         let mut config = config.map_err(|error| refused(&crate::link::describe(&error)))?;
         if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
@@ -47,7 +72,7 @@ impl Address {
             && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
         config.ssl_mode(match mode.as_deref() {
             Some("disable") => SslMode::Disable,
-            None | Some("allow" | "prefer") if local && roots.is_none() => SslMode::Disable,
+            None | Some("allow" | "prefer") if local && !query.contains("sslrootcert=") => SslMode::Disable,
             None | Some("require" | "verify-ca" | "verify-full") => SslMode::Require,
             Some(_) => return Err(refused("sslmode must be verify-full, require or disable: one that may fall back to plain text is no protection")),
         });
@@ -61,9 +86,11 @@ impl Address {
         if config.get_application_name().is_none() {
             config.application_name("outlay");
         }
-        let roots = roots.as_deref().filter(|path| *path != "system").map(Path::new);
-        let tls = outlay_http::client_tls(roots);
-        Ok(Self { config, tls: tls.map_err(|why| refused(&format!("sslrootcert {why}")))? })
+        if config.get_ssl_mode() == SslMode::Disable {
+            files = Files::default();
+        }
+        let tls = files.client_config(mode.as_deref() == Some("verify-full"));
+        Ok(Self { config, tls: tls.map_err(|why| refused(&why))? })
     }
 }
 

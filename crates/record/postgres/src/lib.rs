@@ -16,6 +16,7 @@ mod address;
 mod link;
 mod schema;
 mod store;
+mod trust;
 
 use address::Address;
 use link::Link;
@@ -40,7 +41,6 @@ impl PostgresStore {
     }
 
     /// Whether this text has PostgreSQL's scheme.
-    #[doc(hidden)]
     pub fn is_url(text: &str) -> bool {
         address::after_scheme(text).is_some()
     }

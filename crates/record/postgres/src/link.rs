@@ -2,33 +2,21 @@
 
 use crate::address::Address;
 use outlay_ledger::{Code, Error};
-use std::cell::RefCell;
-use std::collections::HashMap;
 use std::time::Duration;
 use tokio::runtime::Runtime;
 use tokio_postgres::error::{Severity, SqlState};
-use tokio_postgres::types::ToSql;
-use tokio_postgres::{Client, Row, Statement};
+use tokio_postgres::types::{ToSql, Type};
+use tokio_postgres::{Client, Row};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 /// Longer than the lock's own time-out, so that it ends only a server that has stopped answering.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(75);
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(15);
 
-/// A ledger's answer must be durable whatever the server's default, and a stopped client must not
-/// keep the lock.
-const SESSION: &str = "
-    SET lock_timeout = '60s';
-    SET idle_in_transaction_session_timeout = '60s';
-    SET enable_seqscan = off;
-    SET jit = off;
-    SET plan_cache_mode = force_generic_plan;
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-";
-
+/// Nothing is kept in the session, neither a setting nor a prepared statement, since a pooler may
+/// give each transaction another one.
 pub(crate) struct Link {
     client: Client,
-    statements: RefCell<HashMap<&'static str, Statement>>,
     runtime: Driver,
 }
 
@@ -43,10 +31,10 @@ impl Link {
             let (client, connection) =
                 address.config.connect(MakeRustlsConnect::new(address.tls.clone())).await?;
             tokio::spawn(connection);
-            client.batch_execute(SESSION).await.map(|()| client)
+            Ok(client)
         };
         let client = runtime.wait(HANDSHAKE_TIMEOUT, connecting).map_err(Fault::into_error)?;
-        Ok(Self { client, statements: RefCell::default(), runtime })
+        Ok(Self { client, runtime })
     }
 
     /// Runs statements that take no parameters.
@@ -75,20 +63,11 @@ impl Link {
     pub(crate) fn query(
         &self,
         sql: &'static str,
-        parameters: &[&(dyn ToSql + Sync)],
+        parameters: &[(&(dyn ToSql + Sync), Type)],
     ) -> Result<Vec<Row>, Error> {
-        let known = self.statements.borrow().get(sql).cloned();
-        let asking = async {
-            let statement = match known {
-                Some(statement) => statement,
-                None => self.client.prepare(sql).await?,
-            };
-            self.client.query(&statement, parameters).await.map(|rows| (statement, rows))
-        };
-        let (statement, rows) =
-            self.runtime.wait(ANSWER_TIMEOUT, asking).map_err(Fault::into_error)?;
-        self.statements.borrow_mut().insert(sql, statement);
-        Ok(rows)
+        self.runtime
+            .wait(ANSWER_TIMEOUT, self.client.query_typed(sql, parameters))
+            .map_err(Fault::into_error)
     }
 }
 

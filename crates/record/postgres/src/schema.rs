@@ -31,7 +31,7 @@ pub(crate) fn create(link: &Link) -> Result<bool, Error> {
 pub(crate) fn check(link: &Link) -> Result<(), Error> {
     match version(link)? {
         0 => Err(Error::invalid(
-            "the database holds no ledger: `outlay init` makes one, and `outlay migrate` moves one there",
+            "the database holds no ledger in the first schema of its search_path: `outlay init` makes one, and `outlay migrate` moves one there",
         )),
         version if version == MIGRATIONS.len() => Ok(()),
         _ => migrate(link).map(drop),
@@ -55,10 +55,21 @@ fn migrate(link: &Link) -> Result<usize, Error> {
 }
 
 fn version(link: &Link) -> Result<usize, Error> {
+    // PostgreSQL passes over a schema that does not exist, and the next may hold another's ledger.
+    let named: String =
+        first(link, "SELECT trim(split_part(current_setting('search_path'), ',', 1))")?;
+    let is_there = "SELECT coalesce(to_regnamespace(trim(split_part(current_setting('search_path'), ',', 1)))::text = quote_ident(current_schema()), false)";
+    if named.trim_matches('"') != "$user"
+        && (named.trim_matches('"').is_empty() || !first::<bool>(link, is_there)?)
+    {
+        return Err(Error::invalid(format!(
+            "the first schema of search_path, {named}, does not exist or may not be used"
+        )));
+    }
     // Asked of the catalogue itself, whose cache may not yet know of a table that was just made.
     if !first::<bool>(
         link,
-        "SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'outlay_format' AND schemaname = ANY (current_schemas(false)))",
+        "SELECT EXISTS (SELECT FROM pg_tables WHERE tablename = 'outlay_format' AND schemaname = current_schema())",
     )? {
         return Ok(0);
     }

@@ -4,7 +4,7 @@ use crate::{PostgresStore, link::Link, schema};
 use outlay_ledger::Error;
 use outlay_ledger::store::{Access, Change, Row, Store, Table};
 use std::collections::HashMap;
-use tokio_postgres::types::FromSql;
+use tokio_postgres::types::{FromSql, Type};
 
 /// One statement for each table, so that no SQL is put together at run time. Each comma stands for the table.
 macro_rules! sql {
@@ -16,15 +16,29 @@ macro_rules! sql {
     };
 }
 
+/// Begins a transaction with its own settings. Only the first schema counts, an answer is durable
+/// whatever the server's default, and a stopped client does not keep the lock.
+macro_rules! begin {
+    ($mode:literal, $idle:literal, $then:literal) => {
+        concat!(
+            "BEGIN ISOLATION LEVEL ", $mode, "; SELECT ",
+            "set_config('search_path', quote_ident(current_schema()), true), ",
+            "set_config('lock_timeout', '60s', true), ",
+            "set_config('idle_in_transaction_session_timeout', '", $idle, "', true), ",
+            "set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true), ",
+            "CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END",
+            $then
+        )
+    };
+}
+
 impl Store for PostgresStore {
     fn begin(&mut self, access: Access) -> Result<(), Error> {
         let begin = match access {
             // An audit may spend long between two of its reads, and holds nobody up.
-            Access::Read => {
-                "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL idle_in_transaction_session_timeout = 0"
-            }
+            Access::Read => begin!("REPEATABLE READ READ ONLY", "0", ""),
             Access::Write => {
-                "BEGIN ISOLATION LEVEL READ COMMITTED; LOCK TABLE outlay_format IN EXCLUSIVE MODE"
+                begin!("READ COMMITTED", "60s", "; LOCK TABLE outlay_format IN EXCLUSIVE MODE")
             }
         };
         self.open = Some(access);
@@ -45,6 +59,10 @@ impl Store for PostgresStore {
         }
     }
 
+    fn is_remote(&self) -> bool {
+        true
+    }
+
     fn rollback(&mut self) {
         self.open = None;
         self.link = self.link.take().filter(Link::rolls_back);
@@ -52,16 +70,35 @@ impl Store for PostgresStore {
 
     fn append(&mut self, first_seq: u64, entries: &[String]) -> Result<(), Error> {
         let sql = "INSERT INTO outlay_journal SELECT $1::bigint + place - 1, entry FROM unnest($2::text[]) WITH ORDINALITY AS new (entry, place)";
-        self.link()?.query(sql, &[&signed(first_seq), &entries]).map(drop)
+        self.link()?
+            .query(sql, &[(&signed(first_seq), Type::INT8), (&entries, Type::TEXT_ARRAY)])
+            .map(drop)
     }
 
     fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error> {
         let sql = "SELECT seq, entry FROM outlay_journal WHERE seq >= $1 ORDER BY seq LIMIT $2";
         self.link()?
-            .query(sql, &[&signed(from_seq), &signed(limit)])?
+            .query(sql, &[(&signed(from_seq), Type::INT8), (&signed(limit), Type::INT8)])?
             .iter()
             .map(numbered_entry)
             .collect()
+    }
+
+    fn entries_within(
+        &mut self,
+        from_seq: u64,
+        limit: usize,
+        bytes: usize,
+    ) -> Result<Vec<(u64, Vec<u8>)>, Error> {
+        let sql = "SELECT seq, entry FROM (
+                SELECT seq, entry, sum(octet_length(entry)) OVER (ORDER BY seq) - octet_length(entry) AS before
+                FROM (SELECT seq, entry FROM outlay_journal WHERE seq >= $1 ORDER BY seq LIMIT $2) AS page
+            ) AS counted WHERE before < $3 ORDER BY seq";
+        let (from_seq, limit, bytes) = (signed(from_seq), signed(limit), signed(bytes.max(1)));
+        let rows = self
+            .link()?
+            .query(sql, &[(&from_seq, Type::INT8), (&limit, Type::INT8), (&bytes, Type::INT8)])?;
+        rows.iter().map(numbered_entry).collect()
     }
 
     fn last_entry(&mut self) -> Result<Option<(u64, Vec<u8>)>, Error> {
@@ -70,15 +107,17 @@ impl Store for PostgresStore {
     }
 
     fn get(&mut self, table: Table, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
-        let rows =
-            self.link()?.query(sql!(table, "SELECT value FROM", "WHERE key = $1"), &[&key])?;
+        let rows = self
+            .link()?
+            .query(sql!(table, "SELECT value FROM", "WHERE key = $1"), &[(&key, Type::BYTEA)])?;
         rows.first().map(|row| column(row, 0)).transpose()
     }
 
     fn get_many(&mut self, table: Table, keys: &[Vec<u8>]) -> Result<Vec<Option<Vec<u8>>>, Error> {
-        let rows = self
-            .link()?
-            .query(sql!(table, "SELECT key, value FROM", "WHERE key = ANY ($1)"), &[&keys])?;
+        let rows = self.link()?.query(
+            sql!(table, "SELECT key, value FROM", "WHERE key = ANY ($1)"),
+            &[(&keys, Type::BYTEA_ARRAY)],
+        )?;
         let found: HashMap<_, _> = rows.iter().map(keyed_value).collect::<Result<_, _>>()?;
         Ok(keys.iter().map(|key| found.get(key).cloned()).collect())
     }
@@ -94,7 +133,16 @@ impl Store for PostgresStore {
             changes.iter().filter(|(_, value)| value.is_none()).map(|(key, _)| key).collect();
         let (keys, values): (Vec<_>, Vec<_>) =
             changes.iter().filter_map(|(key, value)| Some((key, value.as_ref()?))).unzip();
-        self.link()?.query(sql, &[&gone, &keys, &values]).map(drop)
+        self.link()?
+            .query(
+                sql,
+                &[
+                    (&gone, Type::BYTEA_ARRAY),
+                    (&keys, Type::BYTEA_ARRAY),
+                    (&values, Type::BYTEA_ARRAY),
+                ],
+            )
+            .map(drop)
     }
 
     fn scan(
@@ -109,12 +157,19 @@ impl Store for PostgresStore {
             "SELECT key, value FROM",
             "WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3"
         );
-        self.link()?.query(sql, &[&from, &to, &signed(limit)])?.iter().map(keyed_value).collect()
+        self.link()?
+            .query(sql, &[(&from, Type::BYTEA), (&to, Type::BYTEA), (&signed(limit), Type::INT8)])?
+            .iter()
+            .map(keyed_value)
+            .collect()
     }
 
     fn clear(&mut self, table: Table, from: &[u8], to: &[u8]) -> Result<(), Error> {
         self.link()?
-            .query(sql!(table, "DELETE FROM", "WHERE key >= $1 AND key < $2"), &[&from, &to])
+            .query(
+                sql!(table, "DELETE FROM", "WHERE key >= $1 AND key < $2"),
+                &[(&from, Type::BYTEA), (&to, Type::BYTEA)],
+            )
             .map(drop)
     }
 }

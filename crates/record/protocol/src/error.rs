@@ -31,6 +31,8 @@ pub enum Code {
     Damaged,
     /// A custom engine panicked.
     Internal,
+    /// The caller has used its share of the review queue or of the journal. It may try again later.
+    OverShare,
 }
 
 /// An error changes nothing, save that [`Code::Uncertain`] cannot tell.

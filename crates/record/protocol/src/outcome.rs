@@ -4,28 +4,55 @@ use crate::permit::PermitSlot;
 use crate::view::{self, Alert, EnvelopeUse};
 use crate::{Error, Permit, effects, parts::growing};
 use outlay_core_types::{
-    Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Fixed, Json, Labels, Name, ObservedVerdict, Quantities, Reading,
-    ReadingState, Request, Resource, Timestamp, Value, Verdict, is_default,
+    Amount, Channel, Constraints, Digest, Edit, Facts, Finding, Fixed, Json, Labels, Name,
+    ObservedVerdict, Quantities, Reading, ReadingState, Request, Resource, Timestamp, Value,
+    Verdict, is_default,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::{collections::BTreeMap, fmt};
 
-/// The answer to a command. Its JSON is that of the value inside.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(untagged)]
-#[non_exhaustive]
-pub enum Outcome {
+macro_rules! outcomes {
+    ($($(#[$doc:meta])* $variant:ident($answer:ty),)+) => {
+        /// The answer to a command. Its JSON is that of the value inside.
+        #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+        #[serde(untagged)]
+        #[non_exhaustive]
+        pub enum Outcome { $($(#[$doc])* $variant($answer),)+ }
+
+        /// An [`Outcome`], in a form that a `match` can cover with no `_ =>`.
+        #[derive(Clone, Copy, Debug)]
+        pub enum Answered<'a> { $($(#[$doc])* $variant(&'a $answer),)+ }
+
+        impl<'a> From<&'a Outcome> for Answered<'a> {
+            fn from(outcome: &'a Outcome) -> Self {
+                match outcome { $(Outcome::$variant(answer) => Self::$variant(answer),)+ }
+            }
+        }
+    };
+}
+
+outcomes! {
+    /// One action, as it stands.
     Action(Box<ActionOutcome>),
     /// An AEGS Decision Record.
     Record(Json),
+    /// The envelopes that an action would touch.
     Status(view::Status),
+    /// How the whole ledger stands.
     Overview(Box<view::Overview>),
+    /// A page of pending actions.
     Reviews(view::Reviews),
+    /// A page of holds.
     Holds(view::Holds),
+    /// A page of alerts.
     Alerts(view::Alerts),
+    /// A page of registered agents.
     Agents(view::Agents),
+    /// A page of intents.
     Intents(view::Intents),
+    /// A page of grants.
     Grants(view::Grants),
+    /// A page of attempts whose effect is not known.
     Attempts(effects::Open),
     /// An operator's command took effect, or already had.
     Done(view::Done),

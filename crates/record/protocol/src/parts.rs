@@ -9,7 +9,7 @@ pub use crate::command::fields::parts::*;
 pub use crate::command::table::{Asked, COMMANDS, Callers, Row};
 pub use crate::effects::parts::*;
 pub use crate::effects::steps::{Attempted, Observed, parts::*};
-pub use crate::outcome::parts::*;
+pub use crate::outcome::{Answered, parts::*};
 pub use crate::permit::attach_permit;
 pub use crate::view::parts::*;
 

@@ -2,8 +2,8 @@
 
 use crate::{ActionOutcome, parts::growing};
 use outlay_core_types::{
-    Agent, AgentStatus, Amount, BudgetGrant, Channel, Digest, EnvelopeReading, Fixed, Intent, Mode, Name, Per,
-    Quantity, Timestamp, Verdict, is_default,
+    Agent, AgentStatus, Amount, BudgetGrant, Channel, Digest, EnvelopeReading, Fixed, Intent, Mode,
+    Name, Per, Quantity, Timestamp, Verdict, is_default,
 };
 use std::collections::BTreeMap;
 
@@ -202,6 +202,7 @@ growing! {
 
 /// Whether a grant counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum GrantStatus {

@@ -16,8 +16,14 @@ pub(crate) fn fault(error: rusqlite::Error) -> Error {
             "another process has kept the ledger to itself for a minute; is a rebuild running, or a process stopped?",
         ),
         // The log's index lists pages that its file does not hold.
-        Some(_) if error.sqlite_error().is_some_and(|e| e.extended_code.get() == ffi::SQLITE_IOERR_SHORT_READ) => {
-            Error::damaged("its write-ahead log was removed or cut short while it was in use; stop every process that has it open")
+        Some(_)
+            if error
+                .sqlite_error()
+                .is_some_and(|e| e.extended_code.get() == ffi::SQLITE_IOERR_SHORT_READ) =>
+        {
+            Error::damaged(
+                "its write-ahead log was removed or cut short while it was in use; stop every process that has it open",
+            )
         }
         Some(ErrorCode::DiskFull) => Error::unavailable("the ledger's disk is full"),
         Some(ErrorCode::ReadOnly) => Error::unavailable("the ledger's file or folder is read-only"),

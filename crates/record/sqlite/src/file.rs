@@ -7,8 +7,8 @@ use crate::watch::{self, Identity};
 use crate::{SqliteStore, schema};
 use outlay_ledger::Error;
 use outlay_ledger::store::{Access, Store, copy, transact};
-use rusqlite::backup::{Backup, StepResult};
 use rusqlite::Connection;
+use rusqlite::backup::{Backup, StepResult};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 

@@ -4,7 +4,9 @@ use crate::SqliteStore;
 use crate::fault::{fault, scratch_fault};
 use outlay_ledger::Error;
 use outlay_ledger::store::{Access, Change, Row, Store, Table, take_within};
-use rusqlite::{CachedStatement, Connection, MAIN_DB, OptionalExtension, Params, TransactionState, params};
+use rusqlite::{
+    CachedStatement, Connection, MAIN_DB, OptionalExtension, Params, TransactionState, params,
+};
 
 /// One statement for each table, so that no SQL is put together at run time.
 macro_rules! sql {
@@ -85,7 +87,13 @@ impl Store for SqliteStore {
 
     fn last_entry(&mut self) -> Result<Option<(u64, Vec<u8>)>, Error> {
         Ok(self
-            .rows("SELECT seq, entry FROM journal ORDER BY seq DESC", [], 1, usize::MAX, numbered_entry)?
+            .rows(
+                "SELECT seq, entry FROM journal ORDER BY seq DESC",
+                [],
+                1,
+                usize::MAX,
+                numbered_entry,
+            )?
             .pop())
     }
 

@@ -24,7 +24,6 @@ use ureq::http::{HeaderValue, Response, header::AUTHORIZATION};
 
 #[doc(hidden)]
 pub const TOKEN_VARIABLE: &str = "OUTLAY_TOKEN";
-const CA_FILE_VARIABLE: &str = "OUTLAY_CA_FILE";
 const TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_ANSWER_BYTES: u64 = 256 << 20;
 
@@ -45,7 +44,8 @@ impl Client {
     /// `OUTLAY_CA_FILE` names a PEM file of authorities to trust in place of the public ones.
     pub fn new(url: &str, token: Option<&str>) -> Result<Self, Error> {
         let url = url.trim().trim_end_matches('/');
-        let ca_file = std::env::var_os(CA_FILE_VARIABLE).filter(|path| !path.is_empty());
+        let ca_file =
+            std::env::var_os(outlay_http::CA_FILE_VARIABLE).filter(|path| !path.is_empty());
         let address = transport::address(url)?;
         if address.query().is_some()
             || address.authority().is_some_and(|a| a.as_str().contains('@'))

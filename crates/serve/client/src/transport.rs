@@ -22,11 +22,11 @@ pub fn address(url: &str) -> Result<Uri, Error> {
 
 /// It follows no redirect, so a token goes only where it was meant to.
 pub fn agent(address: &Uri, ca_file: Option<&Path>) -> Result<ureq::Agent, Error> {
-    let config = outlay_http::config(address)
+    let config = outlay_http::config(address, ca_file)
+        .map_err(Error::invalid)?
         .timeout_connect(Some(CONNECT_TIMEOUT))
         .max_idle_age(MAX_IDLE_AGE)
         .max_idle_connections(MAX_IDLE_CONNECTIONS)
-        .max_idle_connections_per_host(MAX_IDLE_CONNECTIONS)
-        .tls_config(outlay_http::blocking_tls(ca_file).map_err(Error::invalid)?);
+        .max_idle_connections_per_host(MAX_IDLE_CONNECTIONS);
     Ok(outlay_http::agent(config.build()))
 }

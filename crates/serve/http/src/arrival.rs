@@ -13,14 +13,12 @@ pub fn may_have_arrived(error: &(dyn Error + 'static)) -> bool {
     if let Some(error) = error.downcast_ref::<hyper_util::client::legacy::Error>() {
         return !error.is_connect();
     }
-    #[cfg(feature = "blocking")]
     if let Some(error) = error.downcast_ref::<ureq::Error>() {
         return !blocking::is_before_sending(error);
     }
     true
 }
 
-#[cfg(feature = "blocking")]
 pub(crate) mod blocking {
     use std::{fmt, io};
     use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
@@ -90,7 +88,6 @@ pub(crate) mod blocking {
 }
 
 #[cfg(test)]
-#[cfg(feature = "blocking")]
 mod tests {
     use std::{io::Read, net::TcpListener, thread};
 
@@ -100,7 +97,7 @@ mod tests {
         let url = format!("{scheme}://{}/", listener.local_addr().unwrap());
         let server =
             thread::spawn(move || listener.accept().unwrap().0.read(&mut [0; 64]).unwrap());
-        let agent = crate::agent(crate::config(&url.parse().unwrap()).build());
+        let agent = crate::agent(crate::config(&url.parse().unwrap(), None).unwrap().build());
         let error = agent.post(&url).send("pay").unwrap_err();
         server.join().unwrap();
         super::may_have_arrived(&error)

@@ -1,18 +1,26 @@
-//! How outlay sets up TLS and its outgoing HTTP calls.
+//! The HTTP that all of outlay shares.
+//!
+//! Every outgoing call trusts the same authorities and goes through the same proxy, and every port
+//! is served by the same listener. Nothing here knows of tokens, actions or ledgers.
 
-#[cfg(any(feature = "async", feature = "blocking"))]
+#[cfg(feature = "blocking")]
 mod arrival;
 #[cfg(feature = "blocking")]
 mod blocking;
+#[cfg(feature = "async")]
+mod connector;
+pub mod events;
+#[cfg(feature = "listen")]
+pub mod listen;
 mod tls;
 
-#[cfg(any(feature = "async", feature = "blocking"))]
-pub use arrival::may_have_arrived;
-pub use tls::{client_tls, cryptography, read_pem};
+#[cfg(feature = "async")]
+pub use connector::Connector;
+pub use tls::{CA_FILE_VARIABLE, authorities, client_tls, cryptography, trusted};
 #[cfg(feature = "blocking")]
 pub use {
-    arrival::blocking::agent,
-    blocking::{blocking_tls, config},
+    arrival::{blocking::agent, may_have_arrived},
+    blocking::config,
 };
 
 use std::net::IpAddr;

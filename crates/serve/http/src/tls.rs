@@ -12,16 +12,16 @@ pub fn cryptography() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-/// Trusts only the authorities in `ca_file`, or without one, the public roots.
+/// The variable that names a PEM file of private authorities.
+pub const CA_FILE_VARIABLE: &str = "OUTLAY_CA_FILE";
+
+/// Trusts only the authorities in `ca_file`. Without one, it trusts the public roots, and those in
+/// the files that `OUTLAY_CA_FILE` and `SSL_CERT_FILE` name.
 pub fn client_tls(ca_file: Option<&Path>) -> Result<ClientConfig, String> {
     let mut roots = RootCertStore::empty();
-    if let Some(path) = ca_file {
-        roots.add_parsable_certificates(authorities(path)?);
-        if roots.is_empty() {
-            return Err(at(path, NO_CERTIFICATE));
-        }
-    } else {
-        roots.extend(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+    roots.add_parsable_certificates(trusted(ca_file)?);
+    if let Some(path) = ca_file.filter(|_| roots.is_empty()) {
+        return Err(at(path, NO_CERTIFICATE));
     }
     let builder = ClientConfig::builder_with_provider(cryptography())
         .with_safe_default_protocol_versions()
@@ -29,17 +29,35 @@ pub fn client_tls(ca_file: Option<&Path>) -> Result<ClientConfig, String> {
     Ok(builder.with_root_certificates(roots).with_no_client_auth())
 }
 
-/// A PEM file's bytes, without the byte order mark that would hide its first line.
-pub fn read_pem(path: &Path) -> Result<Vec<u8>, String> {
-    let pem = std::fs::read(path).map_err(|error| at(path, error))?;
-    Ok(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem).into())
+/// The certificates that [`client_tls`] trusts.
+pub fn trusted(ca_file: Option<&Path>) -> Result<Vec<CertificateDer<'static>>, String> {
+    if let Some(path) = ca_file {
+        return authorities(path);
+    }
+    let named = |variable| std::env::var_os(variable).filter(|path| !path.is_empty());
+    let mut all = webpki_root_certs::TLS_SERVER_ROOT_CERTS.to_vec();
+    if let Some(path) = named(CA_FILE_VARIABLE) {
+        all.extend(authorities(path.as_ref())?);
+    }
+    // This variable is set for other programs too, so a bad file there only adds no trust.
+    all.extend(
+        named("SSL_CERT_FILE").and_then(|path| authorities(path.as_ref()).ok()).unwrap_or_default(),
+    );
+    Ok(all)
 }
 
-pub(crate) fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
+/// The certificates in a PEM file, of which there must be at least one.
+pub fn authorities(path: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
     match CertificateDer::pem_slice_iter(&read_pem(path)?).collect::<Result<Vec<_>, _>>() {
         Ok(certificates) if certificates.is_empty() => Err(at(path, NO_CERTIFICATE)),
         read => read.map_err(|error| at(path, error)),
     }
+}
+
+/// A PEM file's text, as bytes.
+pub(crate) fn read_pem(path: &Path) -> Result<Vec<u8>, String> {
+    let pem = std::fs::read(path).map_err(|error| at(path, error))?;
+    Ok(outlay_core_types::Decoded::new(&pem).lossy().into_owned().into())
 }
 
 fn at(path: &Path, cause: impl Display) -> String {

@@ -5,8 +5,8 @@ const CALENDAR_WINDOWS = { day: 'today', week: 'this week', month: 'this month',
 function budgetsSection(standing) {
   const all = standing.budgets.map((budget, place) => ({ ...budget, history: standing.charts[place] }));
   const isCeiling = (budget) => budget.buckets.length === 0;
-  const totals = all.filter((budget) => !isCeiling(budget) && typeof budget.limit === 'string');
-  const rates = all.filter((budget) => typeof budget.limit !== 'string');
+  const totals = all.filter((budget) => !isCeiling(budget) && (budget.unit || typeof budget.limit === 'string'));
+  const rates = all.filter((budget) => !budget.unit && typeof budget.limit !== 'string');
   const pressed = rates.some((budget) => pressure(budget.buckets[0], standing) !== 'used');
   const cards = (budgets) => budgets.map((budget) => budgetCard(budget, standing));
   const ofChannel = (channel) => {
@@ -15,7 +15,7 @@ function budgetsSection(standing) {
   };
   return [
     h('h2', 'Budgets'),
-    h('.grid', Object.keys(CHANNELS).map(ofChannel), ceilingsCard(all.filter(isCeiling))),
+    h('.grid', Object.keys(CHANNELS).map(ofChannel), ceilingsCard(all.filter(isCeiling)), observedCard(standing.observed)),
     rates.length > 0 && h(
       'details.rates',
       { open: pressed },
@@ -31,24 +31,27 @@ function pressure({ used, limit }, { alert_share: share }) {
 }
 
 function budgetCard(budget, standing) {
-  const { name, channel, window: span, per, limit, buckets, history } = budget;
+  const { name, channel, window: span, unit, buckets, history } = budget;
+  const per = budget.key ?? budget.per;
   const [fullest] = buckets;
+  // A grant gives a bucket a limit of its own.
+  const { limit } = fullest;
   const tone = pressure(fullest, standing);
-  const share = (used) => Number(used) / Number(limit) || 0;
+  const share = (use) => Number(use.used) / Number(use.limit) || 0;
   const excess = units(fullest.used) - units(limit);
   const bucketName = ({ bucket }) => h('bdi', bucket ?? `no ${per}`);
-  const bucketRow = (use) => ({ name: bucketName(use), value: figure(use.used), parts: [[pressure(use, standing), share(use.used)]] });
+  const bucketRow = (use) => ({ name: bucketName(use), value: figure(use.used), parts: [[pressure(use, standing), share(use)]] });
   const inUse = budget.buckets_in_use;
   const accumulates = history && windowSeconds(span) > history.step_seconds;
 
   return card(
     name,
-    [CHANNELS[channel].title, per !== 'all' && ` · per ${per}`, budget.hard && ' · hard'],
+    [CHANNELS[channel].title, per !== 'all' && ` · per ${per}`, budget.hard && ' · hard', budget.mode === 'observe' && ' · only observed'],
     h('p.usage',
       h('span.big', figure(fullest.used)),
-      h('span.faint', ' of ', figure(limit), ' ', CALENDAR_WINDOWS[span] ?? `in ${span}`)),
+      h('span.faint', ' of ', figure(limit), unit && ` ${unit}`, ' ', CALENDAR_WINDOWS[span] ?? `in ${span}`)),
     h('.room',
-      meter([tone, share(fullest.used)]),
+      meter([tone, share(fullest)]),
       h(`span.left.${tone}`, excess > 0n ? [figure(withUnits(limit, excess)), ' over'] : [figure(fullest.headroom), ' left'])),
     history && chart({ name: `${channel} ${name}`, points: history.points, stepSeconds: history.step_seconds, limit, line: accumulates }),
     per !== 'all' && inUse > 0 && h(
@@ -79,8 +82,16 @@ function unlimitedCard(channel) {
 function ceilingsCard(ceilings) {
   const ofChannel = ([channel, { title }]) => {
     const own = ceilings.filter((ceiling) => ceiling.channel === channel);
-    const row = ({ name, limit }) => ({ name: [name, h('span.faint', ` · ${title}`)], value: figure(limit) });
+    const row = ({ name, limit, unit }) => ({ name: [name, h('span.faint', ` · ${title}`)], value: [figure(limit), unit && ` ${unit}`] });
     return own.length ? own.map(row) : { name: title, value: figure(null) };
   };
   return card('Limits on one action', null, ranked(Object.entries(CHANNELS).flatMap(ofChannel)));
+}
+
+function observedCard(observed = []) {
+  const row = ({ envelope, rule, control, verdict, actions, amount }) => ({
+    name: [h('bdi', envelope ?? rule ?? control), h('span.faint', ` · ${verdict}`)],
+    value: [counted(actions, 'action'), ', ', figure(amount)],
+  });
+  return observed.length > 0 && card('Only observed, and would have stopped', null, ranked(observed.map(row)));
 }

@@ -56,7 +56,8 @@ impl Detail {
 
     fn of(ledger: &mut Ledger, mut outcome: ActionOutcome) -> Result<Self, Error> {
         let history = ledger.history(&outcome.id)?;
-        let event = |line: &String| Recorded::without_arguments(&Entry::parse(line)?).map(Event::of);
+        let event =
+            |line: &String| Recorded::without_arguments(&Entry::parse(line)?).map(Event::of);
         let history = history.iter().map(event).collect::<Result<_, _>>()?;
         let arguments = outcome.request.as_mut().and_then(|request| request.args.take());
         let asked = outcome.request.as_deref().and_then(|request| Action::new(request).amount);

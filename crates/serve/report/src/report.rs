@@ -1,9 +1,9 @@
 //! The dashboard at one instant, as a file.
 
+use crate::shorten::shortened;
 use crate::{Activity, Detail, Index, Page, Search, Span, Standing, csv, decision::Row};
 use outlay::ledger::Ledger;
 use outlay::{Code, Error, Home, Json};
-use crate::shorten::shortened;
 use serde::Serialize;
 use serde_json::value::RawValue;
 

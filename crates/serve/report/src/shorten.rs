@@ -38,7 +38,9 @@ fn cut(value: &mut Json, chars: usize) -> bool {
             items.truncate(LIST_ITEMS);
             items.iter_mut().fold(is_long, |any, item| cut(item, TEXT_IN_A_LIST_CHARS) | any)
         }
-        Json::Object(members) => members.values_mut().fold(false, |any, item| cut(item, chars) | any),
+        Json::Object(members) => {
+            members.values_mut().fold(false, |any, item| cut(item, chars) | any)
+        }
         _ => false,
     }
 }

@@ -2,8 +2,8 @@
 
 use crate::{Role, Token};
 use outlay::ledger::effects::{EffectState, Observe, Source};
-use outlay::types::{Amount, Name, fold};
-use outlay::{ActionOutcome, Code, Command, Error, State};
+use outlay::types::{Amount, Name, Quantities, fold};
+use outlay::{ActionOutcome, Code, Command, Error, Request, State};
 use outlay_protocol::parts::{COMMANDS, Callers};
 
 /// Routes that are not commands. They are granted by name as commands are, and to readers.
@@ -44,6 +44,9 @@ impl Token {
     pub(crate) fn admit(&self, mut command: Command) -> Result<Command, Error> {
         self.require(command.name())?;
         let name = self.name();
+        if let Command::Authorize(request) | Command::Status(request) = &mut command {
+            self.add_labels(request)?;
+        }
         match (self.role(), &mut command) {
             (Role::Agent, Command::Authorize(request) | Command::Status(request)) => {
                 let agent = request.agent.get_or_insert_with(|| name.clone());
@@ -63,6 +66,10 @@ impl Token {
             (_, Command::Observe(observe)) if observe.source == Source::Operator => {
                 observe.by.get_or_insert_with(|| name.clone());
             }
+            (_, Command::Grant(give)) => _ = give.by.get_or_insert_with(|| name.clone()),
+            (_, Command::RevokeGrant(revoke)) => {
+                revoke.by.get_or_insert_with(|| name.clone());
+            }
             (role, Command::Approve(answer) | Command::Deny(answer)) => {
                 if answer.by.is_empty() || fold(&answer.by) == fold(name) {
                     answer.by = name.clone();
@@ -75,6 +82,18 @@ impl Token {
         Ok(command)
     }
 
+    /// Adds the labels that are fixed on the token, and refuses a request that contradicts one.
+    pub(crate) fn add_labels(&self, request: &mut Request) -> Result<(), Error> {
+        for (label, fixed) in self.labels() {
+            if request.labels.entry(label.clone()).or_insert_with(|| fixed.clone()) != fixed {
+                return Err(forbidden(format!(
+                    "this token's label {label} is {fixed:?}, and no other"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// The action that must pass [`Token::check_action`] before the command may run.
     ///
     /// An authorization needs no look: its agent is part of the request, so another's id is a conflict.
@@ -83,7 +102,7 @@ impl Token {
         command.id().filter(|_| is_bound)
     }
 
-    /// It reads only an action's agent and the amount asked for. Neither ever changes, so the
+    /// It reads only an action's agent, its labels and what it asked for. These never change, so the
     /// check holds whatever happens between it and the command.
     pub(crate) fn check_action(
         &self,
@@ -93,18 +112,27 @@ impl Token {
         if action.agent != *self.name() {
             return Err(forbidden(format!("{:?} is another agent's action", action.id)));
         }
+        // One agent may have a token for each customer.
+        if self.labels().iter().any(|(label, fixed)| action.labels.get(label) != Some(fixed)) {
+            return Err(forbidden(format!("{:?} has other labels than this token", action.id)));
+        }
         if action.id.starts_with(METERED) && !command.is_query() {
             return Err(forbidden("the gateway settles its calls itself"));
         }
-        let is_less = |amount: Option<Amount>| {
-            action.state != Some(State::Settled) && amount.is_some_and(|_| amount < action.amount)
+        let is_less = |amount: Option<Amount>, quantities: &Quantities| {
+            let has_less = |(name, stated)| Some(stated) < action.quantities.get(name);
+            action.state != Some(State::Settled)
+                && (amount.is_some_and(|_| amount < action.amount)
+                    || quantities.iter().any(has_less))
         };
         match command {
             _ if self.may_release() => Ok(()),
-            Command::Settle(settle) if is_less(settle.stated_amount()?) => {
+            Command::Settle(settle) if is_less(settle.stated_amount()?, &settle.quantities) => {
                 Err(needs_release("settle for less than was held"))
             }
-            Command::Observe(Observe { observation, .. }) if is_less(observation.amount) => {
+            Command::Observe(Observe { observation, .. })
+                if is_less(observation.amount, &observation.quantities) =>
+            {
                 Err(needs_release("settle for less than was held"))
             }
             Command::Observe(observe) if observe.observation.state == EffectState::Absent => {

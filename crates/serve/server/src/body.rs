@@ -1,38 +1,30 @@
-//! Reads a request's body within the limits on size, time and memory.
+//! Reads a command's body within the limits on size, time and memory.
 
-use crate::{committer::overloaded, reply::Failure, service::Shared};
+use crate::{Settings, call::Call, reply::Failure};
 use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
-use outlay::Error;
-use tokio::sync::OwnedSemaphorePermit;
+use outlay::{Error, Json};
+use outlay_gateway::Caller;
 
-/// Bodies up to this size are bounded by the number of connections, and never wait for large ones.
-const SMALL_BYTES: usize = 8 << 10;
-const MIN_BUDGET_BYTES: usize = 8 << 20;
+/// A command is copied this often on its way to the journal.
+const COPIES: usize = 4;
 
-/// How many bytes of large bodies may be in memory at once.
-pub(crate) fn budget(max_body_bytes: usize) -> usize {
-    MIN_BUDGET_BYTES.max(2 * max_body_bytes)
-}
-
-/// The body's text, and its share of the budget, to keep until the command has run.
-pub(crate) async fn read(
-    shared: &Shared,
-    body: Body,
-) -> Result<(String, Option<OwnedSemaphorePermit>), Failure> {
+/// The body's text. The call holds memory for all that is made of it, until the call ends.
+pub(crate) async fn read(call: &Call, body: Body, settings: &Settings) -> Result<String, Failure> {
     let late = |_| {
         let error = Error::invalid("the request's body did not arrive in time");
-        Err(Failure::with_status(StatusCode::REQUEST_TIMEOUT, error))
+        Failure::with_status(StatusCode::REQUEST_TIMEOUT, error)
     };
-    tokio::time::timeout(shared.settings.timeout, collect(shared, body)).await.unwrap_or_else(late)
+    let collected = collect(call, body, settings.max_body_bytes);
+    let bytes = tokio::time::timeout(settings.timeout, collected).await.map_err(late)??;
+    // The heaviest body that fits the limit on size must still be served, if only on its own.
+    call.use_memory((COPIES * Json::footprint(&bytes)).min(settings.memory().common))?;
+    let not_text = |error| Error::invalid(format!("the body is not UTF-8: {error}"));
+    Ok(String::from_utf8(bytes).map_err(not_text)?)
 }
 
-async fn collect(
-    shared: &Shared,
-    mut body: Body,
-) -> Result<(String, Option<OwnedSemaphorePermit>), Failure> {
-    let limit = shared.settings.max_body_bytes;
+async fn collect(call: &Call, mut body: Body, limit: usize) -> Result<Vec<u8>, Failure> {
     let too_large = || {
         let message = format!("the body is longer than {limit} bytes (server.max_body_bytes)");
         Failure::with_status(StatusCode::PAYLOAD_TOO_LARGE, Error::invalid(message))
@@ -40,27 +32,16 @@ async fn collect(
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());
     }
-    let (mut bytes, mut memory) = (Vec::new(), None::<OwnedSemaphorePermit>);
+    let mut bytes = Vec::new();
     while let Some(frame) = body.frame().await {
         let frame =
             frame.map_err(|error| Error::invalid(format!("the body broke off: {error}")))?;
         let Some(data) = frame.data_ref() else { continue };
-        let length = bytes.len() + data.len();
-        if length > limit {
+        if bytes.len() + data.len() > limit {
             return Err(too_large());
         }
-        if length > SMALL_BYTES {
-            let more = length - memory.as_ref().map_or(0, OwnedSemaphorePermit::num_permits);
-            let more = (shared.memory.clone().try_acquire_many_owned(more as u32))
-                .map_err(|_| overloaded("too many large requests are under way"))?;
-            match &mut memory {
-                Some(memory) => memory.merge(more),
-                None => memory = Some(more),
-            }
-        }
         bytes.extend_from_slice(data);
+        call.use_memory(bytes.capacity())?;
     }
-    let text = String::from_utf8(bytes)
-        .map_err(|error| Error::invalid(format!("the body is not UTF-8: {error}")))?;
-    Ok((text, memory))
+    Ok(bytes)
 }

@@ -1,67 +1,36 @@
 //! Sends commands to the handle's group commit, where their tokens are checked in one read.
 
-use crate::{Token, metrics::Metrics};
+use crate::{Role, Service, Token, call::Call, shares::Share};
 use outlay::ledger::Ledger;
-use outlay::{Check, Code, Command, Error, Outcome, Outlay};
+use outlay::{Check, Code, Command, Error, Outcome};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-
-pub(crate) struct Committer {
-    outlay: Outlay,
-    max_queue: usize,
-    places: Arc<Semaphore>,
-    timeout: Duration,
-    metrics: Arc<Metrics>,
-}
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Who sent a command, and what the command holds until it has run.
 struct Sender {
-    token: Arc<Token>,
-    metrics: Arc<Metrics>,
-    place_in_queue: Cell<Option<OwnedSemaphorePermit>>,
-    _memory: Option<OwnedSemaphorePermit>,
+    call: Arc<Call>,
+    service: Service,
+    place_in_queue: Cell<Option<Share>>,
 }
 
-impl Committer {
-    pub(crate) fn new(
-        outlay: Outlay,
-        max_queue: usize,
-        timeout: Duration,
-        metrics: Arc<Metrics>,
-    ) -> Self {
-        Self { outlay, max_queue, places: Arc::new(Semaphore::new(max_queue)), timeout, metrics }
-    }
-
-    /// `memory` is the command's share of the budget for large bodies.
-    pub(crate) async fn run(
-        &self,
-        token: Arc<Token>,
-        command: Command,
-        memory: Option<OwnedSemaphorePermit>,
-    ) -> Result<Outcome, Error> {
-        let place = self.places.clone().try_acquire_owned();
-        let place = place.map_err(|_| overloaded("too many commands are waiting"))?;
-        let sender = Sender {
-            token,
-            metrics: self.metrics.clone(),
-            place_in_queue: Cell::new(Some(place)),
-            _memory: memory,
-        };
-        let mut pending = self.outlay.submit_checked(command, sender);
-        match tokio::time::timeout(self.timeout, &mut pending).await {
+impl Service {
+    pub(crate) async fn commit(&self, call: Arc<Call>, command: Command) -> Result<Outcome, Error> {
+        let (settings, mut place) = (self.settings(), self.0.queue.share_for(call.token.digest()));
+        if !place.resize(1, settings.queue(), false) && call.token.role() != Role::Admin {
+            self.0.metrics.over_share("queue");
+            return Err(overloaded("too many commands are waiting"));
+        }
+        let sender = Sender { call, service: self.clone(), place_in_queue: Cell::new(Some(place)) };
+        let mut pending = self.outlay().submit_checked(command, sender);
+        match tokio::time::timeout(settings.timeout, &mut pending).await {
             Ok(mut answers) => answers.pop().unwrap_or_else(|| Err(uncertain())),
             Err(_) if pending.withdraw() => {
                 Err(overloaded("the command's turn did not come in time"))
             }
             Err(_) => Err(uncertain()),
         }
-    }
-
-    pub(crate) fn waiting(&self) -> usize {
-        self.max_queue - self.places.available_permits()
     }
 }
 
@@ -81,7 +50,8 @@ impl Check for Sender {
         check_actions(ledger, waiting, &mut results);
         let passed = results.iter().filter(|result| result.is_ok()).count();
         if let Some((sender, _)) = waiting.first().filter(|_| passed > 0) {
-            sender.metrics.group(passed);
+            sender.service.0.metrics.group(passed);
+            ledger.share_reviews(sender.service.0.shares_reviews.load(Relaxed));
         }
         results
     }
@@ -89,14 +59,15 @@ impl Check for Sender {
 
 /// Every command was queued before this read, so a revocation that came before a request stops it.
 fn check_tokens(ledger: &mut Ledger, waiting: &[(&Sender, &Command)]) -> Vec<Result<(), Error>> {
-    let mut digests: Vec<_> = waiting.iter().map(|(sender, _)| sender.token.digest()).collect();
+    let mut digests: Vec<_> =
+        waiting.iter().map(|(sender, _)| sender.call.token.digest()).collect();
     digests.sort_unstable();
     digests.dedup();
     let tokens: BTreeMap<_, _> = match Token::check(ledger, &digests) {
         Ok(tokens) => digests.into_iter().zip(tokens).collect(),
         Err(fault) => return vec![Err(fault); waiting.len()],
     };
-    let result = |(sender, _): &(&Sender, _)| match tokens.get(&sender.token.digest()) {
+    let result = |(sender, _): &(&Sender, _)| match tokens.get(&sender.call.token.digest()) {
         Some(token) => token.as_ref().map(drop).map_err(Error::clone),
         None => Err(crate::token::unknown()),
     };
@@ -111,7 +82,7 @@ fn check_actions(
 ) {
     let (mut shows, mut unchecked) = (Vec::new(), Vec::new());
     for ((sender, command), result) in waiting.iter().zip(results) {
-        if let Some(id) = sender.token.action_to_check(command).filter(|_| result.is_ok()) {
+        if let Some(id) = sender.call.token.action_to_check(command).filter(|_| result.is_ok()) {
             shows.push(Command::show(id));
             unchecked.push((sender, command, result));
         }
@@ -122,6 +93,6 @@ fn check_actions(
     for ((sender, command, result), shown) in unchecked.into_iter().zip(ledger.execute_all(&shows))
     {
         let action = shown.and_then(Outcome::into_action);
-        *result = action.and_then(|action| sender.token.check_action(command, &action));
+        *result = action.and_then(|action| sender.call.token.check_action(command, &action));
     }
 }

@@ -7,16 +7,15 @@
 //! let home = Home::at("/var/lib/outlay")?;
 //! let server = Server::bind(&home, home.open()?, Settings::read(&home)?)?;
 //! eprintln!("listening on {}", server.url());
-//! server.run();
+//! server.run(|_service| Ok(()));
 //! # Ok::<(), outlay::Error>(())
 //! ```
-//!
-//! Other routes are added with [`Server::merge`], and reach the ledger through a [`Service`].
 
 mod access;
 mod body;
+mod call;
 mod committer;
-mod connections;
+mod health;
 mod log;
 mod metrics;
 mod openapi;
@@ -27,9 +26,9 @@ mod routes;
 mod server;
 mod service;
 mod settings;
-mod stall;
+mod shares;
+mod signals;
 mod stored;
-mod tls;
 mod token;
 mod webhooks;
 
@@ -43,12 +42,4 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// What our locks guard is whole at every step, so a panic elsewhere is no reason to stop.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn spawn(
-    name: &str,
-    work: impl FnOnce() + Send + 'static,
-) -> Result<std::thread::JoinHandle<()>, outlay::Error> {
-    let started = std::thread::Builder::new().name(name.into()).spawn(work);
-    started.map_err(|error| outlay::Error::unavailable(format!("cannot start a thread: {error}")))
 }

@@ -6,9 +6,10 @@ use outlay::types::{Keyword, Name};
 use outlay::{ActionOutcome, Verdict};
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
+use tracing_appender::non_blocking::ErrorCounter;
 
 const BUCKET_MICROS: [u64; 12] = [
     500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000, 250_000, 1_000_000, 2_500_000,
@@ -16,11 +17,12 @@ const BUCKET_MICROS: [u64; 12] = [
 ];
 
 /// No label comes from a request, so their number is bounded.
-#[derive(Default)]
 pub(crate) struct Metrics {
     counts: Mutex<Counts>,
-    pub(crate) connections: AtomicU64,
-    pub(crate) connections_refused: AtomicU64,
+    /// Each open connection holds a clone.
+    connections: Arc<()>,
+    spare_connections: AtomicU64,
+    lines_dropped: ErrorCounter,
 }
 
 #[derive(Clone, Default)]
@@ -28,6 +30,7 @@ struct Counts {
     requests: BTreeMap<(&'static str, u16), u64>,
     decisions: BTreeMap<(Verdict, Name), u64>,
     deliveries: BTreeMap<&'static str, u64>,
+    over_share: BTreeMap<&'static str, u64>,
     within: [u64; BUCKET_MICROS.len()],
     timed: u64,
     took: Duration,
@@ -36,6 +39,21 @@ struct Counts {
 }
 
 impl Metrics {
+    pub(crate) fn new(lines_dropped: ErrorCounter) -> Self {
+        let (counts, connections, spare_connections) = Default::default();
+        Self { counts, connections, spare_connections, lines_dropped }
+    }
+
+    /// Counts a connection as open for as long as what it gives lives.
+    pub(crate) fn connection(&self, is_spare: bool) -> Arc<()> {
+        self.spare_connections.fetch_add(is_spare.into(), Relaxed);
+        self.connections.clone()
+    }
+
+    pub(crate) fn over_share(&self, of: &'static str) {
+        *lock(&self.counts).over_share.entry(of).or_default() += 1;
+    }
+
     pub(crate) fn request(&self, command: Option<&'static str>, status: u16, took: Duration) {
         let mut counts = lock(&self.counts);
         *counts.requests.entry((command.unwrap_or("none"), status)).or_default() += 1;
@@ -67,7 +85,7 @@ impl Metrics {
 }
 
 /// Without an overview, the ledger's own figures are left out: unknown is not zero.
-pub(crate) fn render(shared: &Shared, overview: Option<&Overview>) -> String {
+pub(crate) fn render(shared: &Shared, is_ready: bool, overview: Option<&Overview>) -> String {
     let (mut page, metrics) = (Page::default(), &shared.metrics);
     let counts = lock(&metrics.counts).clone();
     page.family("requests_total", "counter", "HTTP requests answered.");
@@ -89,13 +107,31 @@ pub(crate) fn render(shared: &Shared, overview: Option<&Overview>) -> String {
     for (result, count) in counts.deliveries {
         page.sample("", &[("result", result)], count);
     }
+    page.family(
+        "over_share_total",
+        "counter",
+        "Requests refused because their token had its share.",
+    );
+    for (of, count) in counts.over_share {
+        page.sample("", &[("of", of)], count);
+    }
     page.counter("commit_groups_total", "Transactions that ran commands.", counts.groups);
     page.counter("commit_commands_total", "Commands in those transactions.", counts.grouped);
-    let refused = metrics.connections_refused.load(Relaxed);
-    page.counter("connections_refused_total", "Connections over the limit.", refused);
-    page.counter("log_lines_dropped_total", "Lines lost to a slow reader.", shared.log.dropped());
-    page.gauge("connections", "Open connections.", metrics.connections.load(Relaxed));
-    page.gauge("queue_length", "Commands that wait for a transaction.", shared.committer.waiting());
+    let refused = metrics.spare_connections.load(Relaxed);
+    page.counter(
+        "connections_refused_total",
+        "Connections over the limit, which get one request.",
+        refused,
+    );
+    page.counter(
+        "log_lines_dropped_total",
+        "Lines lost to a slow reader.",
+        metrics.lines_dropped.dropped_lines(),
+    );
+    page.gauge("connections", "Open connections.", Arc::strong_count(&metrics.connections) - 1);
+    page.gauge("queue_length", "Commands that wait for a transaction.", shared.queue.used());
+    page.gauge("body_bytes", "Memory that is held for large requests.", shared.memory.used());
+    page.gauge("ready", "Whether a decision can be made.", u8::from(is_ready));
     page.gauge(
         "ledger_up",
         "Whether the ledger's figures could be read.",

@@ -1,11 +1,9 @@
 //! Outcomes and errors as HTTP.
 
-use crate::Token;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use outlay::types::Name;
 use outlay::{Code, Error, Verdict};
-use std::sync::Arc;
 
 fn status_of(error: &Error) -> StatusCode {
     match error.code {
@@ -14,6 +12,7 @@ fn status_of(error: &Error) -> StatusCode {
         Code::Forbidden | Code::SelfApproval | Code::NotApprover => StatusCode::FORBIDDEN,
         Code::UnknownId => StatusCode::NOT_FOUND,
         Code::IdConflict | Code::WrongState => StatusCode::CONFLICT,
+        Code::OverShare => StatusCode::TOO_MANY_REQUESTS,
         Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
         Code::Uncertain => StatusCode::GATEWAY_TIMEOUT,
         _ => StatusCode::INTERNAL_SERVER_ERROR,
@@ -24,7 +23,6 @@ fn status_of(error: &Error) -> StatusCode {
 #[derive(Clone, Default)]
 pub(crate) struct Note {
     pub(crate) command: Option<&'static str>,
-    pub(crate) token: Option<Arc<Token>>,
     pub(crate) id: Option<Name>,
     pub(crate) verdict: Option<Verdict>,
 }
@@ -54,6 +52,7 @@ impl IntoResponse for Failure {
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
             StatusCode::SERVICE_UNAVAILABLE => Some((header::RETRY_AFTER, "1")),
+            StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "30")),
             _ => None,
         };
         response

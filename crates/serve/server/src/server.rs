@@ -1,125 +1,144 @@
 //! Starting, running and stopping.
 
-use crate::{Service, Settings, connections::Door, routes, tls, webhooks};
-use axum::Router;
+use crate::signals::{self, Signal};
+use crate::{Service, Settings, call, log, routes};
+use axum::{Router, middleware};
 use outlay::{Error, Home, Outlay};
-use serde_json::json;
+use outlay_gateway::Gateway;
+use outlay_http::listen::{self, Owner, Terms};
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tracing_appender::non_blocking::WorkerGuard;
 
 const BACKLOG: u32 = 1024;
 const MAX_WORKERS: usize = 8;
-/// For blocking work that outlives the grace, such as a last settlement.
+/// After the grace, how long calls have to tell their callers that they were cut off, and to settle.
 const LAST_WAIT: Duration = Duration::from_secs(2);
-
-type Task = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 /// A server that has its port, and answers once it [runs](Server::run).
 pub struct Server {
-    door: Door,
+    service: Service,
+    gateway: Gateway,
+    router: Router,
     listener: TcpListener,
     address: SocketAddr,
-    signals: mpsc::Receiver<()>,
-    threads: Vec<Box<dyn FnOnce() + Send>>,
-    last_tasks: Vec<Task>,
+    signals: mpsc::Receiver<Signal>,
     runtime: Runtime,
+    _log: WorkerGuard,
 }
 
 impl Server {
-    /// Takes the port, and the signals that stop it. `outlay` is `home`'s ledger, with its advisor
-    /// if it has one. Call it outside any async runtime: it makes its own.
-    pub fn bind(home: &Home, outlay: Outlay, mut settings: Settings) -> Result<Self, Error> {
-        let tls = settings.tls.as_ref().map(|(cert, key)| tls::acceptor(cert, key)).transpose()?;
+    /// Takes the port, and the signals. `outlay` is `home`'s ledger, with its advisor if it has one.
+    /// Call it outside any async runtime: it makes its own.
+    pub fn bind(home: &Home, outlay: Outlay, settings: Settings) -> Result<Self, Error> {
+        settings.log.put_in_force();
+        let (log, lines_dropped) = log::start();
+        let settings = Arc::new(settings.prepared()?);
         // One core is left to the committer.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let workers = (cores - 1).clamp(1, MAX_WORKERS);
         let runtime = Builder::new_multi_thread().worker_threads(workers).enable_all().build();
         let runtime = runtime.map_err(Error::unavailable)?;
         let (listener, address) = runtime.block_on(async { listen(&settings.listen) })?;
-        let signals = runtime.block_on(async { signals() }).map_err(Error::unavailable)?;
-        let hooks = std::mem::take(&mut settings.webhooks);
-        let service = Service::start(home, outlay, settings, runtime.handle().clone())?;
-        let mut threads = Vec::<Box<dyn FnOnce() + Send>>::new();
-        for hook in hooks {
-            let courier = webhooks::Courier::new(hook, home, service.clone())?;
-            threads.push(Box::new(|| courier.run()));
-        }
-        let door = Door { router: routes::router(&service), service, tls };
-        let mut server =
-            Self { door, listener, address, signals, threads, last_tasks: Vec::new(), runtime };
-        crate::pages::mount(&mut server, home);
-        Ok(server)
+        let signals = runtime.block_on(async { signals::catch() }).map_err(Error::unavailable)?;
+        let gateway = Gateway::new(&outlay, |message| tracing::warn!(event = "gateway", message));
+        let service =
+            Service::start(home, outlay, settings, lines_dropped, runtime.handle().clone())?;
+        let router = (routes::router(&service).merge(crate::pages::router(&service)))
+            .merge(gateway.router())
+            .layer(middleware::from_fn_with_state(service.clone(), call::attend));
+        Ok(Self { service, gateway, router, listener, address, signals, runtime, _log: log })
     }
 
+    /// The ledger and the settings behind the routes.
     pub fn service(&self) -> &Service {
-        &self.door.service
+        &self.service
     }
 
-    pub fn address(&self) -> SocketAddr {
-        self.address
+    /// The gateway for model calls, which has no providers until it is given some.
+    pub fn gateway(&self) -> &Gateway {
+        &self.gateway
     }
 
+    /// Where it listens.
     pub fn url(&self) -> String {
-        format!("{}://{}", if self.door.tls.is_some() { "https" } else { "http" }, self.address)
-    }
-
-    /// Adds routes, which must have no fallback. They share the limits on connections and heads,
-    /// the log and the graceful stop. Tokens, and limits on bodies and time, are theirs to check.
-    pub fn merge(&mut self, routes: Router) {
-        self.door.router = std::mem::take(&mut self.door.router).merge(routes);
-    }
-
-    /// Runs `work` on a thread while the server runs. It must end when [`Service::pause`] says so.
-    pub fn background(&mut self, work: impl FnOnce(Service) + Send + 'static) {
-        let service = self.service().clone();
-        self.threads.push(Box::new(|| work(service)));
-    }
-
-    /// At a stop, waits for this too, after the last connection and within the grace.
-    pub fn before_exit(&mut self, task: impl Future<Output = ()> + Send + 'static) {
-        self.last_tasks.push(Box::pin(task));
+        let scheme = if self.service.settings().tls.is_some() { "https" } else { "http" };
+        format!("{scheme}://{}", self.address)
     }
 
     /// Serves until SIGTERM, SIGINT or [`Service::stop`], and then finishes what is under way.
-    /// Gives `false` if the grace ran out first, or a second signal came.
-    pub fn run(self) -> bool {
-        let (url, service) = (self.url(), self.service().clone());
-        let Self { door, listener, address, mut signals, threads, last_tasks, runtime } = self;
-        let (log, grace) = (&service.0.log, service.0.settings.grace);
-        log.info("listening", json!({"url": url, "version": env!("CARGO_PKG_VERSION")}));
-        if !service.is_secure() && !address.ip().is_loopback() {
+    /// Gives `false` if the grace ran out first, or a second signal came. SIGHUP calls `reload`.
+    pub fn run(self, mut reload: impl FnMut(&Service) -> Result<(), Error>) -> bool {
+        tracing::info!(event = "listening", url = self.url(), version = env!("CARGO_PKG_VERSION"));
+        let Self { service, gateway, router, listener, address, mut signals, runtime, _log } = self;
+        if !service.settings().is_secure() && !address.ip().is_loopback() {
             service.warn("no-tls", "tokens cross the network in the clear: set server.tls, or put a TLS proxy in front");
         }
-        let threads: Vec<_> =
-            threads.into_iter().map(|work| runtime.spawn_blocking(work)).collect();
-        let everything = runtime.spawn(async {
-            door.serve(listener).await;
-            for task in last_tasks {
-                task.await;
-            }
-            for thread in threads {
-                let _ = thread.await;
-            }
+        runtime.spawn(service.clone().keep_up());
+        let owner = service.clone();
+        let serving = runtime.spawn(async move {
+            listen::serve(listener, router, owner.clone(), owner.stopping()).await;
+            gateway.settled().await;
+            owner.0.threads.closed().await;
         });
-        let finished = runtime.block_on(async {
-            tokio::select! {
-                _ = signals.recv() => service.stop(),
-                () = service.stopping() => {}
+        while runtime.block_on(next_signal(&service, &mut signals)) == Signal::Reload {
+            match reload(&service) {
+                Ok(()) => tracing::info!(event = "reloaded"),
+                Err(error) => tracing::error!(event = "reload-failed", message = error.message),
             }
-            log.info("stopping", json!({}));
-            tokio::select! {
-                _ = signals.recv() => false,
-                ended = tokio::time::timeout(grace, everything) => matches!(ended, Ok(Ok(()))),
-            }
-        });
+        }
+        let finished = runtime.block_on(finish(&service, serving, signals));
         runtime.shutdown_timeout(LAST_WAIT);
-        log.info("stopped", json!({"finished": finished}));
-        log.flush();
+        tracing::info!(event = "stopped", finished);
         finished
+    }
+}
+
+async fn next_signal(service: &Service, signals: &mut mpsc::Receiver<Signal>) -> Signal {
+    tokio::select! {
+        signal = signals.recv() => signal.unwrap_or(Signal::Stop),
+        () = service.stopping() => Signal::Stop,
+    }
+}
+
+/// Gives whether everything ended within the grace. Calls that did not are told so.
+async fn finish(
+    service: &Service,
+    mut serving: JoinHandle<()>,
+    mut signals: mpsc::Receiver<Signal>,
+) -> bool {
+    service.stop();
+    tracing::info!(event = "stopping");
+    let second_stop = async { while signals.recv().await == Some(Signal::Reload) {} };
+    tokio::select! {
+        ended = &mut serving => return ended.is_ok(),
+        () = second_stop => {}
+        () = tokio::time::sleep(service.settings().grace) => {}
+    }
+    service
+        .0
+        .health
+        .interrupt_everyone(Error::unavailable("the server stopped before the call had finished"));
+    drop(tokio::time::timeout(LAST_WAIT, serving).await);
+    false
+}
+
+impl Owner for Service {
+    fn terms(&self) -> Terms {
+        self.settings().terms()
+    }
+
+    fn opened(&self, is_spare: bool) -> impl Send + 'static {
+        self.0.metrics.connection(is_spare)
+    }
+
+    fn warn(&self, event: &'static str, message: &str) {
+        Self::warn(self, event, message);
     }
 }
 
@@ -146,22 +165,4 @@ fn listen(address: &str) -> Result<(TcpListener, SocketAddr), Error> {
     let none = Err(std::io::Error::other("it has no address"));
     (candidates.fold(none, |bound, address| bound.or_else(|_| bind(address))))
         .map_err(|error| Error::invalid(format!("cannot listen on {address}: {error}")))
-}
-
-fn signals() -> std::io::Result<mpsc::Receiver<()>> {
-    #[cfg(unix)]
-    let streams = {
-        use tokio::signal::unix::{SignalKind, signal};
-        [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]
-    };
-    #[cfg(windows)]
-    let streams = [tokio::signal::windows::ctrl_c()?];
-    let (sender, signals) = mpsc::channel(2);
-    for mut stream in streams {
-        let sender = sender.clone();
-        tokio::spawn(async move {
-            while stream.recv().await.is_some() && sender.send(()).await.is_ok() {}
-        });
-    }
-    Ok(signals)
 }

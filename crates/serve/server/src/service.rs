@@ -1,33 +1,48 @@
 //! The ledger as a token's holder may use it. Every route goes through here.
 
-use crate::committer::{Committer, overloaded, uncertain};
-use crate::{Settings, Token, lock, log::Log, metrics::Metrics, pool::Pool, token};
-use outlay::types::Digest;
-use outlay::{Code, Command, Error, Home, Outcome, Outlay, ledger::Ledger};
+use crate::committer::{overloaded, uncertain};
+use crate::health::{Health, has_several_agents};
+use crate::shares::{Allowances, Shares};
+use crate::{Settings, Token, call::Call, lock, metrics::Metrics, pool::Pool, token, webhooks};
+use outlay::types::{Digest, Duration};
+use outlay::{Code, Command, Error, Home, Outcome, Outlay, State, ledger::Ledger};
 use std::collections::HashMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use tokio::runtime::Handle;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::sync::{Semaphore, watch};
+use tracing_appender::non_blocking::ErrorCounter;
 
 const READERS: usize = 2;
 const MAX_ADVISED: usize = 128;
 const MAX_REMEMBERED_TOKENS: usize = 16_384;
+/// So much of a body that is not refused is free of its token's allowance, so that ordinary work
+/// never uses any.
+const FREE_BYTES: usize = 4 << 10;
+/// A refusal costs at least this much of it.
+const REFUSAL_BYTES: usize = 512;
 
-/// Checks tokens and runs commands, for the server's own routes and for merged ones. Clones are cheap.
+/// Checks tokens and runs commands, for every route. Clones are cheap.
 #[derive(Clone)]
 pub struct Service(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
-    pub(crate) settings: Settings,
-    pub(crate) log: Log,
-    pub(crate) metrics: Arc<Metrics>,
-    pub(crate) committer: Committer,
+    pub(crate) home: Home,
+    pub(crate) health: Health,
+    pub(crate) metrics: Metrics,
     /// Has its own connection, so that a long listing keeps nobody from signing in.
     pub(crate) gate: Pool,
     pub(crate) stopping: watch::Sender<bool>,
-    /// Bytes of large bodies that may be in memory at once.
-    pub(crate) memory: Arc<Semaphore>,
-    outlay: Outlay,
+    /// Each thread that the stop must wait for holds a receiver.
+    pub(crate) threads: watch::Sender<()>,
+    pub(crate) calls: Shares,
+    pub(crate) queue: Shares,
+    pub(crate) memory: Shares,
+    /// Whether several agents have tokens, so that none may fill the review queue.
+    pub(crate) shares_reviews: AtomicBool,
+    /// What a reload replaces: the settings, and the ledger's handle with its advisor.
+    configured: Mutex<(Arc<Settings>, Outlay)>,
+    journal: Allowances,
     readers: Pool,
     advised: Arc<Semaphore>,
     remembered: Mutex<HashMap<Digest, Arc<Token>>>,
@@ -38,34 +53,63 @@ impl Service {
     pub(crate) fn start(
         home: &Home,
         outlay: Outlay,
-        settings: Settings,
+        settings: Arc<Settings>,
+        lines_dropped: ErrorCounter,
         runtime: Handle,
     ) -> Result<Self, Error> {
-        let (metrics, timeout) = (Arc::new(Metrics::default()), settings.timeout);
-        Ok(Self(Arc::new(Shared {
-            log: Log::start(settings.log)?,
-            committer: Committer::new(outlay.clone(), settings.max_queue, timeout, metrics.clone()),
-            gate: Pool::open(home, 1, timeout)?,
-            readers: Pool::open(home, READERS, timeout)?,
+        let service = Self(Arc::new(Shared {
+            home: home.clone(),
+            health: Health::default(),
+            metrics: Metrics::new(lines_dropped),
+            gate: Pool::open(home, 1, settings.timeout)?,
+            readers: Pool::open(home, READERS, settings.timeout)?,
             stopping: watch::Sender::new(false),
-            memory: Arc::new(Semaphore::new(crate::body::budget(settings.max_body_bytes))),
+            threads: watch::Sender::new(()),
+            calls: Shares::default(),
+            queue: Shares::default(),
+            memory: Shares::default(),
+            shares_reviews: outlay.with_ledger(has_several_agents)?.into(),
+            journal: Allowances::default(),
             advised: Arc::new(Semaphore::new(MAX_ADVISED)),
             remembered: Mutex::default(),
-            metrics,
-            outlay,
-            settings,
+            configured: Mutex::new((settings.clone(), outlay.clone())),
             runtime,
-        })))
+        }));
+        let watcher = Arc::downgrade(&service.0);
+        outlay.after_each_transaction(move |ledger, _, _| {
+            watcher.upgrade().inspect(|shared| shared.health.note_policy(ledger));
+        });
+        service.put_in_force(settings, outlay).map(|()| service)
     }
 
-    /// The token with this secret, if the store says that it is good now.
-    pub async fn authenticate(&self, secret: &str) -> Result<Arc<Token>, Error> {
-        self.look_up(token::digest_of(secret)?).await
+    /// Goes on under other settings, and with another handle on the same ledger. After an error,
+    /// nothing has changed.
+    pub fn reconfigure(&self, settings: Settings, outlay: Outlay) -> Result<(), Error> {
+        if settings.listen != self.settings().listen {
+            return Err(Error::invalid("server.listen has changed, which needs a restart"));
+        }
+        self.put_in_force(Arc::new(settings.prepared()?), outlay)
     }
 
-    /// [`Service::authenticate`], for a thread that may block.
-    pub fn authenticate_blocking(&self, secret: &str) -> Result<Arc<Token>, Error> {
-        self.0.runtime.block_on(self.authenticate(secret))
+    fn put_in_force(&self, settings: Arc<Settings>, outlay: Outlay) -> Result<(), Error> {
+        let couriers = webhooks::couriers(self, &settings)?;
+        settings.log.put_in_force();
+        *lock(&self.0.configured) = (settings, outlay);
+        couriers.into_iter().for_each(|courier| self.background(|_| courier.run()));
+        Ok(())
+    }
+
+    pub(crate) fn settings(&self) -> Arc<Settings> {
+        lock(&self.0.configured).0.clone()
+    }
+
+    /// Runs `work` on a thread. It must end when [`Service::pause`] says so.
+    pub(crate) fn background(&self, work: impl FnOnce(Self) + Send + 'static) {
+        let (service, running) = (self.clone(), self.0.threads.subscribe());
+        self.0.runtime.spawn_blocking(move || {
+            work(service);
+            drop(running);
+        });
     }
 
     /// Checks that a token from earlier is still good.
@@ -74,7 +118,7 @@ impl Service {
     }
 
     /// Lends a connection that holds up no commit. It checks no token: that is the caller's to do.
-    pub async fn read<T: Send + 'static>(
+    pub(crate) async fn read<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Ledger) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
@@ -82,19 +126,13 @@ impl Service {
     }
 
     /// The ledger itself, with no check of any kind.
-    pub fn outlay(&self) -> &Outlay {
-        &self.0.outlay
-    }
-
-    /// Whether browsers reach the server over HTTPS, by its own TLS or through a proxy.
-    pub(crate) fn is_secure(&self) -> bool {
-        let Settings { tls, public_url, .. } = &self.0.settings;
-        tls.is_some() || public_url.as_ref().is_some_and(|url| url.starts_with("https://"))
+    pub(crate) fn outlay(&self) -> Outlay {
+        lock(&self.0.configured).1.clone()
     }
 
     /// Writes a line of the log about something that went wrong.
     pub fn warn(&self, event: &str, message: &str) {
-        self.0.log.warn(event, serde_json::json!({ "message": message }));
+        tracing::warn!(event, message);
     }
 
     /// Begins a graceful stop, as SIGTERM does.
@@ -103,12 +141,12 @@ impl Service {
     }
 
     /// Ends when a stop begins. An endless response must end with it.
-    pub async fn stopping(&self) {
+    pub(crate) async fn stopping(&self) {
         let _ = self.0.stopping.subscribe().wait_for(|&stopping| stopping).await;
     }
 
     /// Blocks for `time`. Gives `false`, at once, when a stop begins.
-    pub fn pause(&self, time: std::time::Duration) -> bool {
+    pub(crate) fn pause(&self, time: std::time::Duration) -> bool {
         self.0
             .runtime
             .block_on(async { tokio::time::timeout(time, self.stopping()).await.is_err() })
@@ -125,47 +163,69 @@ impl Service {
         }
     }
 
-    /// Runs a command that [`Token::admit`] has passed.
+    /// Runs a command that [`Token::admit`] has passed, and whose body had so many bytes.
     pub(crate) async fn run(
         &self,
-        token: &Arc<Token>,
+        call: &Arc<Call>,
         command: Command,
-        memory: Option<OwnedSemaphorePermit>,
+        bytes: usize,
     ) -> Result<Outcome, Error> {
-        let is_decision = matches!(&command, Command::Authorize(request) if !request.dry_run);
-        let answer = if is_decision && self.0.outlay.has_advisor() {
+        let (token, writes) = (&call.token, !command.is_query());
+        let is_decision = writes && matches!(command, Command::Authorize(_));
+        // What is under way can always be closed, and an operator is never held back.
+        let is_metered =
+            token.role() == crate::Role::Agent && (is_decision || (writes && bytes > FREE_BYTES));
+        let answer = if let Some(wait) = self.0.journal.wait(token.digest()).filter(|_| is_metered)
+        {
+            self.0.metrics.over_share("journal");
+            return self.confirm(token).await.and(Err(journal_share_used(wait)));
+        } else if matches!(command, Command::Apply(_))
+            || (is_decision && self.outlay().has_advisor())
+        {
             self.confirm(token).await?;
-            self.run_advised(command, memory).await
+            self.run_apart(call.clone(), command).await
         } else if is_listing(&command) {
             self.confirm(token).await?;
             self.read(|ledger| ledger.execute(command)).await
         } else {
-            self.0.committer.run(token.clone(), command, memory).await
+            self.commit(call.clone(), command).await
         };
         match &answer {
-            Ok(Outcome::Action(action)) if is_decision && !action.repeat => {
-                self.0.metrics.decision(action);
+            Ok(Outcome::Action(action)) if writes && !action.repeat => {
+                let cost = match action.state {
+                    Some(State::Refused) => bytes.max(REFUSAL_BYTES),
+                    _ => bytes.saturating_sub(FREE_BYTES),
+                };
+                if is_metered && cost > 0 {
+                    self.0.journal.charge(
+                        token.digest(),
+                        cost,
+                        self.settings().journal_bytes_an_hour,
+                    );
+                }
+                if is_decision {
+                    self.0.metrics.decision(action);
+                }
             }
+            Err(error) if error.code == Code::OverShare => self.0.metrics.over_share("reviews"),
             Err(error) if error.code == Code::Unauthenticated => self.forget(token.digest()),
             _ => {}
         }
         answer
     }
 
-    /// A model can take seconds, so it is asked on a thread of its own and nobody waits behind it.
-    async fn run_advised(
-        &self,
-        command: Command,
-        memory: Option<OwnedSemaphorePermit>,
-    ) -> Result<Outcome, Error> {
+    /// A model or a new policy can take seconds, so each gets a thread and nobody waits behind it.
+    async fn run_apart(&self, call: Arc<Call>, command: Command) -> Result<Outcome, Error> {
         let turn = (self.0.advised.clone().try_acquire_owned())
             .map_err(|_| overloaded("too many decisions are waiting for the advisor"))?;
-        let outlay = self.0.outlay.clone();
+        let (outlay, shares) =
+            (self.outlay(), self.0.shares_reviews.load(std::sync::atomic::Ordering::Relaxed));
         let asked = tokio::task::spawn_blocking(move || {
-            let _held = (turn, memory);
+            let _held = (turn, call);
+            outlay.with_ledger(|ledger| ledger.share_reviews(shares));
             outlay.execute(command)
         });
-        match tokio::time::timeout(self.0.settings.timeout, asked).await {
+        match tokio::time::timeout(self.settings().timeout, asked).await {
             Ok(Ok(answer)) => answer,
             _ => Err(uncertain()),
         }
@@ -192,6 +252,15 @@ impl std::fmt::Debug for Service {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Service").finish_non_exhaustive()
     }
+}
+
+fn journal_share_used(wait: std::time::Duration) -> Error {
+    use outlay::ledger::{Clock, SystemClock};
+    let why = "this token has written its share of the journal for now, in refused or large requests (server.journal_mb_per_hour)";
+    let mut error = Error::new(Code::OverShare, why);
+    let wait = Duration::from_micros(wait.as_micros().try_into().unwrap_or(i64::MAX));
+    error.retry_at = Some(SystemClock.now().plus(wait));
+    error
 }
 
 /// A query whose cost grows with the ledger. No agent has one.

@@ -1,9 +1,11 @@
 //! The `server` and `webhooks` sections of `outlay.yaml`.
 
-use crate::{log::Level, webhooks::Hook};
+use crate::{log::Level, shares::Size, webhooks::Hook};
 use outlay::types::{Setting, SettingError};
 use outlay::{Command, Error, Home};
+use outlay_http::listen::{Terms, TlsAcceptor, acceptor};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 const KEYS: &[&str] = &[
@@ -13,6 +15,8 @@ const KEYS: &[&str] = &[
     "max_body_bytes",
     "max_connections",
     "max_queue",
+    "max_memory_mb",
+    "journal_mb_per_hour",
     "timeout",
     "idle_timeout",
     "grace",
@@ -20,22 +24,31 @@ const KEYS: &[&str] = &[
 ];
 const LISTEN: &str = "127.0.0.1:8402";
 const MAX_TIME: Duration = Duration::from_secs(86_400);
+/// The least room that is kept beyond a limit on calls, for tokens that hold few.
+const MIN_RESERVE: usize = 16;
+/// Spare connections beyond those of that reserve, for admins, probes and callers not yet known.
+const UNRESERVED_SPARES: usize = 64;
+/// Open files that are not connections: the ledger's, the log, webhooks and so on.
+const OTHER_FILES: usize = 128;
 
 /// How a server runs.
-#[derive(Debug)]
 pub struct Settings {
     pub(crate) listen: String,
     pub(crate) public_url: Option<String>,
     /// The certificate chain and its key.
     pub(crate) tls: Option<(PathBuf, PathBuf)>,
+    /// Made from those by [`Settings::prepared`].
+    acceptor: Option<TlsAcceptor>,
     pub(crate) max_body_bytes: usize,
-    pub(crate) max_connections: usize,
-    pub(crate) max_queue: usize,
+    max_connections: usize,
+    max_queue: usize,
+    max_memory_bytes: usize,
+    pub(crate) journal_bytes_an_hour: usize,
     pub(crate) timeout: Duration,
     pub(crate) idle_timeout: Duration,
     pub(crate) grace: Duration,
     pub(crate) log: Level,
-    pub(crate) webhooks: Vec<Hook>,
+    pub(crate) webhooks: Vec<Arc<Hook>>,
 }
 
 impl Settings {
@@ -43,7 +56,15 @@ impl Settings {
     pub fn read(home: &Home) -> Result<Self, Error> {
         let document = home.settings()?;
         Self::from_root(&document.root(), home.dir())
-            .map_err(|error| Error::invalid(document.explain(&error)))
+            .map_err(|error| Error::invalid(document.explain(&error)).with_origin(error))
+    }
+
+    /// Whether [`Settings::read`] failed only because a variable that a webhook names is not set.
+    pub fn lacks_a_variable(error: &Error) -> bool {
+        error.origin().is_some_and(|fault: &SettingError| {
+            let names_a_variable = fault.path.last().is_some_and(|key| key.ends_with("_env"));
+            names_a_variable && fault.found.is_some() && !fault.at_key
+        })
     }
 
     /// Listens at `host:port`. Port 0 takes a free one.
@@ -56,6 +77,50 @@ impl Settings {
     #[must_use]
     pub fn tls(self, cert: impl Into<PathBuf>, key: impl Into<PathBuf>) -> Self {
         Self { tls: Some((cert.into(), key.into())), ..self }
+    }
+
+    /// Reads the certificate, and fits the limit on connections to the limit on open files.
+    pub(crate) fn prepared(mut self) -> Result<Self, Error> {
+        let tls = self.tls.as_ref().map(|(cert, key)| acceptor(cert, key));
+        self.acceptor = tls.transpose().map_err(Error::invalid)?;
+        let files =
+            crate::signals::raise_file_limit().and_then(|files| usize::try_from(files).ok());
+        // A model call takes a second connection, to its provider, and the reserve adds a quarter.
+        let room =
+            files.unwrap_or(usize::MAX).saturating_sub(OTHER_FILES + UNRESERVED_SPARES) / 5 * 2;
+        if room < self.max_connections {
+            self.max_connections = room.max(1);
+            let message = format!("the limit on open files leaves room for {room} connections");
+            tracing::warn!(event = "few-files", message);
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn terms(&self) -> Terms {
+        Terms {
+            max_connections: self.max_connections,
+            spare_connections: self.calls().reserve + UNRESERVED_SPARES,
+            idle_timeout: self.idle_timeout,
+            tls: self.acceptor.clone(),
+        }
+    }
+
+    pub(crate) fn calls(&self) -> Size {
+        with_reserve(self.max_connections)
+    }
+
+    pub(crate) fn queue(&self) -> Size {
+        with_reserve(self.max_queue)
+    }
+
+    pub(crate) fn memory(&self) -> Size {
+        with_reserve(self.max_memory_bytes)
+    }
+
+    /// Whether browsers reach the server over HTTPS, by its own TLS or through a proxy.
+    pub(crate) fn is_secure(&self) -> bool {
+        self.tls.is_some()
+            || self.public_url.as_ref().is_some_and(|url| url.starts_with("https://"))
     }
 
     fn from_root(root: &Setting<'_>, dir: &Path) -> Result<Self, SettingError> {
@@ -75,16 +140,31 @@ impl Settings {
             public_url: server.optional("public_url", public_url)?,
             tls: server.optional("tls", tls)?,
             max_body_bytes: number("max_body_bytes", Command::MAX_BYTES, 1 << 20)?,
-            // Under the usual limit of 1,024 open files, with room for the ledger's own.
             max_connections: number("max_connections", 1 << 20, 800)?,
             max_queue: number("max_queue", 1 << 20, 512)?,
+            max_memory_bytes: number("max_memory_mb", 1 << 20, 128)? << 20,
+            journal_bytes_an_hour: number("journal_mb_per_hour", 1 << 20, 200)? << 20,
+            acceptor: None,
             timeout: time(&server, "timeout", 30)?,
             idle_timeout: time(&server, "idle_timeout", 30)?,
             grace: time(&server, "grace", 25)?,
             log: server.optional("log", Setting::keyword)?.unwrap_or(Level::Requests),
-            webhooks: Hook::read_all(&root.section("webhooks"), dir)?,
+            webhooks: Hook::read_all(&root.section("webhooks"), dir)?
+                .into_iter()
+                .map(Arc::new)
+                .collect(),
         })
     }
+}
+
+impl std::fmt::Debug for Settings {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Settings").field("listen", &self.listen).finish_non_exhaustive()
+    }
+}
+
+fn with_reserve(limit: usize) -> Size {
+    Size { common: limit, reserve: MIN_RESERVE.max(limit / 4) }
 }
 
 pub(crate) fn time(

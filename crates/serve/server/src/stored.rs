@@ -17,7 +17,7 @@ pub(crate) fn encode(version: u32, value: &impl Serialize) -> Result<Vec<u8>, Er
 pub(crate) fn decode<T: DeserializeOwned>(what: &str, known: u32, row: &[u8]) -> Result<T, Error> {
     let damaged = |error| Error::damaged(format!("{what} cannot be read: {error}"));
     match serde_json::from_slice::<Versioned<()>>(row).map_err(damaged)?.version {
-        version if version == known => serde_json::from_slice(row).map_err(damaged),
+        version if (1..=known).contains(&version) => serde_json::from_slice(row).map_err(damaged),
         version => Err(Error::unavailable(format!(
             "{what} is stored in version {version}, and this outlay reads version {known}"
         ))),

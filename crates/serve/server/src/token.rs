@@ -1,7 +1,7 @@
 //! Bearer tokens. The ledger's side table keeps their digests, and never the secrets.
 
 use outlay::ledger::{Ledger, SideTable, store::Access};
-use outlay::types::{Digest, Domain, Duration, Keyword, KeywordError, Name, Timestamp};
+use outlay::types::{Digest, Domain, Duration, Keyword, KeywordError, Labels, Name, Timestamp};
 use outlay::{Code, Error, Request};
 use serde::{Deserialize, Serialize};
 use std::{fmt, str::FromStr};
@@ -9,7 +9,9 @@ use std::{fmt, str::FromStr};
 const DOMAIN: Domain = Domain::new("outlay/token/v1");
 const SECRET_PREFIX: &str = "outlay_";
 const ROWS: &str = "token/";
-const VERSION: u32 = 1;
+/// Version 2 adds labels. A token with none is stored as version 1, which older servers read.
+const VERSION: u32 = 2;
+const ROWS_AT_A_TIME: usize = 64;
 const ID_DIGITS: usize = 12;
 
 /// What a token may do.
@@ -64,16 +66,25 @@ pub struct NewToken {
     pub may_release: bool,
     /// `None` lasts until it is revoked.
     pub lifetime: Option<Duration>,
+    /// Added to each of its requests, which may not contradict them.
+    pub labels: Labels,
 }
 
 impl NewToken {
     pub fn new(role: Role, name: &str) -> Self {
-        Self { role, name: Name::new(name), may_release: false, lifetime: None }
+        Self {
+            role,
+            name: Name::new(name),
+            may_release: false,
+            lifetime: None,
+            labels: Labels::new(),
+        }
     }
 
     /// Stores the token, and gives its secret, which cannot be had again.
     pub fn create(self, ledger: &mut Ledger) -> Result<(String, Token), Error> {
-        let Self { role, name, may_release, lifetime } = self;
+        let Self { role, name, may_release, lifetime, labels } = self;
+        outlay::types::check_labels(&labels)?;
         Request::check_name("name", &name)?;
         if name.trim() != name.as_str() || name.contains(char::is_control) {
             return Err(Error::invalid("a name has no surrounding space or control characters"));
@@ -86,7 +97,7 @@ impl NewToken {
         let secret = format!("{SECRET_PREFIX}{}", Digest::from_bytes(random));
         let created = ledger.now();
         let expires = lifetime.map(|lifetime| created.plus(lifetime));
-        let terms = Terms { name, role, may_release, created, expires, revoked: None };
+        let terms = Terms { name, role, may_release, created, expires, revoked: None, labels };
         let token = Token { digest: digest_of(&secret)?, terms };
         ledger.side(Access::Write, |side| token.store(side))?;
         Ok((secret, token))
@@ -110,6 +121,8 @@ struct Terms {
     created: Timestamp,
     expires: Option<Timestamp>,
     revoked: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    labels: Labels,
 }
 
 impl Token {
@@ -168,6 +181,40 @@ impl Token {
         self.terms.revoked
     }
 
+    /// The labels that are added to each of its requests.
+    pub fn labels(&self) -> &Labels {
+        &self.terms.labels
+    }
+
+    /// Whether any token fits. It reads no further than the first that does.
+    pub(crate) fn any(
+        ledger: &mut Ledger,
+        mut fits: impl FnMut(&Self) -> bool,
+    ) -> Result<bool, Error> {
+        ledger.side(Access::Read, |side| {
+            let mut after = None;
+            loop {
+                let rows = side.scan(ROWS, after.as_deref(), ROWS_AT_A_TIME)?;
+                let Some((last, _)) = rows.last() else { return Ok(false) };
+                after = Some(last.clone());
+                for row in rows {
+                    if fits(&from_row(row)?) {
+                        return Ok(true);
+                    }
+                }
+            }
+        })
+    }
+
+    /// Fails if it has been revoked, or has expired by `now`.
+    pub(crate) fn check_at(&self, now: Timestamp) -> Result<(), Error> {
+        match (self.revoked(), self.expires().filter(|&expires| expires <= now)) {
+            (Some(_), _) => Err(unauthenticated("this token has been revoked")),
+            (_, Some(at)) => Err(unauthenticated(format!("this token expired at {at}"))),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn digest(&self) -> Digest {
         self.digest
     }
@@ -180,11 +227,7 @@ impl Token {
         let now = ledger.now();
         let good = |digest: Digest, row: Option<Vec<u8>>| {
             let token = Self::decode(digest, &row.ok_or_else(unknown)?)?;
-            match (token.revoked(), token.expires().filter(|&expires| expires <= now)) {
-                (Some(_), _) => Err(unauthenticated("this token has been revoked")),
-                (_, Some(at)) => Err(unauthenticated(format!("this token expired at {at}"))),
-                _ => Ok(token),
-            }
+            token.check_at(now).map(|()| token)
         };
         ledger.side(Access::Read, |side| {
             digests.iter().map(|&digest| Ok(good(digest, side.get(&key(digest))?))).collect()
@@ -192,7 +235,8 @@ impl Token {
     }
 
     fn store(&self, side: &mut SideTable<'_>) -> Result<(), Error> {
-        side.put(&key(self.digest), &crate::stored::encode(VERSION, &self.terms)?)
+        let version = if self.labels().is_empty() { 1 } else { VERSION };
+        side.put(&key(self.digest), &crate::stored::encode(version, &self.terms)?)
     }
 
     fn decode(digest: Digest, row: &[u8]) -> Result<Self, Error> {
@@ -214,13 +258,14 @@ pub(crate) fn unknown() -> Error {
     unauthenticated("this is not a token of this ledger; `outlay token create` makes one")
 }
 
+fn from_row((key, row): (String, Vec<u8>)) -> Result<Token, Error> {
+    let digest = key.trim_start_matches(ROWS).parse();
+    Token::decode(digest.map_err(|_| Error::damaged(format!("{key:?} is no token")))?, &row)
+}
+
 fn all(side: &mut SideTable<'_>) -> Result<Vec<Token>, Error> {
-    let decode = |(key, row): (String, Vec<u8>)| {
-        let digest = key.trim_start_matches(ROWS).parse();
-        Token::decode(digest.map_err(|_| Error::damaged(format!("{key:?} is no token")))?, &row)
-    };
     let rows = side.scan(ROWS, None, i32::MAX as usize)?;
-    let mut tokens = rows.into_iter().map(decode).collect::<Result<Vec<_>, _>>()?;
+    let mut tokens = rows.into_iter().map(from_row).collect::<Result<Vec<_>, _>>()?;
     tokens.sort_by_key(Token::created);
     Ok(tokens)
 }

@@ -44,7 +44,9 @@ impl Keyring {
     /// A state directory whose keys are lost is refused: its anchors and auditors know the old key.
     pub fn open_or_create(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(FILE);
-        if folder.join(MADE_MARKER).exists() && !path.try_exists().map_err(files::failed_at(&path))? {
+        if folder.join(MADE_MARKER).exists()
+            && !path.try_exists().map_err(files::failed_at(&path))?
+        {
             let advice = "the signing keys are gone: put the file back from a backup, or run \
                           `outlay key new` and give the new key to your witnesses and auditors";
             return Err(files::invalid(&path, advice));

@@ -1,10 +1,12 @@
 //! Runs each decision again, on the request, snapshot and policy that the bundle holds.
 
-use crate::{Derivation, integrity::Contents, report::Examined};
+use crate::{Derivation, report::Examined};
 use outlay_core_types::{
-    Action, Decision, Digest, Engine, Json, Name, Semantics, Snapshot, Tally, Timestamp, Verdict, attribute,
+    Action, Decision, Digest, Engine, Json, Name, Semantics, Snapshot, Tally, Timestamp, Verdict,
+    attribute,
 };
 use outlay_governor::{DISPOSITIVE, Governor, Listed};
+use outlay_ledger::Recorded;
 use outlay_ledger::entry::{Body, PolicyChange, Ruled};
 use std::collections::{BTreeMap, btree_map::Entry};
 use std::{convert::Infallible, fmt::Display, sync::Arc};
@@ -29,9 +31,13 @@ impl<'a> Deriver<'a> {
         Self { engines, governors: BTreeMap::new() }
     }
 
-    pub(crate) fn check(&mut self, contents: &Contents, out: &mut Examined) {
-        let policies = policies(contents, out);
-        let Some(first) = contents.entries.first() else { return };
+    pub(crate) fn check(
+        &mut self,
+        entries: &[Recorded],
+        policies: &Policies<'_>,
+        out: &mut Examined,
+    ) {
+        let Some(first) = entries.first() else { return };
         let Some(request) = first.body.request() else { return };
         if let Body::Import(import) = &first.body {
             let why =
@@ -39,7 +45,7 @@ impl<'a> Deriver<'a> {
             out.fall_short(Derivation::NotEvaluable, why);
         }
         let args_withheld = first.withheld.iter().any(|name| name == "args");
-        for entry in &contents.entries {
+        for entry in entries {
             let Some(ruled) = entry.body.ruling() else { continue };
             if !out.action.policies.contains(&ruled.policy) {
                 out.action.policies.push(ruled.policy);
@@ -76,7 +82,8 @@ impl<'a> Deriver<'a> {
         let governor = match self.governors.entry((change.digest, ruled.semantics, unlisted)) {
             Entry::Occupied(known) => &*known.into_mut(),
             Entry::Vacant(new) => {
-                let builder = Governor::builder().engines(self.engines).under(ruled.semantics);
+                let builder =
+                    outlay_ledger::governor_builder().engines(self.engines).under(ruled.semantics);
                 let builder = builder.as_recorded(document, &new.key().2).map_err(lacks)?;
                 new.insert(builder.load(document).map_err(|error| error.to_string()))
             }
@@ -141,26 +148,25 @@ fn follows_from_findings(recorded: &Decision, policy: Option<&Json>) -> bool {
     })
 }
 
-/// The bundle's policies, by the digests that their documents really have.
-fn policies<'a>(
-    contents: &'a Contents,
-    out: &mut Examined,
-) -> BTreeMap<Digest, (&'a PolicyChange, &'a Json)> {
-    let mut policies = BTreeMap::new();
-    for entry in &contents.policies {
+/// Policies, by the digests that their documents really have.
+pub(crate) type Policies<'a> = BTreeMap<Digest, (&'a PolicyChange, &'a Json)>;
+
+/// The policies in these entries, and the numbers of the entries that hold none.
+pub(crate) fn policies<'a>(
+    entries: impl IntoIterator<Item = &'a Recorded>,
+) -> (Policies<'a>, Vec<u64>) {
+    let (mut policies, mut others) = (BTreeMap::new(), Vec::new());
+    for entry in entries {
         match &entry.body {
             Body::Policy(change @ PolicyChange { document: Some(document), .. })
                 if Governor::digest_of(document) == change.digest =>
             {
                 policies.insert(change.digest, (change, document));
             }
-            _ => {
-                let why = format!("entry {} holds no policy that gives its digest", entry.seq);
-                out.fall_short(Derivation::Differs, why);
-            }
+            _ => others.push(entry.seq),
         }
     }
-    policies
+    (policies, others)
 }
 
 fn difference(governor: &Governor, ruled: &Ruled, inputs: &Inputs<'_>) -> Option<String> {

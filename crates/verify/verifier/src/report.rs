@@ -164,6 +164,7 @@ impl fmt::Display for Derivation {
 }
 
 /// One action's report and problems, while they are being found.
+#[derive(Clone)]
 pub(crate) struct Examined {
     pub(crate) action: ActionReport,
     pub(crate) problems: Vec<Problem>,

@@ -1,11 +1,15 @@
 //! Runs every check on every bundle in a file.
 
 use crate::{
-    ActionReport, Derivation, Problem, Report, Status, course, derive::Deriver, integrity,
-    report::Examined, upstream,
+    ActionReport, Derivation, Problem, Report, Status, course,
+    derive::{self, Deriver, Policies},
+    integrity,
+    report::Examined,
+    upstream,
 };
 use outlay_core_types::Engine;
 use outlay_evidence::{Bundle, BundleError};
+use outlay_ledger::Recorded;
 use std::{cmp::Reverse, sync::Arc};
 
 /// Verifies bundles.
@@ -38,7 +42,11 @@ impl Verifier {
             }
         };
         let mut deriver = Deriver::new(&self.engines);
-        let mut top = examine(&bundle, &mut deriver);
+        let (top, attached) = (open(&bundle), Vec::from_iter(bundle.attached().values().map(open)));
+        let all = [&top].into_iter().chain(&attached);
+        let shared: Vec<&Recorded> = all.flat_map(|(_, contents, _)| &contents.policies).collect();
+        let shared = derive::policies(shared).0;
+        let mut top = examine(&top, &shared, &mut deriver);
         let depths = upstream::link(&bundle, &mut top);
         let mut report = Report::empty();
         let mut finish = |Examined { action, problems }| {
@@ -50,14 +58,17 @@ impl Verifier {
         };
         report.action = Some(finish(top));
         report.upstream =
-            bundle.attached().values().map(|one| finish(examine(one, &mut deriver))).collect();
+            attached.iter().map(|one| finish(examine(one, &shared, &mut deriver))).collect();
         report.upstream.sort_by_key(|action| Reverse((action.depth, action.at)));
         report.problems.sort_by_key(|problem| Reverse(problem.status));
         Ok(report)
     }
 }
 
-fn examine(bundle: &Bundle, deriver: &mut Deriver<'_>) -> Examined {
+/// A bundle, the entries of it that could be read, and what has been found so far.
+type Opened<'a> = (&'a Bundle, integrity::Contents, Examined);
+
+fn open(bundle: &Bundle) -> Opened<'_> {
     let action = ActionReport {
         id: bundle.id().clone(),
         digest: bundle.digest(),
@@ -66,8 +77,29 @@ fn examine(bundle: &Bundle, deriver: &mut Deriver<'_>) -> Examined {
     };
     let mut out = Examined { action, problems: Vec::new() };
     let contents = integrity::check(bundle, &mut out);
+    (bundle, contents, out)
+}
+
+/// `shared` has the policies of the whole file. A digest names each, so it matters not who holds it.
+fn examine(
+    (bundle, contents, found): &Opened<'_>,
+    shared: &Policies<'_>,
+    deriver: &mut Deriver<'_>,
+) -> Examined {
+    let mut out = found.clone();
     course::follow(&contents.entries, &mut out);
-    deriver.check(&contents, &mut out);
+    let (own, false_entries) = derive::policies(&contents.policies);
+    for seq in false_entries {
+        out.fall_short(
+            Derivation::Differs,
+            format!("entry {seq} holds no policy that gives its digest"),
+        );
+    }
+    deriver.check(
+        &contents.entries,
+        if bundle.shares_policies() { shared } else { &own },
+        &mut out,
+    );
     upstream::check_names(bundle, &contents.entries, &mut out);
     out
 }

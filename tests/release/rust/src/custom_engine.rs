@@ -12,7 +12,7 @@ type Tested<T = ()> = Result<T, Box<dyn std::error::Error>>;
 const REFUSED: FactSpec = FactSpec::new("probing.refused", ValueKind::Integer);
 const PAID: FactSpec = FactSpec::new("probing.paid", ValueKind::Decimal);
 const PAYEE: FactSpec = FactSpec::new("probing.payee", ValueKind::Text);
-const WAITS: FactSpec = FactSpec::new("probing.waits", ValueKind::Bool);
+const PRICED: FactSpec = FactSpec::new("probing.priced", ValueKind::Bool);
 
 const POLICY: &str = "
 version: 1
@@ -31,7 +31,7 @@ impl Probing {
     fn new() -> Self {
         Self([
             Meter::new(Event::Refused, None, Per::Actor),
-            Meter::new(Event::Settled, Some(Channel::External), Per::Counterparty),
+            Meter::new(Event::Settled, None, Per::Counterparty),
         ])
     }
 }
@@ -42,7 +42,7 @@ impl Engine for Probing {
     }
 
     fn facts(&self) -> &[FactSpec] {
-        &[REFUSED, PAID, PAYEE, WAITS]
+        &[REFUSED, PAID, PAYEE, PRICED]
     }
 
     fn meters(&self) -> &[Meter] {
@@ -69,8 +69,8 @@ impl Engine for Probing {
         }
     }
 
-    fn conclude(&self, _: &Case<'_>, verdict: Verdict, out: &mut Conclusion<'_>) {
-        out.publish(WAITS, Reading::Measured(verdict.waits()));
+    fn conclude(&self, case: &Case<'_>, _: Verdict, out: &mut Conclusion<'_>) {
+        out.publish(PRICED, Reading::Measured(case.action.amount.is_some()));
     }
 }
 
@@ -117,7 +117,8 @@ fn goes_on_from(dir: &Path) -> Tested {
     let outlay = home.open()?;
     assert_eq!(outlay.settle("open", Some("0.5".parse()?))?.state, Some(State::Settled));
     assert!(outlay.execute(Command::approve("waiting", "ana"))?.into_action()?.proceed);
-    let outcome = outlay.authorize(Request::new().agent("nosy").amount("1").counterparty("acme"))?;
+    let outcome =
+        outlay.authorize(Request::new().agent("nosy").amount("1").counterparty("acme"))?;
     assert_eq!(outcome.verdict, Verdict::Escalate);
     assert_eq!(outcome.facts.decimal("probing.paid"), Some(Fixed::from_millionths(11_500_000)));
     let audit = home.audit()?;

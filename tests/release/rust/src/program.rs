@@ -110,7 +110,10 @@ impl Adapter for Courier {
         "depot".into()
     }
 
-    fn describe(&self, request: Request) -> Result<Request, Box<dyn std::error::Error + Send + Sync>> {
+    fn describe(
+        &self,
+        request: Request,
+    ) -> Result<Request, Box<dyn std::error::Error + Send + Sync>> {
         Ok(request)
     }
 
@@ -185,7 +188,13 @@ impl Store for Wrapped {
         self.0.get(table, key)
     }
 
-    fn scan(&mut self, table: Table, from: &[u8], to: &[u8], limit: usize) -> Result<Vec<Row>, Error> {
+    fn scan(
+        &mut self,
+        table: Table,
+        from: &[u8],
+        to: &[u8],
+        limit: usize,
+    ) -> Result<Vec<Row>, Error> {
         self.0.scan(table, from, to, limit)
     }
 
@@ -258,11 +267,14 @@ fn a_governor_decides_with_no_ledger() -> Tested {
     let (governor, _) = load_policy(&dir.path().join("policy.yaml"), &[])?;
     let again = outlay_governor::Governor::load(governor.document(), &[])?;
     assert_eq!(again.digest(), outlay_governor::Governor::digest_of(governor.document()));
-    assert_eq!(governor.digest().to_string(), "83712eb08f2f26ea6013bf1c8372f98f2e708d7f003c8790f19236df128e0fae");
+    assert_eq!(
+        governor.digest().to_string(),
+        "83712eb08f2f26ea6013bf1c8372f98f2e708d7f003c8790f19236df128e0fae"
+    );
 
     let (action, now) = (Action::new(&pay("a", "1")), Timestamp::from_micros(1 << 50));
-    let snapshot =
-        governor.snapshot(Standing::default(), &action, now, |_| Ok::<_, Error>(Tally::default()))?;
+    let snapshot = governor
+        .snapshot(Standing::default(), &action, now, |_| Ok::<_, Error>(Tally::default()))?;
     let decision = governor.decide(&snapshot, &action, now).into_decision();
     assert_eq!((decision.verdict, decision.rule.as_deref()), (Verdict::Approve, Some("small")));
     assert_eq!(decision.facts.decimal("risk.score"), Some(Fixed::from_millionths(200_250)));
@@ -282,7 +294,10 @@ fn engines_run_alone_on_their_parts_of_one_document() -> Tested {
     let spent = Tally { count: 12, amount: "99.75".parse()? };
 
     let budgets = run_alone(&outlay_treasury::Treasury::read(&root)?, &case, |_| spent);
-    assert_eq!((budgets.verdict(), budgets.binding.as_deref()), (Some(Verdict::Reject), Some("all")));
+    assert_eq!(
+        (budgets.verdict(), budgets.binding.as_deref()),
+        (Some(Verdict::Reject), Some("all"))
+    );
     let rules = run_alone(&outlay_policy::Policy::read(&root, &[])?, &case, |_| spent);
     assert_eq!((rules.verdict(), rules.rule.as_deref()), (Some(Verdict::Approve), Some("small")));
     Ok(())

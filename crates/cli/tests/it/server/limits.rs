@@ -68,26 +68,27 @@ fn a_peer_that_never_reads_loses_its_connection() {
 }
 
 #[test]
-fn a_connection_over_the_limit_is_told_so() {
+fn a_connection_over_the_limit_gets_one_answer_and_is_closed() {
     let sandbox = home("server: {max_connections: 2, idle_timeout: 1h}");
     let (token, server) = (token(&sandbox, "agent ann"), Running::start(&sandbox));
     let mut open = [server.connect(), server.connect()];
     for connection in &mut open {
         connection.post(&token, "status", "").reply().is(200);
     }
-    let refused = server.post(&token, "authorize", r#"{"id": "a"}"#).fails(503, "unavailable");
-    assert_eq!(header(&refused.head, "retry-after"), Some("1"));
+    let spare = server.post(&token, "status", "").is(200);
+    assert_eq!(header(&spare.head, "connection"), Some("close"));
     drop(open);
-    eventually(|| (server.post(&token, "show", r#"{"id": "a"}"#).status == 404).then_some(()));
+    eventually(|| header(&server.post(&token, "status", "").head, "connection").is_none().then_some(()));
 }
 
 #[test]
 fn a_full_queue_refuses_at_once_and_what_waited_still_runs() {
     let sandbox = home("server: {max_queue: 2, timeout: 1h}");
+    let agent = token(&sandbox, "agent ann");
     let (token, server) = (token(&sandbox, "admin root"), Running::start(&sandbox));
     let authorize = |id: &str| {
         let mut connection = server.connect();
-        connection.post(&token, "authorize", &format!(r#"{{"id": "{id}", "amount": "1"}}"#));
+        connection.post(&agent, "authorize", &format!(r#"{{"id": "{id}", "amount": "1"}}"#));
         connection
     };
     let lock = lock_ledger(&sandbox);
@@ -152,7 +153,7 @@ fn a_log_that_nobody_reads_delays_nothing() {
     let server = Running::spawn(Running::command(&sandbox).stderr(Stdio::piped()));
     let (mut connection, request) =
         (server.connect(), head("GET", &format!("/v2/{}", "x".repeat(1000)), "", ""));
-    for _ in 0..5000 {
+    for _ in 0..17_000 {
         connection.send(&request).reply().is(401);
     }
     assert!(server.metric(&token, "log_lines_dropped_total") > 0);

@@ -34,7 +34,7 @@ fn each_role_has_its_commands_and_no_others() {
     let sandbox = home("");
     let server = Running::start(&sandbox);
     let reading =
-        "show record status overview reviews holds attempts alerts agents intents journal metrics";
+        "show record status overview reviews holds attempts alerts agents intents grants journal metrics";
     for (role, granted) in [
         ("agent a", "authorize claim attempt observe show settle status".into()),
         ("agent b --may-release", "authorize claim attempt observe show settle status void".into()),
@@ -207,10 +207,10 @@ fn a_token_in_a_newer_format_is_refused_by_name() {
     let mut ledger = Home::at(sandbox.path("")).unwrap().connect().unwrap();
     let rewritten = ledger.side(Access::Write, |side| {
         let (key, _) = side.scan("token/", None, 1)?.remove(0);
-        side.put(&key, br#"{"version": 2, "grants": []}"#)
+        side.put(&key, br#"{"version": 3, "grants": []}"#)
     });
     rewritten.unwrap();
-    assert!(server.post(&token, "status", "").is(503).at("error/message").contains("version 2"));
+    assert!(server.post(&token, "status", "").is(503).at("error/message").contains("version 3"));
 }
 
 #[test]

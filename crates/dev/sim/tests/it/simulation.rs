@@ -25,6 +25,14 @@ fn every_store_agrees_with_the_model() {
         "lost commit",
         "reset_clock",
         "restart",
+        "grant",
+        "revoke_grant",
+        "observed",
+        "REJECT by policy",
+        "settlement tried again",
+        "store vanished",
+        "store went back",
+        "reader with a wrong clock",
     ];
     for what in reached {
         assert!(coverage.contains_key(what), "the simulation never reached {what:?}: {coverage:?}");

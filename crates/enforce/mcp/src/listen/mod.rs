@@ -20,7 +20,6 @@ use axum::{
     http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header},
     response::{IntoResponse, Response},
     routing::any,
-    serve::ListenerExt,
 };
 use clients::{Client, Clients};
 use outlay_core_types::Json;
@@ -58,13 +57,14 @@ pub(crate) fn serve(
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let listener = tokio::net::TcpListener::from_std(listener)?;
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         let signal = stop_signal()?;
         ready();
+        // A client's stream has no end to wait for, so a signal drops the listener.
         tokio::select! {
-            served = axum::serve(listener, router) => served,
-            () = signal => Ok(()),
+            () = outlay_http::listen::serve(listener, router, (), std::future::pending()) => {}
+            () = signal => {}
         }
+        Ok::<_, std::io::Error>(())
     });
     endpoint.clients.end_all();
     runtime.shutdown_timeout(Duration::from_secs(1));

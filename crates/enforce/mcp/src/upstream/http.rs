@@ -72,7 +72,8 @@ pub(super) fn connect(
         pair.ok_or_else(|| Error::new(format!("the header {name:?} cannot be sent")))
     };
     let headers = headers.iter().map(header).collect::<Result<_, _>>()?;
-    let config = outlay_http::config(&url).timeout_connect(Some(CONNECT_TIMEOUT));
+    let config =
+        outlay_http::config(&url, None).map_err(Error::new)?.timeout_connect(Some(CONNECT_TIMEOUT));
     let (config, state) = (config.build(), Mutex::default());
     Ok(Endpoint(Arc::new(Shared { url, headers, config, session, state })))
 }

@@ -4,7 +4,7 @@ use crate::*;
 use proptest::{prelude::*, test_runner::RngSeed};
 
 fn charge(api: Api, model: &str, usage: &str) -> Charge {
-    quote(api, model).charge(200, format!(r#"{{"usage":{usage}}}"#).as_bytes())
+    quote(api, model).bill(200, format!(r#"{{"usage":{usage}}}"#).as_bytes()).charge
 }
 
 #[test]
@@ -61,8 +61,11 @@ fn a_long_prompt_takes_the_higher_rates_for_the_whole_call() {
 fn the_tier_speed_and_region_that_were_served_set_the_price() {
     let answer =
         br#"{"service_tier":"priority","usage":{"prompt_tokens":10,"completion_tokens":10}}"#;
-    assert_eq!(quote(Api::Chat, "long").charge(200, answer), reported("0.000100"));
-    assert_eq!(quote(Api::Chat, "plain").charge(200, answer), quote(Api::Chat, "plain").unknown());
+    assert_eq!(quote(Api::Chat, "long").bill(200, answer).charge, reported("0.000100"));
+    assert_eq!(
+        quote(Api::Chat, "plain").bill(200, answer).charge,
+        quote(Api::Chat, "plain").unknown()
+    );
     let usage = r#"{"input_tokens":100,"output_tokens":0,"speed":"fast","inference_geo":"us",
         "cache_creation_input_tokens":300,"cache_creation":{"ephemeral_1h_input_tokens":100}}"#;
     assert_eq!(charge(Api::Messages, "rich", usage), reported("0.001210"));
@@ -94,9 +97,9 @@ fn usage_that_cannot_be_believed_or_priced_costs_the_whole_hold() {
 fn a_refusal_costs_nothing_but_a_proxys_time_out_may() {
     let quote = quote(Api::Chat, "m");
     for status in [307, 400, 401, 429, 500, 503, 529] {
-        assert_eq!(quote.charge(status, b"{}"), Charge::Nothing);
+        assert_eq!(quote.bill(status, b"{}").charge, Charge::Nothing);
     }
-    assert_eq!(quote.charge(504, b""), quote.unknown());
+    assert_eq!(quote.bill(504, b"").charge, quote.unknown());
 }
 
 #[test]
@@ -122,7 +125,7 @@ proptest! {
                 "input_tokens_details":{{"cached_tokens":{},"cache_write_tokens":{}}}}}}}"#,
             cap * thought / 100, bytes * cached / 100, bytes * written / 100,
         );
-        let charge = quote.charge(200, answer.as_bytes());
+        let charge = quote.bill(200, answer.as_bytes()).charge;
         prop_assert!(matches!(charge, Charge::Reported(cost) if cost <= quote.hold()), "{charge:?}");
     }
 }

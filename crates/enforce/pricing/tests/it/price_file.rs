@@ -19,7 +19,7 @@ fn cost(quote: &Quote, tier: &str, input: u64, output: u64) -> Charge {
     let answer = format!(
         r#"{{"service_tier":"{tier}","usage":{{"prompt_tokens":{input},"completion_tokens":{output}}}}}"#
     );
-    quote.charge(200, answer.as_bytes())
+    quote.bill(200, answer.as_bytes()).charge
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn meter(quote: &Quote, text: &str, piece: usize) -> (String, Charge, bool) {
     let mut seen: Vec<u8> =
         text.as_bytes().chunks(piece).flat_map(|bytes| stream.push(bytes)).collect();
     seen.extend(stream.finish());
-    (String::from_utf8_lossy(&seen).into(), stream.charge(), stream.has_ended())
+    (String::from_utf8_lossy(&seen).into(), stream.bill().charge, stream.has_ended())
 }
 
 #[test]

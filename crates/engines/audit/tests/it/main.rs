@@ -218,3 +218,20 @@ fn text_cannot_move_between_neighbouring_fields() {
         assert_ne!(plain(a, bc), plain(ab, c));
     }
 }
+
+#[test]
+fn a_check_starts_in_the_middle_and_a_closing_line_break_is_no_tampering() {
+    let (mut head, at) = (outlay_audit::Head::default(), outlay_core_types::Timestamp::EPOCH);
+    let first = head.append(at, &outlay_audit::Draft::new("note", "{}"));
+    let trusted = head;
+    let mut draft = outlay_audit::Draft::new("note", "{}\r\n");
+    draft.seal("text", "1\n", [7; 16]);
+    let second = head.append(at, &draft);
+
+    let mut check = outlay_audit::ChainCheck::after(&trusted);
+    check.push(&second);
+    assert_eq!((check.problems(), check.entries()), ([].as_slice(), 2));
+    let mut check = outlay_audit::ChainCheck::after(&trusted);
+    check.push(&first);
+    assert_eq!(check.problems()[0].kind, outlay_audit::ProblemKind::Sequence);
+}

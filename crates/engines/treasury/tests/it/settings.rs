@@ -68,7 +68,7 @@ fn a_bad_envelope_is_refused_at_its_place() {
         (r#""limit": 1, "window": "0s""#, ".window: the length must be above zero"),
         (r#""limit": 1, "window": 60"#, ".window: \"60\" is not a length of time"),
         (r#""count": 1, "window": "action""#, ".window: a count needs a stretch of time"),
-        (r#""limit": 1, "window": "day", "per": "intent""#, ".per: unknown value"),
+        (r#""limit": 1, "window": "day", "per": "intnt""#, ".per: unknown value"),
         (r#""limit": 1, "window": "day", "hrad": true"#, ".hrad: unknown key"),
         (
             r#""limit": 1, "window": "action", "earned": [{"payments": 2, "limit": 2}, {"settled": 5, "limit": 3}]"#,

@@ -17,8 +17,9 @@ impl Limits {
                 envelope.get(key).is_some() && envelope.get("unit").is_none() && !is_observed
             };
             let envelopes = |channel: &Channel| root.section("envelopes").section(channel.as_str());
-            let is_limited =
-                |channel: &Channel| envelopes(channel).items().unwrap_or_default().iter().any(limits);
+            let is_limited = |channel: &Channel| {
+                envelopes(channel).items().unwrap_or_default().iter().any(limits)
+            };
             Channel::ALL.iter().copied().filter(is_limited).collect()
         };
         Self { of_money: channels_with("limit"), of_count: channels_with("count") }
@@ -37,7 +38,8 @@ impl Limits {
             says(test.get("state"), "absent")
                 || is_zero(test.get("eq").or(test.get("lte")).unwrap_or(test))
         };
-        let is_capped = |test: &Json| ["lt", "lte", "between"].iter().any(|k| test.get(k).is_some());
+        let is_capped =
+            |test: &Json| ["lt", "lte", "between"].iter().any(|k| test.get(k).is_some());
         let is_bounded = self.of_money.contains(&channel)
             || requires(when, "amount", &is_free)
             || (self.of_count.contains(&channel) && requires(when, "amount", &is_capped));

@@ -42,7 +42,8 @@ pub(crate) fn warnings(document: &Document, lists: &[List]) -> Vec<Diagnostic> {
     }
     doubts.truncate(MAX_WARNINGS);
     let placed = document.explain_all(&Vec::from_iter(doubts.iter().map(|doubt| &doubt.at)));
-    let warnings = placed.into_iter().zip(&doubts).map(|(at, doubt)| at.into_warning(&doubt.advice));
+    let warnings =
+        placed.into_iter().zip(&doubts).map(|(at, doubt)| at.into_warning(&doubt.advice));
     let mut warnings = Vec::from_iter(warnings);
     warnings.sort_by_key(|warning| (warning.line(), warning.column()));
     warnings
@@ -57,7 +58,8 @@ pub(crate) fn about_list(list: &List, message: &str) -> SettingError {
 
 fn of_list(list: &List) -> Option<Doubt> {
     const FETCH_AGAIN: &str = "fetch it again, or take it out of `sanctions.files`";
-    let is_error = |line: &String| ERROR_WORDS.iter().any(|word| line.to_lowercase().contains(word));
+    let is_error =
+        |line: &String| ERROR_WORDS.iter().any(|word| line.to_lowercase().contains(word));
     let (message, advice) = if list.names.is_empty() {
         ("has no names, so it stops nobody", FETCH_AGAIN)
     } else if list.names.len() <= MAX_ERROR_LINES && list.names.iter().any(is_error) {

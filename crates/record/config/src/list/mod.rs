@@ -37,10 +37,15 @@ pub(crate) struct Source {
 #[derive(PartialEq)]
 enum Format {
     Plain,
-    OfacSdn { comments: Option<PathBuf> },
+    OfacSdn {
+        comments: Option<PathBuf>,
+    },
     OfacAlt,
     /// A table with a header. The cells of these columns, joined, are a name.
-    Columns { headings: Vec<String>, delimiter: u8 },
+    Columns {
+        headings: Vec<String>,
+        delimiter: u8,
+    },
 }
 
 impl Source {

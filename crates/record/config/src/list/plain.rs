@@ -22,7 +22,8 @@ pub(super) fn read(list: &mut List) -> Result<(), Diagnostic> {
             "CSV" | "TSV" => ": name a table as {path: FILE, column: NAME}, or give its `format`",
             _ => "",
         };
-        let message = format!("this is {format}, and a list is plain text, one name a line{way_out}");
+        let message =
+            format!("this is {format}, and a list is plain text, one name a line{way_out}");
         Diagnostic::new(&name, message)
     };
     let extension = path.extension().unwrap_or_default();

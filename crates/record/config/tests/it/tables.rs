@@ -46,7 +46,8 @@ fn ofac_s_people_match_in_both_orders_and_never_by_surname() {
         sdn_row(3, "'ANBAR 'ULWI, 'Isa Dara'", "-0- "),
         "\u{1a}".into(),
     ];
-    let files = [("sdn.csv", &*sdn.concat()), ("alt.csv", "1,7,\"aka\",\"ORREL, Teo\",-0- \r\n\u{1a}")];
+    let files =
+        [("sdn.csv", &*sdn.concat()), ("alt.csv", "1,7,\"aka\",\"ORREL, Teo\",-0- \r\n\u{1a}")];
     let items = "{path: sdn.csv, format: ofac-sdn}, {path: alt.csv, format: OFAC-ALT}";
     let policy = load(items, &files).unwrap();
     let people = [
@@ -61,7 +62,11 @@ fn ofac_s_people_match_in_both_orders_and_never_by_surname() {
     ];
     assert_all(&policy, Verdict::Reject, &people);
     assert_all(&policy, Verdict::Reject, &[ETH, XBT]);
-    assert_all(&policy, Verdict::Approve, &["Lark", "Vargo", "Quillon Vargo", "Orrel", "-0-", "aka"]);
+    assert_all(
+        &policy,
+        Verdict::Approve,
+        &["Lark", "Vargo", "Quillon Vargo", "Orrel", "-0-", "aka"],
+    );
     assert!(policy.warnings().is_empty());
 }
 
@@ -113,7 +118,8 @@ fn a_table_that_would_lose_names_is_refused_at_its_line() {
 
 #[test]
 fn a_part_of_a_plain_line_goes_to_a_person() {
-    let policy = load("l.txt", &[("l.txt", "QUILLON VARGO, Teodor\nLARK, Mina\nOrrel, Teo\nOrrel")]);
+    let policy =
+        load("l.txt", &[("l.txt", "QUILLON VARGO, Teodor\nLARK, Mina\nOrrel, Teo\nOrrel")]);
     let policy = policy.unwrap();
     assert_all(&policy, Verdict::Reject, &["Teodor Quillon Vargo", "Lark, Mina", "Orrel"]);
     assert_all(&policy, Verdict::Escalate, &["Lark"]);

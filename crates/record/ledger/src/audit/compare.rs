@@ -2,8 +2,10 @@
 
 use crate::scan::Cursor;
 use crate::seen::Seen;
-use crate::state::{Summary, keys, read_summary};
-use crate::store::{Access, CHUNK, CHUNK_BYTES, Row, Store, Table, after, each_chunk, end_of, transact};
+use crate::state::{Filling, Summary, decode, keys, read_summary};
+use crate::store::{
+    Access, CHUNK, CHUNK_BYTES, Row, Store, Table, after, each_chunk, end_of, transact,
+};
 use crate::{Code, Result};
 use outlay_audit::{ChainCheck, Problem, ProblemKind};
 use std::{cmp::Ordering, collections::VecDeque};
@@ -21,7 +23,11 @@ pub(super) struct Stored {
 
 impl Stored {
     /// Also copies the projections into the side table of `scratch`.
-    pub(super) fn read(store: &mut dyn Store, seen: Seen, scratch: Option<&mut dyn Store>) -> Result<Self> {
+    pub(super) fn read(
+        store: &mut dyn Store,
+        seen: Seen,
+        scratch: Option<&mut dyn Store>,
+    ) -> Result<Self> {
         let mut end = u64::MAX;
         let read = transact(store, Access::Read, |store| {
             end = store.last_entry()?.map_or(0, |(last, _)| last.saturating_add(1));
@@ -54,7 +60,8 @@ impl Stored {
     pub(super) fn compare_length(&self, chain: &mut ChainCheck) -> Result<()> {
         let (counted, entries) = (self.summary.clone()?.head.entries, chain.entries());
         if counted != entries {
-            let detail = format!("the journal has {entries} entries, and its totals count {counted}");
+            let detail =
+                format!("the journal has {entries} entries, and its totals count {counted}");
             chain.report(Problem::new(ProblemKind::Projection, None, detail));
         }
         self.continuity.clone()
@@ -80,6 +87,12 @@ fn projections(summary: Summary, scratch: &mut dyn Store, chain: &mut ChainCheck
         report(keys::SUMMARY, DIFFERS);
     }
     let (mut stored, mut rebuilt) = (Rows::of(Table::Side), Rows::of(Table::State));
+    // Counters that are being filled ahead follow from no entry yet, and nothing is decided on them.
+    if let Some(row) = scratch.get(Table::Side, keys::FILLING)? {
+        let meters = decode::<Filling>(keys::FILLING, &row)?.into_iter();
+        stored.skipped = meters.map(|(meter, _)| keys::apart(meter.id())).collect();
+        stored.skipped.push(keys::FILLING.into());
+    }
     let (mut left, mut right) = (stored.next(scratch)?, rebuilt.next(scratch)?);
     loop {
         let order = match (&left, &right) {
@@ -110,20 +123,24 @@ struct Rows {
     table: Table,
     from: Vec<u8>,
     ready: VecDeque<Row>,
+    /// Rows that begin with one of these are left out.
+    skipped: Vec<Vec<u8>>,
 }
 
 impl Rows {
     fn of(table: Table) -> Self {
-        Self { table, from: Vec::new(), ready: VecDeque::new() }
+        Self { table, from: Vec::new(), ready: VecDeque::new(), skipped: Vec::new() }
     }
 
     fn next(&mut self, store: &mut dyn Store) -> Result<Option<Row>> {
-        if self.ready.is_empty() {
+        while self.ready.is_empty() {
             let end = end_of(&[]);
-            self.ready = store.scan_within(self.table, &self.from, &end, CHUNK, CHUNK_BYTES)?.into();
-            if let Some((last, _)) = self.ready.back() {
-                self.from = after(last);
-            }
+            self.ready =
+                store.scan_within(self.table, &self.from, &end, CHUNK, CHUNK_BYTES)?.into();
+            let Some((last, _)) = self.ready.back() else { break };
+            self.from = after(last);
+            self.ready
+                .retain(|(key, _)| !self.skipped.iter().any(|prefix| key.starts_with(prefix)));
         }
         Ok(self.ready.pop_front())
     }

@@ -1,13 +1,13 @@
 //! Whether an entry is what the ledger would have written, given the entries before it.
 
 use super::Underived;
+use crate::Recorded;
 use crate::Result;
 use crate::entry::{Body, PolicyChange, Ruled};
 use crate::plan::Planner;
 use crate::policies::{Policies, Unloadable};
 use crate::recorded::clear_details;
-use crate::state::{ActivePolicy, Books};
-use crate::{Recorded, State};
+use crate::state::{ActivePolicy, Books, Step};
 use outlay_core_types::{Json, Name, Semantics};
 use outlay_governor::Governor;
 
@@ -29,10 +29,7 @@ pub(super) fn check(
     let command = match &entry.body {
         Body::Policy(change) => return Ok(check_policy(policies, change, books.semantics()?)),
         Body::Expire(about) => {
-            let action = books.action(&about.id)?;
-            let due =
-                action.record.state == State::Pending && action.state(entry.at) == State::Expired;
-            return Ok(if due {
+            return Ok(if books.action(&about.id)?.can(Step::Expire, entry.at) {
                 Checked::Same
             } else {
                 Checked::Differs("the action was not due to expire".into())
@@ -47,8 +44,7 @@ pub(super) fn check(
     let active = books.active_policy()?.unwrap_or_default();
     let args_withheld = |entry: &Recorded| entry.withheld.iter().any(|name| name == "args");
     if args_withheld(entry) {
-        *counters_in_doubt |=
-            active.meters.iter().any(|(_, meter)| meter.reads_arguments());
+        *counters_in_doubt |= active.meters.iter().any(|(_, meter)| meter.reads_arguments());
     }
     if matches!(entry.body, Body::Grant(_)) && entry.withheld.iter().any(|name| name == "buckets") {
         *counters_in_doubt = true;
@@ -85,7 +81,8 @@ pub(super) fn check(
             return Ok(Checked::Unable(Underived::RequestWithheld));
         }
     }
-    let decides = entry.body.ruling().is_some() || matches!(entry.body, Body::Claim(_) | Body::Grant(_));
+    let decides =
+        entry.body.ruling().is_some() || matches!(entry.body, Body::Claim(_) | Body::Grant(_));
     if decides && !same_engines {
         return Ok(Checked::Unable(Underived::EngineMissing));
     }

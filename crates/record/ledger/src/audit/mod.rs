@@ -95,7 +95,9 @@ impl Ledger {
         let stored = Stored::read(&mut *self.store, self.seen, Some(scratch));
         let result = stored.and_then(|stored| {
             let mut cursor = stored.cursor();
-            while let Some(lines) = cursor.next_lines(|from| scan::page(&mut *self.store, from, CHUNK))? {
+            while let Some(lines) =
+                cursor.next_lines(|from| scan::page(&mut *self.store, from, CHUNK))?
+            {
                 transact(scratch, Access::Write, |scratch| {
                     let mut books = Books::resume(scratch, Some(&mut *self.store), &mut cache);
                     replay.steps(&mut books, &lines, false, visit)
@@ -115,8 +117,7 @@ impl Ledger {
             let mut next = read();
             while let Some(lines) = next? {
                 let examined;
-                (next, examined) =
-                    parallel::beside(&mut read, &lines, |line| examine(line));
+                (next, examined) = parallel::beside(&mut read, &lines, |line| examine(line));
                 for examination in examined {
                     replay.link(examination)?.inspect(|entry| visit(entry));
                 }
@@ -151,7 +152,8 @@ impl Ledger {
                 }
             }
             let head = books.summary.head;
-            let (entries, counted) = (head.entries, before.head.entries.max(self.seen.length(store)));
+            let (entries, counted) =
+                (head.entries, before.head.entries.max(self.seen.length(store)));
             if shorter == Shorter::Refuse {
                 if entries < counted {
                     return Err(Error::damaged(format!(

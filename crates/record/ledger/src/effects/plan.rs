@@ -7,7 +7,7 @@ use super::{
 use crate::command::{Page, Settle};
 use crate::plan::Planner;
 use crate::respond;
-use crate::state::{Tracked, keys};
+use crate::state::{Step, Tracked, keys};
 use crate::{Code, Error, Result};
 use crate::{Command, State};
 use outlay_core_types::{Amount, Constraints, Name, Request};
@@ -33,10 +33,7 @@ impl Planner<'_, '_> {
                 format!("the attempt id {attempt:?} has been used, for {user:?}"),
             ));
         }
-        if action.state(self.now) != State::Held
-            || action.record.claimed
-            || action.record.attempt.is_some()
-        {
+        if !action.can(Step::Attempt, self.now) {
             return Err(Error::wrong_state(format!(
                 "{:?} is not held, or has been claimed already",
                 action.id
@@ -93,7 +90,8 @@ impl Planner<'_, '_> {
     /// `None` when it tells nothing new. An adapter's own report is always kept.
     pub(crate) fn observe(&mut self, observe: &Observe) -> Result<Option<Observed>> {
         let action = self.books.action(&observe.id)?;
-        let attempt = action.record.attempt.as_deref().filter(|attempt| attempt.refusal.is_none());
+        let attempt =
+            action.record.attempt.as_deref().filter(|_| action.can(Step::Observe, self.now));
         let attempt = attempt
             .ok_or_else(|| Error::wrong_state(format!("{:?} was never dispatched", action.id)))?;
         let Observe { id, source, by, observation, .. } = observe.clone();

@@ -1,37 +1,51 @@
 //! What attempts and observations do to the state.
 
-use super::{Attempt, Attempted, EffectState, Observed};
+use super::{Attempt, EffectState};
+use crate::Result;
+use crate::entry::Body;
 use crate::state::{Books, Tracked, keys};
-use crate::{Error, Result};
-use outlay_core_types::{Action, Digest, Domain, Duration, Name, Timestamp};
+use outlay_core_types::{Action, Change, Digest, Domain, Duration, Name, Timestamp};
 
 /// The window of the `rate_limit` constraint.
 const MINUTE: Duration = Duration::from_seconds(60);
 
 impl Books<'_> {
-    pub(crate) fn begin_attempt(
+    /// Brings the indexes in line with an entry by which the action has just moved on.
+    pub(crate) fn index_effect(
         &mut self,
-        action: &mut Tracked,
-        entry: &Attempted,
+        action: &Tracked,
+        body: &Body,
         at: Timestamp,
     ) -> Result<()> {
-        let attempt = Attempt::begun(entry, at);
-        self.put(keys::named(keys::ATTEMPT_IDS, &attempt.id), &action.id);
-        if attempt.open {
-            let pace = pace_key(action.action());
-            let begun = self.get::<u64>(&pace)?.unwrap_or_default();
-            self.put(keys::numbered(&pace, begun), &at.micros());
-            self.put(pace, &begun.saturating_add(1));
+        match (body, action.record.attempt.as_deref()) {
+            (Body::Attempt(_), Some(attempt)) => {
+                self.put(keys::named(keys::ATTEMPT_IDS, &attempt.id), &action.id);
+                if attempt.open {
+                    self.count_pace(action.action(), at)?;
+                }
+                self.index_attempt(action, attempt)
+            }
+            (Body::Observe(_), Some(attempt)) => self.index_attempt(action, attempt),
+            (Body::Claim(_), _) if self.is_paced_claim(action)? => {
+                self.count_pace(action.action(), at)
+            }
+            _ => Ok(()),
         }
-        self.index_attempt(action, attempt)
     }
 
-    pub(crate) fn observe_attempt(&mut self, action: &mut Tracked, entry: &Observed) -> Result<()> {
-        let attempt = action.record.attempt.take();
-        let mut attempt =
-            attempt.ok_or_else(|| Error::damaged(format!("{:?} has no attempt", action.id)))?;
-        attempt.observe(entry);
-        self.index_attempt(action, *attempt)
+    /// Whether a claim is held to `rate_limit` itself. One that follows an attempt is not, since
+    /// the attempt was.
+    pub(crate) fn is_paced_claim(&mut self, action: &Tracked) -> Result<bool> {
+        let has_rate = action.record.attempt.is_none() && action.constraints().rate_limit.is_some();
+        Ok(has_rate && self.semantics()?.has(Change::ClaimsArePaced))
+    }
+
+    fn count_pace(&mut self, action: &Action, at: Timestamp) -> Result<()> {
+        let pace = pace_key(action);
+        let begun = self.get::<u64>(&pace)?.unwrap_or_default();
+        self.put(keys::numbered(&pace, begun), &at.micros());
+        self.put(pace, &begun.saturating_add(1));
+        Ok(())
     }
 
     /// The action that has made, or may have made, the effect with this intent key.
@@ -55,7 +69,7 @@ impl Books<'_> {
         Ok(at.filter(|at| *at <= now).map(|at| at.plus(MINUTE)).filter(|until| *until > now))
     }
 
-    fn index_attempt(&mut self, action: &mut Tracked, attempt: Attempt) -> Result<()> {
+    fn index_attempt(&mut self, action: &Tracked, attempt: &Attempt) -> Result<()> {
         let open = keys::numbered(keys::OPEN_ATTEMPTS, action.seq());
         if attempt.open {
             self.put(open, &action.id)
@@ -69,7 +83,6 @@ impl Books<'_> {
                 _ => {}
             }
         }
-        action.record.attempt = Some(Box::new(attempt));
         Ok(())
     }
 }

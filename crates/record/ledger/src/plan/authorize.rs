@@ -4,7 +4,7 @@ use super::Planner;
 use crate::State;
 use crate::command::{Advised, Import};
 use crate::entry::{About, Authorized, Body, Imported};
-use crate::state::Tracked;
+use crate::state::{Step, Tracked};
 use crate::{Code, Error, Result};
 use outlay_core_types::{Action, Agent, Finding, Labels, Name, Request, check_labels, control};
 
@@ -71,20 +71,24 @@ impl Planner<'_, '_> {
     /// Adds the labels that are fixed on the agent or its ancestors. One that the request
     /// contradicts stays as it was sent, for the identity engine to refuse.
     pub(crate) fn add_fixed_labels(&mut self, request: &mut Request) -> Result<()> {
-        let lineage = self.books.lineage(request.agent.as_deref().unwrap_or(Action::DEFAULT_AGENT))?;
+        let lineage =
+            self.books.lineage(request.agent.as_deref().unwrap_or(Action::DEFAULT_AGENT))?;
         add_labels_of(&lineage, &mut request.labels);
         Ok(check_labels(&request.labels)?)
     }
 
     pub(super) fn claim(&mut self, id: &Name) -> Result<Option<Body>> {
         let action = self.books.action(id)?;
-        if action.state(self.now) != State::Held {
-            return Err(self.cannot("claim", &action));
+        if !action.can(Step::Claim, self.now) {
+            return Err(match action.state(self.now) {
+                State::Held => {
+                    Error::wrong_state(format!("cannot claim {id:?}: it has been claimed already"))
+                }
+                _ => self.cannot("claim", &action),
+            });
         }
-        if action.record.claimed {
-            return Err(Error::wrong_state(format!(
-                "cannot claim {id:?}: it has been claimed already"
-            )));
+        if self.books.is_paced_claim(&action)? {
+            self.check_rate(&action)?;
         }
         match self.objection(&action)? {
             Some(why) => Err(Error::wrong_state(format!("cannot claim {id:?}: {why}"))),

@@ -7,8 +7,6 @@ mod money;
 mod registry;
 mod review;
 
-pub(crate) use review::has_approved;
-
 use crate::command::{Command, read_amount};
 use crate::entry::{Body, ClockReset, Explained, Ruled};
 use crate::state::{Books, Tracked};
@@ -109,7 +107,10 @@ impl Planner<'_, '_> {
         standing: Standing,
         advice: Option<Advice>,
     ) -> Result<Ruled> {
-        let (governor, now) = (self.governor()?, self.now);
+        let (mut governor, now) = (self.governor()?, self.now);
+        if let Some(excerpts) = self.books.excerpts.clone() {
+            governor = excerpts.governor_for(self.books, action, &standing)?;
+        }
         let tally =
             |need: &outlay_core_types::Need| self.books.tally(need.meter, &need.bucket, need.since);
         let mut snapshot = governor.snapshot(standing, action, now, tally)?;

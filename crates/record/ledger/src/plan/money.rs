@@ -4,7 +4,7 @@ use super::{Planner, read_amount};
 use crate::State;
 use crate::command::{Refund, Settle};
 use crate::entry::{About, Body, Refunded, Settled};
-use crate::state::keys;
+use crate::state::{Step, keys};
 use crate::{Error, Result};
 use outlay_core_types::{Amount, Event, Name, Request, check_quantities};
 
@@ -16,10 +16,7 @@ impl Planner<'_, '_> {
         let amount = amount.or(action.action().amount);
         let settled = action.record.settled.unwrap_or_default();
         match action.state(self.now) {
-            // An effect that turns up after its hold was freed is spend all the same.
-            state @ (State::Held | State::Voided)
-                if state == State::Held || action.took_effect() =>
-            {
+            _ if action.can(Step::Settle, self.now) => {
                 let mut settled = Settled {
                     alerts: Vec::new(),
                     amount,
@@ -52,7 +49,7 @@ impl Planner<'_, '_> {
     pub(super) fn void(&mut self, id: &Name) -> Result<Option<Body>> {
         let action = self.books.action(id)?;
         match action.state(self.now) {
-            State::Held | State::Pending => Ok(Some(Body::Void(About { id: action.id }))),
+            _ if action.can(Step::Void, self.now) => Ok(Some(Body::Void(About { id: action.id }))),
             State::Voided => Ok(None),
             _ => Err(self.cannot("void", &action)),
         }
@@ -62,7 +59,9 @@ impl Planner<'_, '_> {
         let action = self.books.action(id)?;
         match action.state(self.now) {
             State::Settled if action.time_of(Event::Disputed).is_some() => Ok(None),
-            State::Settled => Ok(Some(Body::Dispute(About { id: action.id }))),
+            _ if action.can(Step::Amend, self.now) => {
+                Ok(Some(Body::Dispute(About { id: action.id })))
+            }
             _ => Err(self.cannot("dispute", &action)),
         }
     }
@@ -71,7 +70,7 @@ impl Planner<'_, '_> {
         let amount =
             read_amount("amount", refund.amount.as_deref(), refund.amount_atomic.as_ref())?;
         let action = self.books.action(&refund.id)?;
-        if action.state(self.now) != State::Settled {
+        if !action.can(Step::Amend, self.now) {
             return Err(self.cannot("refund", &action));
         }
         if let Some(key) = &refund.key {

@@ -4,9 +4,9 @@ use super::Planner;
 use crate::State;
 use crate::command::Answer;
 use crate::entry::{Approval, Approved, Body, Denied, Ruled};
-use crate::state::Tracked;
+use crate::state::{Step, Tracked};
 use crate::{Code, Error, Result};
-use outlay_core_types::{Decision, Finding, Name, Request, Review, Semantics, Verdict};
+use outlay_core_types::{Decision, Finding, Name, Request, Semantics, Verdict};
 
 impl Planner<'_, '_> {
     /// Decides again on today's state, and lifts only the findings that the approver was shown.
@@ -14,20 +14,8 @@ impl Planner<'_, '_> {
         let action = self.awaiting("approve", answer)?;
         self.refuse_self_approval(&action, &answer.by)?;
         let ruling = self.decide_again(&action)?;
-        let review = ruling.decision.review.as_ref().or(action.review());
-        if let Some(review) =
-            review.filter(|review| !review.admits_under(&answer.by, ruling.semantics))
-        {
-            let people: Vec<&str> = review.approvers.iter().flatten().map(Name::as_str).collect();
-            let message =
-                format!("{:?} may not approve {:?}; these may: {people:?}", answer.by, action.id);
-            return Err(Error::new(Code::NotApprover, message));
-        }
-        let again = has_approved(&action.record.approvals, &answer.by, ruling.semantics);
-        let mut approvals = action.record.approvals.clone();
-        approvals.extend((!again).then(|| answer.by.clone()));
-
-        let result = Approval::of(&ruling, &action.shown().decision, review, &approvals);
+        let result = action.approval_by(&answer.by, &ruling)?;
+        let again = action.approvals_with(&answer.by, ruling.semantics) == action.record.approvals;
         if again && result == Approval::Counted {
             return Ok(None);
         }
@@ -58,7 +46,7 @@ impl Planner<'_, '_> {
     fn awaiting(&mut self, verb: &str, answer: &Answer) -> Result<Tracked> {
         Request::check_name("by", &answer.by)?;
         let action = self.books.action(&answer.id)?;
-        if action.state(self.now) != State::Pending {
+        if !action.can(Step::Answer, self.now) {
             return Err(self.cannot(verb, &action));
         }
         if answer.seen.is_some_and(|seen| seen != action.seen()) {
@@ -92,26 +80,37 @@ impl Planner<'_, '_> {
     }
 }
 
-impl Approval {
-    /// What an approval comes to, given the decision on today's state, the one that people were
-    /// shown, and the different people who have approved, this one included.
-    pub fn of(today: &Ruled, shown: &Decision, review: Option<&Review>, people: &[Name]) -> Self {
-        if today.decision.verdict == Verdict::Reject {
-            Self::Refused
-        } else if has_unseen_finding(&today.decision, shown) {
-            Self::NewFinding
-        } else if review.is_some_and(|review| review.is_met_under(people, today.semantics)) {
-            Self::Held
-        } else {
-            Self::Counted
+impl Tracked {
+    /// What this person's approval comes to, given the decision on today's state.
+    pub(crate) fn approval_by(&self, person: &Name, today: &Ruled) -> Result<Approval> {
+        let review = today.decision.review.as_ref().or(self.review());
+        if let Some(review) = review.filter(|review| !review.admits_under(person, today.semantics))
+        {
+            let people: Vec<&str> = review.approvers.iter().flatten().map(Name::as_str).collect();
+            let message =
+                format!("{person:?} may not approve {:?}; these may: {people:?}", self.id);
+            return Err(Error::new(Code::NotApprover, message));
         }
+        let people = self.approvals_with(person, today.semantics);
+        Ok(if today.decision.verdict == Verdict::Reject {
+            Approval::Refused
+        } else if has_unseen_finding(&today.decision, &self.shown().decision) {
+            Approval::NewFinding
+        } else if review.is_some_and(|review| review.is_met_under(&people, today.semantics)) {
+            Approval::Held
+        } else {
+            Approval::Counted
+        })
     }
-}
 
-/// One person is one vote, in whatever letter case.
-pub(crate) fn has_approved(approvals: &[Name], person: &str, semantics: Semantics) -> bool {
-    let person = semantics.fold(person);
-    approvals.iter().any(|name| semantics.fold(name) == person)
+    /// Who has approved once this person has. One person is one vote, in whatever letter case.
+    pub(crate) fn approvals_with(&self, person: &Name, semantics: Semantics) -> Vec<Name> {
+        let mut people = self.record.approvals.clone();
+        if !people.iter().any(|name| semantics.fold(name) == semantics.fold(person)) {
+            people.push(person.clone());
+        }
+        people
+    }
 }
 
 fn has_unseen_finding(today: &Decision, shown: &Decision) -> bool {

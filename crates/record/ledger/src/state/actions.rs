@@ -1,11 +1,13 @@
 //! An action's record, and the indexes and counters that follow from it.
 
+use super::counters::APART;
 use super::{Books, decode, keys};
 use crate::entry::{Body, Ruled, Settled};
 use crate::{Code, Error, Result};
 use crate::{Recorded, State};
 use outlay_core_types::{
-    Action, Agent, Amount, Case, Digest, Domain, Duration, Event, Meter, Name, Per, Quantities, Request, Review, Tally, Timestamp, is_default,
+    Action, Agent, Amount, Case, Digest, Domain, Duration, Event, Meter, Name, Per, Quantities,
+    Request, Review, Tally, Timestamp, is_default,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -57,13 +59,8 @@ pub(super) struct Mark {
 impl Mark {
     /// Whether the meter counts this kind of event.
     pub(super) fn is_for(&self, meter: &Meter) -> bool {
-        self.event == marked_as(meter.event())
+        self.event == meter.event().counted_at()
     }
-}
-
-/// The mark at which a meter's event is counted.
-fn marked_as(event: Event) -> Event {
-    if event == Event::Unvoided { Event::Allowed } else { event }
 }
 
 impl From<(Event, i64, u64)> for Mark {
@@ -242,17 +239,13 @@ impl Tracked {
             None => (self.asked(), self.net()),
             Some(name) => {
                 let asked = self.action().quantities.get(name);
-                let total = |quantity: Option<&u64>| Amount::total(quantity.map_or(0, |&n| n.into()));
+                let total =
+                    |quantity: Option<&u64>| Amount::total(quantity.map_or(0, |&n| n.into()));
                 (total(asked), total(self.record.quantities.get(name).or(asked)))
             }
         };
-        let in_event = match (meter.event(), self.record.state) {
-            (Event::Unvoided, State::Voided) => return Tally::default(),
-            (Event::Allowed, State::Voided) => Amount::ZERO,
-            (_, State::Settled) => settled,
-            _ => asked,
-        };
-        Tally { count: 1, amount: meter.weigh(in_event, asked) }
+        let state = self.record.state;
+        meter.weight(asked, (state == State::Settled).then_some(settled), state == State::Voided)
     }
 
     /// The buckets of a meter that it counts in.
@@ -321,9 +314,13 @@ impl Books<'_> {
     /// Stores an action's new state, and brings the counters, the holds and the queue in line with it.
     pub(super) fn save(&mut self, before: Option<&Tracked>, after: &Tracked) -> Result<()> {
         let policy = self.active_policy()?.unwrap_or_default();
+        let filling = if before.is_some() { self.filling()? } else { Vec::new() };
         for &mark in &after.record.marks {
             let counted = before.filter(|before| before.time_of(mark.event).is_some());
             self.count(&policy.meters, mark, counted, after)?;
+            for (meter, _) in filling.iter().filter(|(_, next)| mark.seq < *next) {
+                self.count(&[(APART, meter.clone())], mark, counted, after)?;
+            }
         }
         let was_held = before.is_some_and(|before| before.record.state == State::Held);
         if was_held != (after.record.state == State::Held) {

@@ -12,6 +12,8 @@ use std::sync::Arc;
 
 /// A kind of row is dropped from memory, all at once, when there are more of it than this.
 const MAX_ROWS: usize = 16_384;
+/// Beyond this many, too few of the rows that were used will be used again.
+const MAX_USED_KEYS: usize = 512;
 const MAX_OPENINGS_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
@@ -29,11 +31,21 @@ pub(crate) struct Cache {
     pub(super) no_expiry_before: Timestamp,
     /// An audit checks and reports entries itself, and must read on past a bad one.
     pub(super) trusts_entries: bool,
+    /// The keys of the rows that were used before another process wrote.
+    pub(super) used_before: Vec<Vec<u8>>,
 }
 
 impl Cache {
     pub(crate) fn for_replay() -> Self {
         Self { trusts_entries: true, ..Self::default() }
+    }
+
+    /// An empty cache, which knows the rows that this one was asked for. Counters are left out,
+    /// since the next commands say which they need.
+    pub(super) fn emptied(&self) -> Self {
+        let used = self.rows.used().chain(self.pages.used());
+        let used = used.filter(|key| !key.starts_with(super::keys::ACTIONS)).take(MAX_USED_KEYS);
+        Self { used_before: used.cloned().collect(), ..Self::default() }
     }
 
     /// The end of the journal, as of the last flush.
@@ -108,6 +120,7 @@ pub(super) struct Rows<T> {
 struct Slot<T> {
     value: Option<T>,
     changed: bool,
+    was_read: bool,
 }
 
 impl<T: Codec> Rows<T> {
@@ -118,7 +131,7 @@ impl<T: Codec> Rows<T> {
     /// Remembers what the store has.
     pub(super) fn fill(&mut self, key: Vec<u8>, value: Option<T>) {
         self.index.insert(key, self.slots.len());
-        self.slots.push(Slot { value, changed: false });
+        self.slots.push(Slot { value, changed: false, was_read: false });
     }
 
     pub(super) fn get(&mut self, store: &mut dyn Store, key: &[u8]) -> Result<Option<&T>> {
@@ -143,14 +156,24 @@ impl<T: Codec> Rows<T> {
     }
 
     fn load(&mut self, store: &mut dyn Store, key: &[u8]) -> Result<usize> {
-        if let Some(&position) = self.index.get(key) {
-            return Ok(position);
+        let position = match self.index.get(key) {
+            Some(&position) => position,
+            None => {
+                let stored = store.get(Table::State, key)?;
+                let value = stored.map(|bytes| T::decode(bytes).ok_or_else(|| unreadable(key)));
+                self.fill(key.into(), value.transpose()?);
+                self.slots.len() - 1
+            }
+        };
+        if let Some(slot) = self.slots.get_mut(position) {
+            slot.was_read = true;
         }
-        let value = store
-            .get(Table::State, key)?
-            .map(|bytes| T::decode(bytes).ok_or_else(|| unreadable(key)));
-        self.fill(key.into(), value.transpose()?);
-        Ok(self.slots.len() - 1)
+        Ok(position)
+    }
+
+    fn used(&self) -> impl Iterator<Item = &Vec<u8>> {
+        let was_read = |position: usize| self.slots.get(position).is_some_and(|slot| slot.was_read);
+        self.index.iter().filter(move |&(_, &position)| was_read(position)).map(|(key, _)| key)
     }
 
     fn touch(&mut self, key: &[u8], position: usize) -> Option<&mut Option<T>> {

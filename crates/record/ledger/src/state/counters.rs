@@ -45,7 +45,7 @@ impl Default for ActivePolicy {
 /// from version 1 of the semantics, are numbered.
 pub(super) type Kept = (u32, Meter);
 
-const APART: u32 = 0;
+pub(super) const APART: u32 = 0;
 
 impl Books<'_> {
     /// The version of the semantics that the last policy entry put in force.
@@ -74,7 +74,8 @@ impl Books<'_> {
             return Ok(Tally::default());
         };
         let numbering = numbering(kept.0, key, &mut self.summary.pages);
-        series.since(since, &mut Pages { store: self.store, rows: &mut self.cache.pages, numbering })
+        series
+            .since(since, &mut Pages { store: self.store, rows: &mut self.cache.pages, numbering })
     }
 
     /// Visits every bucket of a meter that has events from `since` on. A sealed bucket is given as
@@ -122,7 +123,8 @@ impl Books<'_> {
             if action.request().provisional {
                 self.index_provisional_hold(meter, mark, action);
             }
-            let (from, to) = (before.map(|before| before.weight_in(meter)), action.weight_in(meter));
+            let (from, to) =
+                (before.map(|before| before.weight_in(meter)), action.weight_in(meter));
             if from == Some(to) {
                 continue;
             }
@@ -177,17 +179,17 @@ impl Books<'_> {
         let policy = ActivePolicy { digest, source, engines, meters, meters_made, semantics };
         self.put(keys::ACTIVE_POLICY.into(), &policy);
         self.cache.policy = Some(Arc::new(policy));
-        self.fill(&new)
+        self.finish_filling(&new)
     }
 
     /// Counts everything afresh, after the times of actions have changed.
     pub(super) fn recount(&mut self) -> Result<()> {
         let policy = self.active_policy()?.unwrap_or_default();
         policy.meters.iter().try_for_each(|kept| self.drop_meter(kept))?;
-        self.fill(&policy.meters)
+        self.finish_filling(&policy.meters)
     }
 
-    fn drop_meter(&mut self, kept @ (number, meter): &Kept) -> Result<()> {
+    pub(super) fn drop_meter(&mut self, kept @ (number, meter): &Kept) -> Result<()> {
         if *number != APART {
             let prefix = series_prefix(kept);
             self.each_row(&prefix, |books, (key, _)| {
@@ -212,14 +214,18 @@ impl Books<'_> {
 }
 
 impl ActivePolicy {
-    fn kept(&self, id: MeterId) -> Result<&Kept> {
+    pub(super) fn kept(&self, id: MeterId) -> Result<&Kept> {
         let kept = self.meters.iter().find(|(_, meter)| meter.id() == id);
         kept.ok_or_else(|| Error::invalid("an engine asked for a counter that it did not declare"))
     }
 }
 
 /// Spells the key of a bucket's series in `key`.
-fn series_key<'a>(key: &'a mut Vec<u8>, (number, meter): &Kept, bucket: &str) -> &'a [u8] {
+pub(super) fn series_key<'a>(
+    key: &'a mut Vec<u8>,
+    (number, meter): &Kept,
+    bucket: &str,
+) -> &'a [u8] {
     if *number != APART {
         return keys::series(key, meter.per(), bucket, *number);
     }
@@ -239,7 +245,9 @@ fn series_prefix((number, meter): &Kept) -> Vec<u8> {
 fn bucket_of<'a>((number, _): &Kept, prefix: &[u8], key: &'a [u8]) -> Option<&'a [u8]> {
     match *number {
         APART => key.strip_prefix(prefix),
-        _ => keys::split_series(prefix, key).filter(|(_, of)| of == number).map(|(bucket, _)| bucket),
+        _ => {
+            keys::split_series(prefix, key).filter(|(_, of)| of == number).map(|(bucket, _)| bucket)
+        }
     }
 }
 

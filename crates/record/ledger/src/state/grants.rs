@@ -48,7 +48,8 @@ impl Books<'_> {
         for reading in readings {
             // This row is always in the cache, so an envelope with no grant costs no look-up.
             if self.get::<bool>(&keys::granted_envelope(channel, &reading.name))?.is_some() {
-                let key = keys::bucket(keys::BUCKET_GRANTS, channel, &reading.name, &reading.bucket);
+                let key =
+                    keys::bucket(keys::BUCKET_GRANTS, channel, &reading.name, &reading.bucket);
                 let live = self.live_grants(&key, now)?;
                 grants.extend(live.into_iter().filter(|grant| grant.is_for(channel, reading)));
             }

@@ -13,6 +13,7 @@ pub(crate) const ATTEMPT_IDS: &[u8] = b"ea";
 pub(crate) const INTENT_KEYS: &[u8] = b"ek";
 pub(crate) const OPEN_ATTEMPTS: &[u8] = b"eo";
 pub(crate) const PACE: &[u8] = b"ep";
+pub(crate) const FILLING: &[u8] = b"f";
 pub(crate) const AGENTS: &[u8] = b"g";
 pub(crate) const INTENTS: &[u8] = b"i";
 pub(crate) const AGENT_INTENTS: &[u8] = b"j";
@@ -111,7 +112,9 @@ fn push_bucket(key: &mut Vec<u8>, bucket: &str) {
     let bucket = bucket.as_bytes();
     match bucket.split_at_checked(MAX_BUCKET_BYTES) {
         None => key.extend_from_slice(bucket),
-        Some((start, _)) => key.extend([start, b"#", &Digest::of(BUCKET, &[bucket]).hex()].concat()),
+        Some((start, _)) => {
+            key.extend([start, b"#", &Digest::of(BUCKET, &[bucket]).hex()].concat())
+        }
     }
 }
 
@@ -138,9 +141,22 @@ pub(crate) fn apart_row(meter: &Meter, part: Part, bucket: &str) -> Vec<u8> {
 
 /// A page of the series that has a key from [`apart_row`].
 pub(crate) fn page_of_series(series: &[u8], page: u64) -> Vec<u8> {
-    let (meter, rest) = series.split_at_checked(APART.len() + SHORT_DIGEST_BYTES).unwrap_or_default();
+    let (meter, rest) =
+        series.split_at_checked(APART.len() + SHORT_DIGEST_BYTES).unwrap_or_default();
     let digest = Digest::of(BUCKET, &[rest]);
     [meter, &[Part::Page as u8], short(&digest), &page.to_be_bytes()].concat()
+}
+
+/// Whether a key is of a series or of one's page. `None` for any other row.
+pub(crate) fn part_of(key: &[u8]) -> Option<Part> {
+    let is = |part: Part| {
+        key.starts_with(APART) && key.get(APART.len() + SHORT_DIGEST_BYTES) == Some(&(part as u8))
+    };
+    let kinds = [(SERIES, Part::Series), (PAGES, Part::Page)];
+    kinds
+        .into_iter()
+        .find(|&(table, part)| key.starts_with(table) || is(part))
+        .map(|(_, part)| part)
 }
 
 fn short(digest: &Digest) -> &[u8] {

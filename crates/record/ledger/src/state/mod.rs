@@ -8,8 +8,11 @@ mod fill;
 mod grants;
 mod holds;
 pub(crate) mod keys;
+mod life;
 mod observed;
+mod prefetch;
 mod project;
+mod queue;
 mod registry;
 mod series;
 
@@ -17,17 +20,23 @@ pub(crate) use actions::Tracked;
 pub(crate) use alerts::Raised;
 pub(crate) use cache::Cache;
 pub(crate) use counters::ActivePolicy;
+pub(crate) use fill::Filling;
 pub(crate) use grants::Given;
+pub use life::Course;
+pub(crate) use life::Step;
+pub(crate) use queue::Askers;
 pub(crate) use registry::Declaration;
 
 use crate::entry::Body;
+use crate::excerpts::Excerpts;
 use crate::seen::Seen;
 use crate::store::{CHUNK, CHUNK_BYTES, Row, Store, Table, after, end_of};
 use crate::{Error, Result};
-use crate::{Recorded, random::Random, recorded, scan, view::Held};
+use crate::{Recorded, SideTable, random::Random, recorded, scan, view::Held};
 use outlay_audit::{Entry, Head};
-use outlay_core_types::{Duration, Timestamp, is_default};
+use outlay_core_types::{Duration, Name, Timestamp, is_default};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use std::sync::Arc;
 
 /// The version of the projections' layout. A ledger has the first until a policy entry moves it to
 /// version 2 of the semantics. From then on, a program that knows only version 1 refuses it by name.
@@ -50,7 +59,7 @@ pub(crate) struct Summary {
     /// How many of the open holds are provisional.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) provisional_holds: u64,
-    /// Goes up at each rebuild, so that other processes drop what they have cached.
+    /// Goes up when rows change with no entry, as in a rebuild, so that other processes drop what they have cached.
     pub(crate) rebuilds: u64,
 }
 
@@ -63,6 +72,8 @@ pub(crate) struct Books<'a> {
     cache: &'a mut Cache,
     pub(crate) summary: Summary,
     pub(crate) random: Random,
+    /// Where the rest of the policy is, while the governor in force is only an excerpt of it.
+    pub(crate) excerpts: Option<Arc<Excerpts>>,
     /// The newest entries, not yet given to the store.
     unwritten: Vec<String>,
 }
@@ -72,7 +83,7 @@ impl<'a> Books<'a> {
     pub(crate) fn open(store: &'a mut dyn Store, cache: &'a mut Cache) -> Result<Self> {
         let summary = read_summary(store)?;
         if cache.summary.as_ref() != Some(&summary) {
-            *cache = Cache::default();
+            *cache = cache.emptied();
             check_end(store, &summary.head)?;
             cache.summary = Some(summary);
         }
@@ -96,7 +107,15 @@ impl<'a> Books<'a> {
             .summary
             .clone()
             .unwrap_or(Summary { format: FIRST_STATE_FORMAT, ..Summary::default() });
-        Self { store, journal, cache, summary, random: Random::default(), unwritten: Vec::new() }
+        Self {
+            store,
+            journal,
+            cache,
+            summary,
+            random: Random::default(),
+            excerpts: None,
+            unwritten: Vec::new(),
+        }
     }
 
     /// Appends an entry and projects it. Gives the action that it is about, as it now stands.
@@ -146,14 +165,9 @@ impl<'a> Books<'a> {
         self.store.write(Table::State, &changes)
     }
 
-    /// Reads rows in one question, ahead of the commands that need them.
-    pub(crate) fn prefetch(&mut self, mut keys: Vec<Vec<u8>>) -> Result<()> {
-        keys.retain(|key| !self.cache.rows.has(key));
-        if keys.len() > 1 {
-            let values = self.store.get_many(Table::State, &keys)?;
-            keys.into_iter().zip(values).for_each(|(key, value)| self.cache.rows.fill(key, value));
-        }
-        Ok(())
+    /// The side table, in this transaction.
+    pub(crate) fn side(&mut self) -> SideTable<'_> {
+        SideTable(self.store)
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&mut self, key: &[u8]) -> Result<Option<T>> {

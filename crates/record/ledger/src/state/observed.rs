@@ -23,9 +23,10 @@ impl Books<'_> {
             let row = [kind, name, channel.as_str(), verdict.as_str()].join("/");
             let key = keys::named(keys::OBSERVED, &row);
             let before: Option<WouldStop> = self.get(&key)?;
-            let (actions, amount, since) = before.map_or((0, Amount::ZERO, action.at()), |before| {
-                (before.actions, before.amount, before.since)
-            });
+            let (actions, amount, since) = before
+                .map_or((0, Amount::ZERO, action.at()), |before| {
+                    (before.actions, before.amount, before.since)
+                });
             let after = WouldStop::from(parts::WouldStop {
                 envelope,
                 rule,

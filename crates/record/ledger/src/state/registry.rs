@@ -2,7 +2,9 @@
 
 use super::{Books, Tracked, keys, unreadable};
 use crate::{Error, Result};
-use outlay_core_types::{Action, Agent, AgentStatus, Change, Channel, Intent, Name, Standing, Timestamp};
+use outlay_core_types::{
+    Action, Agent, AgentStatus, Change, Channel, Intent, Name, Standing, Timestamp,
+};
 use serde::{Deserialize, Serialize};
 
 /// An intent, with the entry that holds its purpose.

@@ -2,8 +2,8 @@
 
 use crate::{Error, parts::growing};
 use outlay_core_types::{
-    Advice, Amount, Channel, Digest, Grant, Json, Labels, Name, Number, Quantities, Request, Timestamp, amount_text,
-    is_default, named_once,
+    Advice, Amount, Channel, Digest, Grant, Json, Labels, Name, Number, Quantities, Request,
+    Timestamp, amount_text, is_default, named_once,
 };
 use serde::{Deserialize, Deserializer, de};
 

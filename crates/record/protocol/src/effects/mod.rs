@@ -7,8 +7,8 @@ pub use steps::{Begin, Observe};
 
 use crate::{ActionOutcome, parts::growing};
 use outlay_core_types::{
-    Amount, Digest, Domain, Json, Keyword, KeywordError, Name, Quantities, Request, Timestamp, amount_text,
-    is_default, named_once,
+    Amount, Digest, Domain, Json, Keyword, KeywordError, Name, Quantities, Request, Timestamp,
+    amount_text, is_default, named_once,
 };
 use serde::{Deserialize, Deserializer, Serialize, de};
 use std::{fmt, str::FromStr};
@@ -116,7 +116,14 @@ fn any_amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Amoun
 
 impl Observation {
     pub fn new(state: EffectState) -> Self {
-        Self { state, amount: None, estimated: false, quantities: Quantities::new(), detail: None, receipt: None }
+        Self {
+            state,
+            amount: None,
+            estimated: false,
+            quantities: Quantities::new(),
+            detail: None,
+            receipt: None,
+        }
     }
 
     pub fn applied() -> Self {

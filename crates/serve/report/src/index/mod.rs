@@ -7,9 +7,9 @@ pub use search::{Found, Search};
 pub use sums::Activity;
 
 use crate::{calendar::Calendar, decision::Row};
-use outlay::{Error, State};
 use outlay::ledger::{Ledger, Recorded, entry::Body, in_parallel};
 use outlay::types::{Digest, Duration, Keyword, Name, Timestamp};
+use outlay::{Error, State};
 use outlay_audit::{ChainCheck, Entry, Examined, Problem, ProblemKind};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
@@ -92,8 +92,7 @@ impl Index {
         let (mut lines, mut bytes, mut ended) = (Vec::<(u64, String)>::new(), 0, false);
         while bytes < STEP_BYTES && !ended {
             let read = lines.last().map(|(seq, _)| *seq).or(self.last.map(|(seq, _)| seq));
-            let more =
-                ledger.page(read.map_or(0, |seq| seq.saturating_add(1)), usize::MAX)?;
+            let more = ledger.page(read.map_or(0, |seq| seq.saturating_add(1)), usize::MAX)?;
             ended = more.is_empty();
             bytes += more.iter().map(|(_, line)| line.len()).sum::<usize>();
             lines.extend(more);

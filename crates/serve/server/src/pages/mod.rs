@@ -5,12 +5,12 @@
 
 mod follower;
 
+use crate::Service;
 use crate::reply::{Failure, json, typed};
 use crate::routes::{Holder, wrong_method};
-use crate::{Server, Service};
 use axum::extract::{Query, State};
 use axum::http::{HeaderValue, StatusCode, Uri, header};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Router, routing::get};
 use follower::Follower;
 use outlay::ledger::command::{ById, Nothing};
@@ -34,12 +34,12 @@ struct Pages {
     anchors: Arc<Mutex<Option<(Instant, Anchors)>>>,
 }
 
-pub(crate) fn mount(server: &mut Server, home: &Home) {
-    let home = Arc::new(home.clone());
+pub(crate) fn router(service: &Service) -> Router {
+    let home = Arc::new(service.0.home.clone());
     let pages = Pages { follower: Follower::new(home.clone()), home, anchors: Arc::default() };
     let follower = pages.follower.clone();
-    server.background(move |service| follower.run(&service));
-    let routes = Router::new()
+    service.background(move |service| follower.run(&service));
+    Router::new()
         .route("/", get(page))
         .route("/inbox", get(page))
         .route("/dashboard", get(page))
@@ -51,8 +51,8 @@ pub(crate) fn mount(server: &mut Server, home: &Home) {
         .route("/pages/csv", get(csv))
         .route("/pages/anchors", get(anchors))
         .method_not_allowed_fallback(wrong_method)
-        .layer(Extension(pages));
-    server.merge(routes.with_state(server.service().clone()));
+        .layer(Extension(pages))
+        .with_state(service.clone())
 }
 
 /// Without a token it is a 401 like every other route, whose body is the way to sign in.
@@ -161,5 +161,5 @@ async fn answer<Q: DeserializeOwned, T: Serialize, F: Future<Output = Result<T, 
             Query::try_from_uri(uri).map_err(|error| Error::invalid(error.body_text()))?;
         serde_json::to_string(&work(asked).await?).map(json).map_err(Error::unavailable)
     };
-    holder.answer(answer.await)
+    answer.await.map_err(Failure::from).into_response()
 }

@@ -121,16 +121,19 @@ fn review(action: &ActionOutcome) -> (String, Value) {
 }
 
 fn alert(id: &Name, alert: &Alert) -> (String, Value) {
-    let Alert { envelope, channel, bucket, used, limit, share, .. } = alert;
+    let Alert { envelope, channel, bucket, used, limit, share, held, refused, unit, .. } = alert;
     let bucket = Some(bucket).filter(|bucket| !bucket.is_empty());
     let whose = bucket.map(|bucket| format!(" for {}", quoted(bucket))).unwrap_or_default();
+    let things = unit.as_ref().map(|unit| format!(" {}", quoted(unit))).unwrap_or_default();
+    let besides = held.map(|held| format!(" Calls in flight hold {held} more.")).unwrap_or_default();
+    let stopped = if *refused { " It has begun to stop actions." } else { "" };
     let text = format!(
-        "Budget alert: {} ({channel}) has used {used} of {limit}{whose}.",
+        "Budget alert: {} ({channel}) has used {used} of {limit}{things}{whose}.{besides}{stopped}",
         quoted(envelope)
     );
     let data = json!({
         "id": id, "envelope": envelope, "channel": channel, "bucket": bucket, "used": used,
-        "limit": limit, "share": share,
+        "limit": limit, "share": share, "held": held, "refused": refused, "unit": unit,
     });
     (text, data)
 }

@@ -5,12 +5,23 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use outlay::types::{Digest, Domain, Keyword, Setting, SettingError, Timestamp};
 use outlay_client::transport;
 use ring::hmac;
+use std::time::SystemTime;
 use std::{fmt, path::Path, time::Duration};
-use ureq::http::Uri;
+use ureq::http::{Response, Uri};
 
 const KEYS: &[&str] = &["url", "url_env", "secret_env", "events", "format", "timeout", "ca_file"];
+/// The pause after an answer that shows an overloaded receiver, unless it names one.
+const THROTTLED: Duration = Duration::from_secs(5);
+const MAX_PAUSE: Duration = Duration::from_secs(86_400);
 const MAX_HOOKS: usize = 16;
 const MIN_SECRET_BYTES: usize = 16;
+
+/// Why an event was not delivered.
+pub(super) struct Undelivered {
+    pub(super) why: String,
+    /// How long the receiver wants to be left alone.
+    pub(super) pause: Duration,
+}
 
 pub(crate) struct Hook {
     pub(super) events: Vec<Kind>,
@@ -77,7 +88,7 @@ impl Hook {
     }
 
     /// Only a 2xx answer is a delivery.
-    pub(super) fn send(&self, id: &str, body: &str, now: Timestamp) -> Result<(), String> {
+    pub(super) fn send(&self, id: &str, body: &str, now: Timestamp) -> Result<(), Undelivered> {
         let seconds = now.since(Timestamp::EPOCH).seconds();
         let request =
             self.agent.post(&self.url).config().timeout_global(Some(self.timeout)).build();
@@ -89,10 +100,33 @@ impl Hook {
         }
         match request.content_type("application/json").send(body) {
             Ok(response) if response.status().is_success() => Ok(()),
-            Ok(response) => Err(format!("it answered {}", response.status())),
-            Err(error) => Err(error.to_string()),
+            Ok(response) => Err(undelivered(&response)),
+            Err(error) => Err(Undelivered { why: error.to_string(), pause: Duration::ZERO }),
         }
     }
+}
+
+/// As Standard Webhooks says: 410 ends all deliveries, 429, 502 and 504 slow them, and any answer
+/// may say when to try again.
+fn undelivered<B>(response: &Response<B>) -> Undelivered {
+    let why = format!("it answered {}", response.status());
+    let asked = response.headers().get("retry-after").and_then(|value| {
+        let text = value.to_str().ok()?.trim();
+        let until_date =
+            || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
+        text.parse().ok().map(Duration::from_secs).or_else(until_date)
+    });
+    let pause = match (response.status().as_u16(), asked) {
+        (410, _) => {
+            let why =
+                format!("{why}, so it gets nothing more until the server reloads or restarts");
+            return Undelivered { why, pause: Duration::MAX };
+        }
+        (_, Some(asked)) => asked.min(MAX_PAUSE),
+        (429 | 502 | 504, None) => THROTTLED,
+        _ => Duration::ZERO,
+    };
+    Undelivered { why, pause }
 }
 
 impl fmt::Debug for Hook {
@@ -119,6 +153,10 @@ fn key(name: &Setting<'_>) -> Result<hmac::Key, SettingError> {
 fn variable(setting: &Setting<'_>) -> Result<String, SettingError> {
     let name = setting.name()?;
     let value = std::env::var(name.as_str()).ok().map(|value| value.trim().to_owned());
-    let unset = || setting.error(format!("the variable {name:?} is not set"));
+    let unset = || {
+        let mut error = setting.error(format!("the variable {name:?} is not set"));
+        error.found = Some(name.to_string());
+        error
+    };
     value.filter(|value| !value.is_empty()).ok_or_else(unset)
 }

@@ -9,13 +9,13 @@ mod outbox;
 
 pub(crate) use hook::Hook;
 
-use crate::Service;
+use crate::{Service, Settings};
 use outbox::{Delivery, Outbox};
+use outlay::Error;
 use outlay::ledger::{Ledger, store::Access};
 use outlay::types::Duration as Length;
-use outlay::{Error, Home};
-use serde_json::json;
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 const POLL: Duration = Duration::from_millis(200);
 const AFTER_A_FAULT: Duration = Duration::from_secs(2);
@@ -29,7 +29,11 @@ const GIVE_UP_AFTER: Length = Length::from_seconds(3 * 86_400);
 
 /// Serves one webhook, on a thread of its own so that a slow one delays no other.
 pub(crate) struct Courier {
-    hook: Hook,
+    hook: Arc<Hook>,
+    /// The settings that name it. It ends once a reload has replaced them.
+    settings: Arc<Settings>,
+    /// When the receiver last asked for a pause, and for how long.
+    paused: (Instant, Duration),
     outbox: Outbox,
     service: Service,
     reader: Ledger,
@@ -38,18 +42,23 @@ pub(crate) struct Courier {
     stored: u64,
 }
 
-impl Courier {
-    /// A webhook that is new to the ledger starts at the journal's end.
-    pub(crate) fn new(hook: Hook, home: &Home, service: Service) -> Result<Self, Error> {
-        let (outbox, mut reader) = (Outbox::of(&hook), home.connect()?);
+/// A courier for each webhook. One that is new to the ledger starts at the journal's end.
+pub(crate) fn couriers(service: &Service, settings: &Arc<Settings>) -> Result<Vec<Courier>, Error> {
+    let courier = |hook: &Arc<Hook>| {
+        let (outbox, mut reader) = (Outbox::of(hook), service.0.home.connect()?);
         let end = reader.head()?.entries;
         let stored = reader.side(Access::Write, |side| outbox.open(side, end))?;
-        Ok(Self { hook, outbox, service, reader, searched: stored, stored })
-    }
+        let (hook, settings, service) = (hook.clone(), settings.clone(), service.clone());
+        let paused = (Instant::now(), Duration::ZERO);
+        Ok(Courier { hook, settings, paused, outbox, service, reader, searched: stored, stored })
+    };
+    settings.webhooks.iter().map(courier).collect()
+}
 
+impl Courier {
     pub(crate) fn run(mut self) {
         let mut pause = Duration::ZERO;
-        while self.service.pause(pause) {
+        while self.service.pause(pause) && Arc::ptr_eq(&self.settings, &self.service.settings()) {
             pause = match (self.collect(), self.deliver()) {
                 (Ok(false), Ok(false)) => POLL,
                 (Ok(_), Ok(_)) => Duration::ZERO,
@@ -65,12 +74,12 @@ impl Courier {
     fn collect(&mut self) -> Result<bool, Error> {
         let (mut next, mut deliveries, mut behind) = (self.searched, Vec::new(), true);
         while behind && next - self.searched < ENTRIES_IN_A_TURN {
-            let entries = self.reader.entries(next, ENTRIES_AT_A_TIME)?;
-            behind = entries.len() == ENTRIES_AT_A_TIME;
+            let entries = self.reader.page(next, ENTRIES_AT_A_TIME)?;
+            behind = !entries.is_empty();
             for (seq, line) in entries {
                 let events = event::in_entry(&mut self.reader, &line)?;
                 let wanted = events.iter().filter(|event| self.hook.events.contains(&event.kind));
-                let link = self.service.0.settings.public_url.as_deref();
+                let link = self.settings.public_url.as_deref();
                 deliveries.extend(
                     wanted.map(|event| (seq, event.id.clone(), event.body(self.hook.format, link))),
                 );
@@ -90,7 +99,10 @@ impl Courier {
     /// syncs, which a dead receiver must not take from decisions at full speed.
     fn deliver(&mut self) -> Result<bool, Error> {
         let now = self.reader.now();
-        if self.reader.side(Access::Read, |side| self.outbox.due(side, now))?.is_none() {
+        let (since, pause) = self.paused;
+        if since.elapsed() < pause
+            || self.reader.side(Access::Read, |side| self.outbox.due(side, now))?.is_none()
+        {
             return Ok(false);
         }
         // Long enough for the attempt and for noting its result, even when the ledger is slow.
@@ -102,13 +114,17 @@ impl Courier {
         let Some(delivery) = leased else { return Ok(true) };
         let sent = self.hook.send(&delivery.id, &delivery.body, self.reader.now());
         let now = self.reader.now();
+        let pause = sent.as_ref().err().map_or(Duration::ZERO, |undelivered| undelivered.pause);
+        self.paused = (Instant::now(), pause);
+        // Other servers learn of a pause from this delivery's time. An endless one is ours alone.
+        let pause = Length::from_micros(pause.as_micros().try_into().unwrap_or(0));
         let (result, again) = match &sent {
             Ok(()) => ("delivered", None),
             Err(_) if now.since(delivery.created) >= GIVE_UP_AFTER => ("abandoned", None),
-            Err(_) => ("failed", Some(now.plus(retry_after(delivery.attempts)))),
+            Err(_) => ("failed", Some(now.plus(retry_after(delivery.attempts).max(pause)))),
         };
         self.write(|outbox, side| outbox.finish(side, &delivery, again))?;
-        self.report(&delivery, result, sent.err());
+        self.report(&delivery, result, sent.err().map(|undelivered| undelivered.why));
         Ok(again.is_none())
     }
 
@@ -122,14 +138,11 @@ impl Courier {
     }
 
     fn report(&self, delivery: &Delivery, result: &'static str, problem: Option<String>) {
-        let (shared, Delivery { id, attempts, .. }) = (&self.service.0, delivery);
-        shared.metrics.delivery(result);
-        let fields = json!({
-            "host": self.hook.host(), "id": id, "attempt": attempts, "result": result, "message": problem,
-        });
+        self.service.0.metrics.delivery(result);
+        let (host, id, attempt) = (self.hook.host(), delivery.id.as_str(), delivery.attempts);
         match problem {
-            None => shared.log.info("webhook", fields),
-            Some(_) => shared.log.warn("webhook", fields),
+            None => tracing::info!(event = "webhook", host, id, attempt, result),
+            Some(message) => tracing::warn!(event = "webhook", host, id, attempt, result, message),
         }
     }
 }

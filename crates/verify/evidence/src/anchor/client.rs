@@ -55,7 +55,9 @@ fn exchange(url: &str, body: Option<&str>) -> Result<(u16, String), Error> {
     const TIME_LIMIT: std::time::Duration = std::time::Duration::from_secs(20);
     let call = || {
         let uri = url.parse().map_err(ureq::http::Error::from)?;
-        let config = outlay_http::config(&uri).timeout_global(Some(TIME_LIMIT));
+        let config = outlay_http::config(&uri, None)
+            .map_err(std::io::Error::other)?
+            .timeout_global(Some(TIME_LIMIT));
         let agent = config.build().new_agent();
         let mut response = match body {
             Some(body) => agent.post(url).send(body)?,

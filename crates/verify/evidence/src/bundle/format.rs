@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
 const TAG: &str = "outlay/bundle/v1";
-pub(super) const FORMAT: u64 = 1;
+/// A part in format 2 leaves out a policy that another part of the file holds. Any other part is
+/// written in the first format, which every release reads.
+pub(super) const FORMAT: u64 = 2;
+pub(super) const FIRST_FORMAT: u64 = 1;
 /// Bounds the memory that a file of tiny values would take.
 const MAX_COMMAS: usize = 2_000_000;
 
@@ -78,7 +81,12 @@ impl Bundle {
         &self.content.entries
     }
 
-    /// The entries that hold the policies under which it was decided.
+    /// Whether it leaves out a policy, because another bundle in the same file holds it.
+    pub fn shares_policies(&self) -> bool {
+        self.content.bundle > FIRST_FORMAT
+    }
+
+    /// The entries that hold the policies under which it was decided, but for those that it shares.
     pub fn policies(&self) -> &[Proven] {
         &self.content.policies
     }
@@ -144,7 +152,10 @@ impl Bundle {
             Some(other) => return Err(malformed(format!("its signature is {}", other.kind()))),
         };
         let content: Content = signed.decode().map_err(malformed)?;
-        if content.bundle != FORMAT {
+        if content.bundle > FORMAT {
+            return Err(newer(content.bundle));
+        }
+        if content.bundle < FIRST_FORMAT {
             return Err(malformed(format!("a part of it is in format {}", content.bundle)));
         }
         let digest = Digest::of_json(Domain::new(TAG), &signed);
@@ -167,11 +178,7 @@ impl FromStr for Bundle {
         let mut json: Json = text.parse().map_err(|error| not_a_bundle(format!("{error}")))?;
         match json.get("bundle").and_then(|format| format.as_number()?.to_u64()) {
             None => return Err(not_a_bundle(r#"it lacks "bundle": 1"#.into())),
-            Some(format) if format > FORMAT => {
-                return Err(BundleError::Unreadable(format!(
-                    "the bundle is in format {format}, and this outlay reads format {FORMAT}: upgrade outlay"
-                )));
-            }
+            Some(format) if format > FORMAT => return Err(newer(format)),
             Some(_) => {}
         }
         let Some(Json::Object(attached)) = take(&mut json, "attached") else {
@@ -198,6 +205,12 @@ impl fmt::Display for Bundle {
         put(&mut json, "attached", Json::object(attached));
         writeln!(f, "{json:#}")
     }
+}
+
+fn newer(format: u64) -> BundleError {
+    BundleError::Unreadable(format!(
+        "the bundle is in format {format}, and this outlay reads format {FORMAT}: upgrade outlay"
+    ))
 }
 
 fn malformed(cause: impl fmt::Display) -> BundleError {

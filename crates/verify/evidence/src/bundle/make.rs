@@ -1,6 +1,6 @@
 //! Makes a bundle from a ledger.
 
-use super::format::{Content, FORMAT};
+use super::format::{Content, FIRST_FORMAT, FORMAT};
 use crate::{Bundle, BundleOptions, Error, Keyring, Proven, journal::is_sound, tree::Tree};
 use outlay_audit::Entry;
 use outlay_core_types::{Digest, Json, Name};
@@ -14,8 +14,10 @@ pub(crate) struct Gathered {
     id: Name,
     upstream: Vec<Name>,
     entries: Vec<(u64, Json)>,
+    /// The policies under which it was decided.
+    needs: BTreeSet<Digest>,
+    /// The entries of those that no other action here holds.
     policies: Vec<(u64, Json)>,
-    bytes: usize,
 }
 
 /// The action and those upstream of it, by their first entries: upstream ones come first.
@@ -25,12 +27,13 @@ pub(crate) fn gather(
     options: &BundleOptions,
 ) -> Result<BTreeMap<u64, Gathered>, Error> {
     let (mut actions, mut seen, mut bytes) = (BTreeMap::new(), BTreeSet::new(), 0);
+    let mut held = BTreeSet::new();
     let mut queue = VecDeque::from([(Name::new(id), 0, u64::MAX)]);
     while let Some((id, depth, named_at)) = queue.pop_front() {
         if seen.contains(&id) {
             continue;
         }
-        let action = match read(ledger, &id, options) {
+        let mut action = match read(ledger, &id, options) {
             Err(error) if error.code == Code::UnknownId && depth > 0 => continue,
             action => action?,
         };
@@ -39,7 +42,12 @@ pub(crate) fn gather(
         if first >= named_at {
             continue;
         }
-        bytes += action.bytes;
+        for &digest in action.needs.iter().filter(|digest| held.insert(**digest)) {
+            let (recorded, entry) = disclose(&ledger.policy_entry(digest)?, options)?;
+            action.policies.push((recorded.seq, entry));
+        }
+        let all = action.entries.iter().chain(&action.policies);
+        bytes += all.map(|(_, entry)| entry.to_string().len()).sum::<usize>();
         if actions.len() > Bundle::MAX_ATTACHED || bytes > Bundle::MAX_BYTES {
             return Err(Error::invalid(format!("the bundle would be too large: {SMALLER}")));
         }
@@ -71,9 +79,9 @@ pub(crate) fn seal(
         proofs.insert(seq, proof.clone());
         Ok::<_, Error>(Proven { entry, proof: Some(proof) })
     };
-    for Gathered { id, upstream, entries, policies, .. } in actions.into_values() {
+    for Gathered { id, upstream, entries, needs, policies } in actions.into_values() {
         let content = Content {
-            bundle: FORMAT,
+            bundle: if policies.len() < needs.len() { FORMAT } else { FIRST_FORMAT },
             checkpoint: Some(checkpoint.clone()),
             entries: entries.into_iter().map(&mut prove).collect::<Result<_, _>>()?,
             id: id.clone(),
@@ -118,21 +126,15 @@ fn foreign(
 }
 
 fn read(ledger: &mut Ledger, id: &Name, options: &BundleOptions) -> Result<Gathered, Error> {
-    let (mut entries, mut policies, mut upstream) = (Vec::new(), Vec::new(), Vec::new());
-    let mut digests = BTreeSet::new();
+    let (mut entries, mut upstream, mut needs) = (Vec::new(), Vec::new(), BTreeSet::new());
     for line in ledger.history(id)? {
         let (recorded, entry) = disclose(&line, options)?;
         upstream
             .extend(recorded.body.request().iter().flat_map(|request| request.upstream.clone()));
-        digests.extend(recorded.body.ruling().map(|ruling| ruling.policy));
+        needs.extend(recorded.body.ruling().map(|ruling| ruling.policy));
         entries.push((recorded.seq, entry));
     }
-    for digest in digests {
-        let (recorded, entry) = disclose(&ledger.policy_entry(digest)?, options)?;
-        policies.push((recorded.seq, entry));
-    }
-    let bytes = entries.iter().chain(&policies).map(|(_, entry)| entry.to_string().len()).sum();
-    Ok(Gathered { id: id.clone(), upstream, entries, policies, bytes })
+    Ok(Gathered { id: id.clone(), upstream, entries, needs, policies: Vec::new() })
 }
 
 /// The entry without the openings that are withheld.

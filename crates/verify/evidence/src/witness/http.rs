@@ -27,7 +27,8 @@ impl Witness {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         runtime.block_on(async {
             let listener = tokio::net::TcpListener::from_std(listener)?;
-            axum::serve(listener, routes).with_graceful_shutdown(stop).await
+            outlay_http::listen::serve(listener, routes, (), stop).await;
+            Ok(())
         })
     }
 }

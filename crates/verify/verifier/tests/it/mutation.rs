@@ -120,7 +120,7 @@ fn other_files_and_excess_are_unreadable() {
         (String::new(), "not a bundle"),
         ("[]".into(), "not a bundle"),
         (r#"{"bundle": 1, "id": "a", "id": "b"}"#.into(), "duplicate key"),
-        (r#"{"bundle": 2}"#.into(), "format 2"),
+        (r#"{"bundle": 3}"#.into(), "format 3"),
         ("[".repeat(1_000_000) + &"]".repeat(1_000_000), "nested more than"),
         (format!("[{}0]", "0,".repeat(2_000_001)), "at most 2000000 values"),
         (" ".repeat(Bundle::MAX_BYTES + 1), "at most 32 MiB"),

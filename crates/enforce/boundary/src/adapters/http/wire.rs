@@ -58,8 +58,8 @@ impl Exchange<'_> {
     fn run(&self, request: Builder, body: impl ureq::AsSendBody) -> Result<Response<Body>, Error> {
         let mut request = request.body(body)?;
         request.headers_mut().extend(self.headers.clone());
-        let config = outlay_http::config(request.uri()).timeout_global(Some(self.timeout));
-        outlay_http::agent(config.build()).run(request)
+        let config = outlay_http::config(request.uri(), None).map_err(Error::BadUri)?;
+        outlay_http::agent(config.timeout_global(Some(self.timeout)).build()).run(request)
     }
 
     /// JSON where it is JSON, else text. The limit counts bytes after decompression.

@@ -59,7 +59,8 @@ impl Planner<'_, '_> {
         let (mut alerts, mut envelopes) = (Vec::new(), None);
         for reading in ruling.decision.envelopes.iter().filter(may_alert) {
             let envelopes = envelopes.get_or_insert_with(|| governor.envelopes(self.now));
-            let is_it = |it: &&EnvelopeSpec| it.channel == action.channel && it.name == reading.name;
+            let is_it =
+                |it: &&EnvelopeSpec| it.channel == action.channel && it.name == reading.name;
             let Some(envelope) = envelopes.iter().find(is_it) else { continue };
             let raised = self.raised_in_window(envelope, reading)?;
             if verdict == Verdict::Approve {

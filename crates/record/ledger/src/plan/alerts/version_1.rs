@@ -51,7 +51,12 @@ impl Planner<'_, '_> {
     }
 }
 
-fn crossing(reading: &EnvelopeReading, more: u128, channel: Channel, share: Fixed) -> Option<Alert> {
+fn crossing(
+    reading: &EnvelopeReading,
+    more: u128,
+    channel: Channel,
+    share: Fixed,
+) -> Option<Alert> {
     let before = reading.used?.units();
     let after = before.saturating_add(more);
     let crosses = reaches(after, reading.limit, share) && !reaches(before, reading.limit, share);

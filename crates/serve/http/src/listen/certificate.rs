@@ -1,15 +1,13 @@
 //! The server's certificate.
 
-use outlay::Error;
-use outlay_http::cryptography;
+use crate::tls::{cryptography, read_pem};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use std::{path::Path, sync::Arc};
 use tokio_rustls::TlsAcceptor;
 
-pub(crate) fn acceptor(cert: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
-    let read_pem = |path| outlay_http::read_pem(path).map_err(Error::invalid);
-    let lacks =
-        |path: &Path, what| Error::invalid(format!("{}: there is no {what} in it", path.display()));
+/// What serves HTTPS with the certificate chain and the private key in these PEM files.
+pub fn acceptor(cert: &Path, key: &Path) -> Result<TlsAcceptor, String> {
+    let lacks = |path: &Path, what| format!("{}: there is no {what} in it", path.display());
     let chain = CertificateDer::pem_slice_iter(&read_pem(cert)?).collect::<Result<Vec<_>, _>>();
     let chain = chain.ok().filter(|chain| !chain.is_empty());
     let chain = chain.ok_or_else(|| lacks(cert, "PEM certificate"))?;
@@ -19,7 +17,7 @@ pub(crate) fn acceptor(cert: &Path, key: &Path) -> Result<TlsAcceptor, Error> {
         .with_safe_default_protocol_versions()
         .and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, secret));
     let mut config = config.map_err(|error| {
-        Error::invalid(format!("{} and {} cannot be used: {error}", cert.display(), key.display()))
+        format!("{} and {} cannot be used: {error}", cert.display(), key.display())
     })?;
     config.alpn_protocols = vec![b"http/1.1".into()];
     Ok(Arc::new(config).into())
