@@ -132,6 +132,13 @@ def mock(answer, tls=None):
     posts = []
 
     class Handler(BaseHTTPRequestHandler):
+        def do_CONNECT(self):
+            """Plays a proxy, and then the server behind it."""
+            posts.append((self.path, self.headers, b""))
+            self.send_response(200)
+            self.end_headers()
+            self.close_connection = False
+
         def do_POST(self):
             body = self.rfile.read(int(self.headers["content-length"]))
             posts.append((self.path, self.headers, body))

@@ -132,3 +132,14 @@ def test_the_gateway_trusts_a_private_authority_only_when_told_to(site):
         site.environment["OUTLAY_CA_FILE"] = "ca.pem"
         status, body = site.serve().ask(CHAT, token, HELLO)
         assert (status, json.loads(body)) == (200, COMPLETION)
+
+
+def test_the_gateway_goes_through_the_proxy_that_the_environment_names(site):
+    token = site.init().token("ada")
+    site.write("outlay.yaml", {"gateway": gateway("http://provider.invalid")})
+    with mock(lambda _: (200, {}, COMPLETION)) as (port, posts):
+        site.environment["HTTPS_PROXY"] = f"http://user:secret@127.0.0.1:{port}"
+        assert site.serve().ask(CHAT, token, HELLO)[0] == 200
+    (tunnel, headers, _), (path, _, _) = posts
+    assert (tunnel.split(":")[0], path) == ("provider.invalid", "/v1/chat/completions")
+    assert headers["proxy-authorization"] == "Basic dXNlcjpzZWNyZXQ="

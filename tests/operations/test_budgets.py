@@ -10,6 +10,7 @@ from operations_support import CHAT, COMPLETION, HELLO, gateway, mock
 
 PER_CUSTOMER = {"name": "each", "limit": 10, "window": "month", "per": "labels.customer"}
 TOKENS = {"name": "tokens", "limit": 1000, "unit": "tokens", "window": "lifetime", "hard": True}
+ECHO_SERVER = r"""sed -un 's/.*"id":\("[^"]*"\),"jsonrpc.*/{"jsonrpc":"2.0","id":\1,"result":{"content":[]}}/p'"""
 
 
 def external(*envelopes):
@@ -106,4 +107,30 @@ def test_a_new_key_misses_no_spend_beside_traffic_and_after_a_crash_in_its_fill(
     assert applying.returncode == 0
     used = site.json("status --amount 0 --label customer=acme")["envelopes"]
     assert used["each"]["used"] == used["total"]["used"], json.dumps(used)
+    site.audit()
+
+
+def test_a_mapping_gives_labels_and_quantities_to_the_hook_and_the_proxy(site):
+    site.init(envelopes=external(TOKENS | {"unit": "rows", "per": "labels.customer"}))
+    mapping = {"labels_from": {"customer": "account.id"}, "quantities_from": {"rows": "limit"}}
+    section = {"tools": [{"match": "query", **mapping}]}
+    site.write("outlay.yaml", {"hook": section, "mcp": section})
+    site.write("server.sh", ECHO_SERVER)
+
+    def hook(arguments):
+        done = site.run("hook --dir .", json.dumps({"tool_name": "query", "tool_input": arguments}))
+        return done.returncode == 0 and not done.stdout
+
+    def proxy(arguments):
+        params = {"name": "query", "arguments": arguments}
+        call = {"jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": params}
+        answer = json.loads(site.run("mcp -- sh server.sh", json.dumps(call) + "\n").stdout)
+        return answer.get("result") == {"content": []}
+
+    for is_allowed, customer in [(hook, "acme"), (proxy, "globex")]:
+        account = {"account": {"id": customer}}
+        limits = [600, 600, -1, 1.5, None, 400]
+        allowed = [is_allowed(account | {"limit": limit}) for limit in limits]
+        assert allowed == [True, False, False, False, False, True]
+        assert not is_allowed({"limit": 1})
     site.audit()

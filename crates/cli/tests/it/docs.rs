@@ -69,7 +69,7 @@ fn run_console(sandbox: &Sandbox, block: &str) -> Result<(), String> {
     );
     for example in format!("\n{}", block.replace("\\\n", " ")).split("\n$ ").skip(1) {
         let (line, expected) = example.split_once('\n').unwrap_or((example, ""));
-        let script = format!("exec 2>&1; {}", line.replace("cargo run --release --", "outlay"));
+        let script = format!("exec 2>&1; {}", line.replace("cargo run --", "outlay"));
         let ran = Ran::of(sandbox.program("sh").args(["-c", &script]).env("PATH", &path), b"");
         // An example that shows no output must at least succeed.
         if !(if expected.trim().is_empty() {

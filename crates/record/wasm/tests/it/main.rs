@@ -47,6 +47,15 @@ fn a_module_that_follows_the_interface_has_its_name_and_no_objection() {
 }
 
 #[test]
+fn the_module_in_the_manual_asks_a_person() {
+    let manual = include_str!("../../../../../docs/modules.md");
+    let (text, _) = manual.split_once("```wat").unwrap().1.split_once("```").unwrap();
+    let findings = decide(&*load(text).unwrap()).findings;
+    let found = findings.iter().map(|own| (own.control.as_str(), own.code.as_str(), own.verdict));
+    assert_eq!(Vec::from_iter(found), [("hold", "ask", Some(Verdict::Review))]);
+}
+
+#[test]
 fn every_kind_of_failure_in_every_step_refuses_once_and_by_name() {
     for (work, why) in [
         ("unreachable", "trapped"),
