@@ -94,6 +94,7 @@ impl Scratch {
             _ => return,
         };
         let table = format!("[package.metadata.outlay]\nrole = '{role}'\nstrict = true");
+        let table = if name == "core-types" { table + "\nlibraries = ['sha2']" } else { table };
         self.append(&format!("{folder}/Cargo.toml"), &table);
     }
 

@@ -40,7 +40,9 @@ impl Walk {
         {
             // A policy with no `history` knows none of its facts.
             let open_ended = ["args.<path>", "labels.<name>", "quantities.<name>"].into_iter();
-            keys.extend(open_ended.filter(|key| pattern.0[1..].starts_with(&key[..4])).map(Into::into));
+            keys.extend(
+                open_ended.filter(|key| pattern.0[1..].starts_with(&key[..4])).map(Into::into),
+            );
         }
         let error = load(&with("no-such-key", Json::Null)).unwrap_err();
         assert_eq!(BTreeSet::from_iter(error.expected.clone()), keys, "{error}");

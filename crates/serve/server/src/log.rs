@@ -9,7 +9,7 @@ use outlay::types::{Keyword, Timestamp};
 use serde::Serialize;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::{fmt, io, time::Duration};
+use std::{fmt, io, sync::mpsc, thread, time::Duration};
 use tracing::{Event, Subscriber};
 use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_serde::fields::AsMap;
@@ -18,6 +18,7 @@ use tracing_subscriber::{filter::Targets, prelude::*, registry::LookupSpan};
 
 const MAX_UNWRITTEN_LINES: usize = 16_000;
 const MAX_FIELD_BYTES: usize = 1024;
+const LAST_WAIT: Duration = Duration::from_secs(2);
 
 /// The [`Level`] of the process's one log.
 static LEVEL: AtomicU8 = AtomicU8::new(Level::Requests as u8);
@@ -53,9 +54,20 @@ impl Level {
     }
 }
 
+/// Dropping this writes the lines that are left, if a reader takes them soon.
+pub(crate) struct Guard(Option<WorkerGuard>);
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        // The library's guard prints when the log is stuck, and that can block for good.
+        let (guard, (done, ended)) = (self.0.take(), mpsc::channel::<()>());
+        let _ = thread::Builder::new().spawn(move || drop((guard, done)));
+        let _ = ended.recv_timeout(LAST_WAIT);
+    }
+}
+
 /// Sends this crate's events to standard error, unless the program has a subscriber of its own.
-/// Dropping the guard writes what is left.
-pub(crate) fn start() -> (WorkerGuard, ErrorCounter) {
+pub(crate) fn start() -> (Guard, ErrorCounter) {
     let builder = NonBlockingBuilder::default().buffered_lines_limit(MAX_UNWRITTEN_LINES);
     let (writer, guard) = builder.finish(io::BufWriter::new(io::stderr()));
     let dropped = writer.error_counter();
@@ -64,7 +76,7 @@ pub(crate) fn start() -> (WorkerGuard, ErrorCounter) {
     let _ = tracing::subscriber::set_global_default(
         tracing_subscriber::registry().with(lines).with(ours),
     );
-    (guard, dropped)
+    (Guard(Some(guard)), dropped)
 }
 
 /// No query, header or body is logged, nor the message of an error that could echo one.

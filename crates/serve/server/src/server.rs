@@ -13,7 +13,6 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
-use tracing_appender::non_blocking::WorkerGuard;
 
 const BACKLOG: u32 = 1024;
 const MAX_WORKERS: usize = 8;
@@ -29,7 +28,7 @@ pub struct Server {
     address: SocketAddr,
     signals: mpsc::Receiver<Signal>,
     runtime: Runtime,
-    _log: WorkerGuard,
+    _log: log::Guard,
 }
 
 impl Server {

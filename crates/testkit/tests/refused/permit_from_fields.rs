@@ -1,10 +1,10 @@
-//! A permit cannot be put together, not even out of another.
+//! A permit cannot be put together from its parts.
 
-use outlay_core_types::Request;
+use outlay_core_types::{Constraints, Name, Request};
 use outlay_ledger::Permit;
 
-fn forge(real: Permit) -> Permit {
-    Permit { request: Request::new().amount("1000"), ..real }
+fn forge(id: Name, request: Request, constraints: Constraints) -> Permit {
+    Permit { id, request, constraints }
 }
 
 fn main() {}

@@ -12,7 +12,7 @@ fn a_stop_finishes_what_is_under_way() {
     let (token, server) = (token(&sandbox, "admin root"), Running::start(&sandbox));
     let (mut busy, mut idle, _silent) = (server.connect(), server.connect(), server.connect());
     idle.post(&token, "reviews", "").reply().is(200);
-    let lock = lock_ledger(&sandbox);
+    let lock = lock_ledger(&sandbox, &server);
     busy.post(&token, "authorize", r#"{"id": "a", "amount": "1"}"#);
     eventually(|| (server.metric(&token, "commit_commands_total") == 1).then_some(()));
     server.terminate();
@@ -33,7 +33,7 @@ fn a_stop_finishes_what_is_under_way() {
 fn a_stop_waits_no_longer_than_the_grace() {
     let sandbox = home("server: {grace: 1s, timeout: 1h}");
     let (token, server) = (token(&sandbox, "admin root"), Running::start(&sandbox));
-    let (mut busy, _lock) = (server.connect(), lock_ledger(&sandbox));
+    let (mut busy, _lock) = (server.connect(), lock_ledger(&sandbox, &server));
     busy.post(&token, "authorize", "{}");
     eventually(|| (server.metric(&token, "commit_commands_total") == 1).then_some(()));
     server.terminate();

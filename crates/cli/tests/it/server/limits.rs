@@ -78,7 +78,9 @@ fn a_connection_over_the_limit_gets_one_answer_and_is_closed() {
     let spare = server.post(&token, "status", "").is(200);
     assert_eq!(header(&spare.head, "connection"), Some("close"));
     drop(open);
-    eventually(|| header(&server.post(&token, "status", "").head, "connection").is_none().then_some(()));
+    eventually(|| {
+        header(&server.post(&token, "status", "").head, "connection").is_none().then_some(())
+    });
 }
 
 #[test]
@@ -91,13 +93,13 @@ fn a_full_queue_refuses_at_once_and_what_waited_still_runs() {
         connection.post(&agent, "authorize", &format!(r#"{{"id": "{id}", "amount": "1"}}"#));
         connection
     };
-    let lock = lock_ledger(&sandbox);
+    let lock = lock_ledger(&sandbox, &server);
     let first = authorize("a");
     eventually(|| (server.metric(&token, "commit_commands_total") == 1).then_some(()));
     let waiting = [first, authorize("b"), authorize("c")];
     eventually(|| (server.metric(&token, "queue_length") == 2).then_some(()));
     authorize("d").reply().fails(503, "unavailable");
-    server.get("", "/readyz").is(200);
+    server.get("", "/readyz").is(503);
     drop(lock);
     for mut connection in waiting {
         connection.reply().is(200).has("proceed", "true");
@@ -111,7 +113,7 @@ fn a_time_out_says_whether_the_command_can_have_run() {
     let sandbox = home("server: {timeout: 3s}");
     let (token, server) = (token(&sandbox, "agent ann"), Running::start(&sandbox));
     let (begun, queued) = (r#"{"id": "a", "amount": "1"}"#, r#"{"id": "b", "amount": "1"}"#);
-    let lock = lock_ledger(&sandbox);
+    let lock = lock_ledger(&sandbox, &server);
     eventually(|| {
         Some(server.post(&token, "authorize", begun)).filter(|reply| reply.status != 503)
     })

@@ -56,7 +56,9 @@ fn eventually<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
 }
 
 /// Holds the ledger's write lock until the result is dropped.
-fn lock_ledger(sandbox: &Sandbox) -> impl Drop + use<> {
+fn lock_ledger(sandbox: &Sandbox, server: &Running) -> impl Drop + use<> {
+    // The server's first check records the policy, and would wait for this lock.
+    server.get("", "/readyz").is(200);
     let mut ledger = Home::at(sandbox.path("")).unwrap().connect().unwrap();
     let (signal, wait) = mpsc::sync_channel::<()>(0);
     std::thread::spawn(move || {

@@ -33,8 +33,7 @@ fn only_health_answers_without_a_token() {
 fn each_role_has_its_commands_and_no_others() {
     let sandbox = home("");
     let server = Running::start(&sandbox);
-    let reading =
-        "show record status overview reviews holds attempts alerts agents intents grants journal metrics";
+    let reading = "show record status overview reviews holds attempts alerts agents intents grants journal metrics";
     for (role, granted) in [
         ("agent a", "authorize claim attempt observe show settle status".into()),
         ("agent b --may-release", "authorize claim attempt observe show settle status void".into()),

@@ -125,7 +125,8 @@ fn alert(id: &Name, alert: &Alert) -> (String, Value) {
     let bucket = Some(bucket).filter(|bucket| !bucket.is_empty());
     let whose = bucket.map(|bucket| format!(" for {}", quoted(bucket))).unwrap_or_default();
     let things = unit.as_ref().map(|unit| format!(" {}", quoted(unit))).unwrap_or_default();
-    let besides = held.map(|held| format!(" Calls in flight hold {held} more.")).unwrap_or_default();
+    let besides =
+        held.map(|held| format!(" Calls in flight hold {held} more.")).unwrap_or_default();
     let stopped = if *refused { " It has begun to stop actions." } else { "" };
     let text = format!(
         "Budget alert: {} ({channel}) has used {used} of {limit}{things}{whose}.{besides}{stopped}",
