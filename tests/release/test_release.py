@@ -17,7 +17,7 @@ from release_support import PATIENCE, PINNED, Sandbox
 from standardwebhooks import Webhook
 
 # The digest of SHA256SUMS, which lists every pinned file. It changes only when a release is added.
-PIN = "PINDIGEST"
+PIN = "249e315a7b83e4cdb7b9f45a89b1e122288d706d1ba2134d0ea1a1d153433959"
 
 TOKENS = json.loads((PINNED / "tokens.json").read_text())
 JOURNAL = [json.loads(line) for line in (PINNED / "journal.jsonl").read_text().splitlines()]

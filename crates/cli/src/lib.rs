@@ -11,8 +11,6 @@
 //! Every command then knows them: the server, the hook and the proxy decide with them, and `audit`
 //! and `verify` derive their decisions again.
 
-#![warn(missing_docs)]
-
 mod backend;
 mod cli;
 mod commands;

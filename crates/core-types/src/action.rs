@@ -21,9 +21,13 @@ keywords! {
 keywords! {
     /// How consequential an action is, from least to most.
     pub enum Risk {
+        /// It changes nothing.
         Read = "read",
+        /// It changes something.
         Write = "write",
+        /// It removes or overwrites something.
         Destructive = "destructive",
+        /// It cannot be undone.
         Irreversible = "irreversible",
     }
 }
@@ -34,7 +38,9 @@ keywords! {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Action {
+    /// The agent that asks.
     pub agent: Name,
+    /// The channel that the money leaves by.
     pub channel: Channel,
     /// `None` for a plain tool call, and when `bad_amount` is set.
     pub amount: Option<Amount>,
@@ -48,12 +54,17 @@ pub struct Action {
     pub counterparty_key: Option<Name>,
     /// `resource`, then `targets`, normalized.
     pub targets: Vec<Resource>,
+    /// The tool that would run.
     pub tool: Option<Name>,
     /// A mapping, or null.
     pub args: Json,
+    /// How consequential the caller says that it is.
     pub risk: Option<Risk>,
+    /// The run that it is part of.
     pub run: Option<Name>,
+    /// The declared intent that it names.
     pub intent: Option<Name>,
+    /// Whether the caller says that the counterparty is sanctioned.
     pub sanctioned: bool,
     /// The request's labels. A ledger has added those that are fixed on the agent.
     pub labels: Labels,
@@ -64,6 +75,7 @@ pub struct Action {
 }
 
 impl Action {
+    /// The agent of a request that names none.
     pub const DEFAULT_AGENT: &'static str = "default";
 
     /// Reads a request for a new decision.

@@ -24,16 +24,22 @@ pub struct Amount(Fixed);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum AmountError {
+    /// It is below zero.
     #[error("an amount cannot be negative")]
     Negative,
+    /// It is above [`Amount::MAX`].
     #[error("an amount is at most 1000000000000000000 (10^24 atomic units)")]
     TooLarge,
+    /// It is infinite, or not a number.
     #[error("an amount must be a finite number")]
     NotFinite,
+    /// It has a comma that could stand for a decimal point.
     #[error("the comma is ambiguous: write the decimals after a point, as in 2.50 or 1,000.00")]
     AmbiguousComma,
+    /// It is not a decimal number.
     #[error("an amount is a decimal number, such as 2.50")]
     Unreadable,
+    /// It is given in atomic units, and is not whole.
     #[error("an amount in atomic units is a whole number")]
     Fractional,
 }
@@ -52,10 +58,14 @@ impl AmountError {
 }
 
 impl Amount {
+    /// How many decimal places an amount has.
     pub const DECIMALS: u32 = 6;
+    /// No money.
     pub const ZERO: Self = Self(Fixed::ZERO);
+    /// The largest amount: 10^18 whole units.
     pub const MAX: Self = Self(Fixed::from_millionths(10u128.pow(24)));
 
+    /// The amount of this many millionths.
     pub const fn from_atomic(atomic: u128) -> Result<Self, AmountError> {
         if atomic > Self::MAX.atomic() {
             return Err(AmountError::TooLarge);
@@ -84,16 +94,19 @@ impl Amount {
         atomic_units(&read_number(text)?, decimals)
     }
 
+    /// The amount in millionths.
     #[inline]
     pub const fn atomic(self) -> u128 {
         self.0.millionths()
     }
 
+    /// The sum, or [`Amount::MAX`] if that is less.
     #[inline]
     pub fn saturating_add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
 
+    /// The difference, or zero if `other` is larger.
     #[inline]
     pub fn saturating_sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))

@@ -10,8 +10,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Constraints {
+    /// The attempt must be on disk before the action runs.
     #[serde(skip_serializing_if = "is_default")]
     pub audit_required: bool,
+    /// The most rows that the action may read or change.
     #[serde(skip_serializing_if = "is_default")]
     pub max_rows: Option<u64>,
     /// In units of a million bytes, so its millionths are bytes.
@@ -25,6 +27,7 @@ pub struct Constraints {
     /// Effects in any minute.
     #[serde(skip_serializing_if = "is_default")]
     pub rate_limit: Option<u64>,
+    /// The longest that the action may run.
     #[serde(
         skip_serializing_if = "is_default",
         serialize_with = "to_number",
@@ -35,6 +38,7 @@ pub struct Constraints {
 }
 
 impl Constraints {
+    /// Reads a rule's `constraints`.
     pub fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
         setting.only_keys(&[
             "audit_required",
@@ -52,6 +56,7 @@ impl Constraints {
         })
     }
 
+    /// Whether nothing is constrained.
     #[inline]
     pub fn is_empty(&self) -> bool {
         is_default(self)

@@ -17,12 +17,15 @@ pub struct Decision {
     /// The envelope that stopped the action.
     #[serde(default, skip_serializing_if = "is_default")]
     pub binding: Option<Name>,
+    /// The limits that the action must run under.
     #[serde(default, skip_serializing_if = "is_default")]
     pub constraints: Constraints,
     /// The control to which the verdict is attributed.
     pub control: Name,
+    /// Each envelope that applies, as it stood.
     #[serde(default, skip_serializing_if = "is_default")]
     pub envelopes: Vec<EnvelopeReading>,
+    /// What the engines measured.
     pub facts: Facts,
     /// In the order of attribution.
     pub findings: Vec<Finding>,
@@ -41,6 +44,7 @@ pub struct Decision {
     /// The envelope with the least room.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tightest: Option<Name>,
+    /// The most severe verdict that any engine found.
     pub verdict: Verdict,
 }
 
@@ -80,11 +84,14 @@ pub struct Review {
     /// Each list must give `quorum` approvals. With no list, anybody may.
     #[serde(default, skip_serializing_if = "is_default")]
     pub approvers: Vec<Vec<Name>>,
+    /// When the action expires if nobody has answered.
     pub deadline: Timestamp,
+    /// How many people must approve.
     pub quorum: u64,
 }
 
 impl Review {
+    /// A review with these terms.
     pub fn new(deadline: Timestamp, quorum: u64, approvers: Vec<Vec<Name>>) -> Self {
         Self { approvers, deadline, quorum }
     }
@@ -125,11 +132,14 @@ fn lists(list: &[Name], person: &str, semantics: Semantics) -> bool {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Edit {
+    /// Where in the arguments the value goes.
     pub path: Name,
+    /// The new value.
     pub value: Json,
 }
 
 impl Edit {
+    /// An edit that puts `value` at `path`.
     pub fn new(path: Name, value: Json) -> Self {
         Self { path, value }
     }

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Quantity {
+    /// An amount of money.
     Money(Amount),
+    /// A whole number, such as of actions or tokens.
     Count(u64),
 }
 
@@ -50,10 +52,12 @@ pub struct EnvelopeReading {
     /// The values of the envelope's key, such as an agent. Empty for a shared bucket.
     #[serde(default, skip_serializing_if = "is_default")]
     pub bucket: Name,
+    /// The most that the envelope allows.
     pub limit: Quantity,
     /// Whether the envelope is enforced or only observed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mode: Mode,
+    /// The envelope's name.
     pub name: Name,
     /// Whether the bucket is made from arguments, so that the journal seals it as it does them.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -67,6 +71,7 @@ pub struct EnvelopeReading {
 }
 
 impl EnvelopeReading {
+    /// A reading of one bucket, where `used` is `None` if it could not be measured.
     #[inline]
     pub const fn new(name: Name, bucket: Name, limit: Quantity, used: Option<Quantity>) -> Self {
         Self { bucket, limit, mode: Mode::Enforce, name, sealed: false, unit: None, used }

@@ -17,11 +17,13 @@ impl FactSpec {
         Self { name, kind }
     }
 
+    /// The name that rules know the fact by.
     #[inline]
     pub const fn name(&self) -> &'static str {
         self.name
     }
 
+    /// The type of its value.
     #[inline]
     pub const fn kind(&self) -> ValueKind {
         self.kind

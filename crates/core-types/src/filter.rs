@@ -57,6 +57,7 @@ impl Filter {
         Ok(Self(fields))
     }
 
+    /// Whether it lets everything through.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -66,6 +67,7 @@ impl Filter {
         self.0.keys().any(|field| field.starts_with("args."))
     }
 
+    /// Whether this action is one that the filter takes.
     #[inline]
     pub fn passes(&self, case: &Case<'_>) -> bool {
         self.is_empty() || self.0.iter().all(|(field, globs)| field_passes(field, globs, case))

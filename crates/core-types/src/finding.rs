@@ -7,9 +7,13 @@ use serde::{Deserialize, Serialize};
 keywords! {
     /// From least to most severe. A decision takes the most severe that any engine finds.
     pub enum Verdict {
+        /// The action may run.
         Approve = "APPROVE",
+        /// A person must approve it first.
         Review = "REVIEW",
+        /// A person must approve it first, and the matter is grave.
         Escalate = "ESCALATE",
+        /// The action may not run, and nobody can approve it.
         Reject = "REJECT",
     }
 }
@@ -24,18 +28,31 @@ impl Verdict {
 
 /// The names of the controls to which a decision can be attributed, custom engines aside.
 pub mod control {
+    /// The gate that refuses a request whose figures make no sense.
     pub const ARITHMETIC: &str = "arithmetic";
+    /// The engine that looks after the journal.
     pub const AUDIT: &str = "audit";
+    /// The engine that weighs what an action is worth analysing.
     pub const EIAP: &str = "eiap";
+    /// The engine that sets the terms of a review.
     pub const ESCALATION: &str = "escalation";
+    /// The operator's stop for all actions.
     pub const FREEZE: &str = "freeze";
+    /// The engine that checks an agent's status and delegation.
     pub const IDENTITY: &str = "identity";
+    /// The engine that holds an action to its declared intent.
     pub const INTENT: &str = "intent";
+    /// The engine of rules.
     pub const POLICY: &str = "policy";
+    /// The engine that scores an action's risk.
     pub const RISK: &str = "risk";
+    /// The engine that weighs an action's return against its cost.
     pub const ROI: &str = "roi";
+    /// The check of sanctioned counterparties.
     pub const SANCTIONS: &str = "sanctions";
+    /// The engine of budgets.
     pub const TREASURY: &str = "treasury";
+    /// The engine that scores a counterparty's record.
     pub const TRUST: &str = "trust";
 }
 
@@ -58,6 +75,7 @@ pub struct Finding {
     /// The envelope, rule, intent or agent that it is about.
     #[serde(default, skip_serializing_if = "is_default")]
     pub subject: Option<Name>,
+    /// The verdict that it asks for. A finding with none is only a note.
     #[serde(default, skip_serializing_if = "is_default")]
     pub verdict: Option<Verdict>,
     /// The verdict that it would have, if its envelope or rule were enforced and not only observed.
@@ -125,6 +143,7 @@ keywords! {
 }
 
 impl Finding {
+    /// A finding with a stable `code`, and a sentence for people.
     #[inline]
     pub fn new(verdict: Verdict, code: &'static str, detail: impl Into<Name>) -> Self {
         Self { verdict: Some(verdict), ..Self::remark(code, detail) }
@@ -156,12 +175,14 @@ impl Finding {
         }
     }
 
+    /// Names the envelope, rule, intent or agent that it is about.
     #[inline]
     #[must_use]
     pub fn about(self, subject: &Name) -> Self {
         Self { subject: Some(subject.clone()), ..self }
     }
 
+    /// Names the people who may lift it by approving.
     #[inline]
     #[must_use]
     pub fn liftable_by(self, approvers: &[Name]) -> Self {

@@ -12,17 +12,22 @@ pub(crate) const MILLION: u64 = 1_000_000;
 pub struct Fixed(u128);
 
 impl Fixed {
+    /// Zero.
     pub const ZERO: Self = Self(0);
+    /// One.
     pub const ONE: Self = Self(1_000_000);
 
+    /// The number of this many millionths.
     pub const fn from_millionths(millionths: u128) -> Self {
         Self(millionths)
     }
 
+    /// The number in millionths.
     pub const fn millionths(self) -> u128 {
         self.0
     }
 
+    /// A whole number.
     #[inline]
     pub fn from_whole(whole: u64) -> Self {
         Self(u128::from(whole).saturating_mul(MILLION.into()))
@@ -52,16 +57,19 @@ impl Fixed {
         divide(sum, MILLION.into()).map_or(Self::ONE, Self).min(Self::ONE)
     }
 
+    /// The sum, or the largest number if it overflows.
     #[inline]
     pub fn saturating_add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
 
+    /// The difference, or zero if `other` is larger.
     #[inline]
     pub fn saturating_sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
 
+    /// The product to six places, or the largest number if it overflows.
     #[inline]
     pub fn saturating_mul(self, other: Self) -> Self {
         match multiply(self.0, other.0) {

@@ -41,6 +41,7 @@ impl Glob {
     /// The longest pattern that a policy or a record may hold, in bytes.
     pub const MAX_BYTES: usize = 1024;
 
+    /// The pattern that this text spells.
     pub fn new(pattern: &str) -> Self {
         let mut steps = Vec::new();
         let mut rest = pattern.as_bytes();
@@ -90,6 +91,7 @@ impl Glob {
         }
     }
 
+    /// The pattern as text.
     pub fn as_str(&self) -> &str {
         &self.source
     }
@@ -99,6 +101,7 @@ impl Glob {
         &self.prefix
     }
 
+    /// Whether the whole of `text` matches.
     #[inline]
     pub fn matches(&self, text: &str) -> bool {
         let rest = text.as_bytes().strip_prefix(&*self.prefix);

@@ -42,10 +42,12 @@ impl Digest {
         Self(hasher.finalize().into())
     }
 
+    /// The digest with these bytes.
     pub const fn from_bytes(bytes: [u8; 32]) -> Self {
         Self(bytes)
     }
 
+    /// The digest's bytes.
     pub const fn as_bytes(&self) -> &[u8; 32] {
         &self.0
     }

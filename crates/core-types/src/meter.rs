@@ -44,10 +44,13 @@ keywords! {
         Agent = "agent",
         /// The agent alone, without its ancestors.
         Actor = "actor",
+        /// The agent's team.
         Team = "team",
+        /// Who is paid.
         Counterparty = "counterparty",
         /// Each target that passes the filter.
         Resource = "resource",
+        /// The run that the action is part of.
         Run = "run",
         /// The counterparty with the first target: one thing from one seller.
         Offer = "offer",
@@ -188,15 +191,18 @@ impl Meter {
         format!("{band}:{}", offer(case)).into()
     }
 
+    /// The id that its counters are stored under.
     #[inline]
     pub fn id(&self) -> MeterId {
         self.id
     }
 
+    /// What it counts.
     pub fn event(&self) -> Event {
         self.definition.event
     }
 
+    /// What its buckets are keyed by.
     #[inline]
     pub fn per(&self) -> Per {
         self.definition.per
@@ -225,6 +231,7 @@ impl Meter {
         self.has_sealed_buckets() || self.filter().reads_arguments()
     }
 
+    /// Which actions it counts.
     pub fn filter(&self) -> &Filter {
         &self.definition.filter
     }
@@ -307,7 +314,9 @@ fn for_each_agent(case: &Case<'_>, key: &str, visit: &mut dyn FnMut(&Name)) {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "(u64, Amount)", into = "(u64, Amount)")]
 pub struct Tally {
+    /// How many actions.
     pub count: u64,
+    /// Their sum.
     pub amount: Amount,
 }
 
@@ -334,8 +343,11 @@ impl From<Tally> for (u64, Amount) {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Need {
+    /// The meter to read.
     pub meter: MeterId,
+    /// The bucket of that meter.
     pub bucket: Name,
+    /// The first instant that counts.
     pub since: Timestamp,
 }
 
@@ -354,6 +366,7 @@ impl Needs {
         meter.each_bucket(case, |bucket| self.bucket(meter, bucket, since));
     }
 
+    /// The questions, in the order in which they were asked.
     pub fn as_slice(&self) -> &[Need] {
         &self.0
     }

@@ -16,11 +16,13 @@ impl Name {
         Self(SmolStr::new_static(text))
     }
 
+    /// The name with exactly this text.
     #[inline]
     pub fn new(text: &str) -> Self {
         Self(SmolStr::new(text))
     }
 
+    /// The name as text.
     #[inline]
     pub fn as_str(&self) -> &str {
         self.0.as_str()

@@ -25,13 +25,16 @@ pub struct Number {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum NumberError {
+    /// It is not a decimal number.
     #[error("not a decimal number")]
     Unreadable,
+    /// Its exponent is beyond ±10^12.
     #[error("the exponent is beyond ±10^12")]
     Exponent,
 }
 
 impl Number {
+    /// Whether it is below zero.
     pub fn is_negative(&self) -> bool {
         self.negative
     }
@@ -59,11 +62,13 @@ impl Number {
         self.text.split_at_checked(digits).unwrap_or_default()
     }
 
+    /// The value, if it is whole and fits.
     pub fn to_i64(&self) -> Option<i64> {
         let magnitude = i128::try_from(self.scaled_exactly(0)?).ok()?;
         i64::try_from(if self.negative { magnitude.checked_neg()? } else { magnitude }).ok()
     }
 
+    /// The value, if it is whole and fits.
     pub fn to_u64(&self) -> Option<u64> {
         u64::try_from(self.scaled_exactly(0).filter(|_| !self.negative)?).ok()
     }

@@ -8,9 +8,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 keywords! {
     /// The state of a [`Reading`].
     pub enum ReadingState {
+        /// There is nothing to measure.
         Absent = "absent",
+        /// The engine that measures it did not run.
         NotRun = "not-run",
+        /// It was looked for, and could not be told.
         Unknown = "unknown",
+        /// There is a value.
         Measured = "measured",
     }
 }
@@ -25,10 +29,12 @@ pub enum Reading<T> {
     NotRun,
     /// It ran, and could not tell.
     Unknown,
+    /// There is a value.
     Measured(T),
 }
 
 impl<T> Reading<T> {
+    /// Which of the four states it is in.
     pub fn state(&self) -> ReadingState {
         match self {
             Self::Absent => ReadingState::Absent,
@@ -38,11 +44,13 @@ impl<T> Reading<T> {
         }
     }
 
+    /// The value, if there is one.
     #[inline]
     pub fn measured(&self) -> Option<&T> {
         if let Self::Measured(value) = self { Some(value) } else { None }
     }
 
+    /// Converts the value, and keeps any other state.
     #[inline]
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Reading<U> {
         match self {
@@ -70,9 +78,13 @@ impl<T> Reading<T> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ValueKind {
+    /// `true` or `false`.
     Bool,
+    /// A whole number.
     Integer,
+    /// A decimal number of six places.
     Decimal,
+    /// A piece of text.
     Text,
 }
 
@@ -80,14 +92,18 @@ pub enum ValueKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Value {
+    /// `true` or `false`.
     Bool(bool),
+    /// A whole number.
     Integer(i64),
     /// An amount, a score or a ratio.
     Decimal(Fixed),
+    /// A piece of text.
     Text(Name),
 }
 
 impl Value {
+    /// The type of its value.
     #[inline]
     pub fn kind(&self) -> ValueKind {
         match self {
@@ -98,16 +114,19 @@ impl Value {
         }
     }
 
+    /// The value, if it is `true` or `false`.
     #[inline]
     pub fn as_bool(&self) -> Option<bool> {
         if let Self::Bool(value) = self { Some(*value) } else { None }
     }
 
+    /// The value, if it is a whole number.
     #[inline]
     pub fn as_integer(&self) -> Option<i64> {
         if let Self::Integer(value) = self { Some(*value) } else { None }
     }
 
+    /// The value as a decimal number, if it is one.
     #[inline]
     pub fn as_decimal(&self) -> Option<Fixed> {
         if let Self::Decimal(value) = self { Some(*value) } else { None }

@@ -11,9 +11,12 @@ keywords! {
     #[derive(Default)]
     #[non_exhaustive]
     pub enum AgentStatus {
+        /// It may act.
         #[default]
         Active = "active",
+        /// It may not act until it is resumed.
         Suspended = "suspended",
+        /// It may never act again.
         Revoked = "revoked",
     }
 }
@@ -24,19 +27,24 @@ keywords! {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Agent {
+    /// The agent's name.
     pub agent: Name,
     /// `None` allows anything, and an empty list nothing.
     #[serde(skip_serializing_if = "is_default")]
     pub capabilities: Option<Vec<Grant>>,
+    /// When it can no longer act.
     #[serde(skip_serializing_if = "is_default")]
     pub expires: Option<Timestamp>,
     /// Labels that are fixed on its requests, and on those of its delegates.
     #[serde(skip_serializing_if = "is_default")]
     pub labels: Labels,
+    /// The most that one action may ask for.
     #[serde(skip_serializing_if = "is_default")]
     pub max_amount: Option<Amount>,
+    /// The agent that delegates to it.
     #[serde(skip_serializing_if = "is_default")]
     pub parent: Option<Name>,
+    /// Whether it may act.
     pub status: AgentStatus,
     /// Its own team. [`Standing::team`] falls back on its ancestors'.
     #[serde(skip_serializing_if = "is_default")]
@@ -44,6 +52,7 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// An active agent with no parent and no limits.
     pub fn new(agent: &str) -> Self {
         Self { agent: Name::new(agent), ..Self::default() }
     }
@@ -55,10 +64,13 @@ impl Agent {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Grant {
+    /// When it ends.
     #[serde(skip_serializing_if = "is_default")]
     pub expires: Option<Timestamp>,
+    /// The targets that it covers, or any if none are given.
     #[serde(skip_serializing_if = "is_default")]
     pub targets: Option<Vec<Glob>>,
+    /// The tools that it covers, or any if none is given.
     #[serde(skip_serializing_if = "is_default")]
     pub tool: Option<Glob>,
 }
@@ -69,24 +81,34 @@ pub struct Grant {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Intent {
+    /// The agent that declared it.
     pub agent: Name,
+    /// The only asset that it covers.
     #[serde(skip_serializing_if = "is_default")]
     pub asset: Option<Name>,
+    /// The channel that it covers.
     pub channel: Channel,
+    /// When it ends.
     #[serde(skip_serializing_if = "is_default")]
     pub expires: Option<Timestamp>,
+    /// The intent's name.
     pub intent: Name,
+    /// The most that one action may ask for.
     #[serde(skip_serializing_if = "is_default")]
     pub max_amount: Option<Amount>,
+    /// The resources that it covers.
     #[serde(skip_serializing_if = "is_default")]
     pub resources: Option<Vec<Glob>>,
+    /// Whether it has been withdrawn.
     #[serde(skip_serializing_if = "is_default")]
     pub revoked: bool,
+    /// The most that its actions may spend together.
     #[serde(skip_serializing_if = "is_default")]
     pub total: Option<Amount>,
 }
 
 impl Intent {
+    /// An intent of this agent, with no limits.
     pub fn new(intent: &str, agent: &str) -> Self {
         Self { intent: Name::new(intent), agent: Name::new(agent), ..Self::default() }
     }
@@ -97,6 +119,7 @@ impl Intent {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Standing {
+    /// Whether an operator has stopped all actions.
     #[serde(skip_serializing_if = "is_default")]
     pub frozen: bool,
     /// The live grants for the buckets that the action touches, the oldest first for each bucket.

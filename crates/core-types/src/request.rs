@@ -30,15 +30,20 @@ pub struct Request {
     #[serde(skip_serializing_if = "is_default")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<i128>"))]
     pub amount_atomic: Option<Number>,
+    /// The arguments of the tool.
     #[serde(skip_serializing_if = "is_default")]
     #[cfg_attr(feature = "schema", schemars(extend("type" = ["object", "null"])))]
     pub args: Option<Json>,
+    /// The currency or token.
     #[serde(skip_serializing_if = "is_default")]
     pub asset: Option<Name>,
+    /// The channel that the money leaves by.
     #[serde(skip_serializing_if = "is_default")]
     pub channel: Option<Channel>,
+    /// What the agent asserts. It is recorded, and no engine sees it.
     #[serde(skip_serializing_if = "is_default")]
     pub claims: Vec<Claim>,
+    /// Who is paid.
     #[serde(skip_serializing_if = "is_default")]
     pub counterparty: Option<Name>,
     /// Decide, but record nothing and never proceed.
@@ -47,6 +52,7 @@ pub struct Request {
     /// Made if absent. Sending the same request again is safe, and holds nothing more.
     #[serde(skip_serializing_if = "is_default")]
     pub id: Option<Name>,
+    /// The declared intent that the action serves.
     #[serde(skip_serializing_if = "is_default")]
     pub intent: Option<Name>,
     /// Short texts for grouping, such as the customer. They are recorded in the open.
@@ -56,22 +62,28 @@ pub struct Request {
     /// binds as any other, but alerts count it only once it is settled.
     #[serde(skip_serializing_if = "is_default")]
     pub provisional: bool,
+    /// Why the agent wants it. It is recorded, and no engine sees it.
     #[serde(skip_serializing_if = "is_default")]
     pub purpose: Option<String>,
     /// What it uses besides money, such as tokens.
     #[serde(skip_serializing_if = "is_default", deserialize_with = "named_once")]
     pub quantities: Quantities,
+    /// What is bought, such as a URL.
     #[serde(skip_serializing_if = "is_default")]
     pub resource: Option<Name>,
+    /// How consequential the action is.
     #[serde(skip_serializing_if = "is_default")]
     pub risk: Option<Risk>,
+    /// The run that the action is part of.
     #[serde(skip_serializing_if = "is_default")]
     pub run: Option<Name>,
     /// Marks the counterparty as sanctioned. It cannot clear one.
     #[serde(skip_serializing_if = "is_default")]
     pub sanctioned: bool,
+    /// What the action touches.
     #[serde(skip_serializing_if = "is_default")]
     pub targets: Vec<Resource>,
+    /// The tool that runs it.
     #[serde(skip_serializing_if = "is_default")]
     pub tool: Option<Name>,
     /// The ids of actions that this one builds on.
@@ -85,14 +97,18 @@ pub struct Request {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Claim {
+    /// Where the claim comes from.
     #[serde(default, skip_serializing_if = "is_default")]
     pub source: Option<String>,
+    /// What is claimed.
     pub text: String,
+    /// Whether the caller says that it has checked the claim.
     #[serde(default)]
     pub verified: bool,
 }
 
 impl Claim {
+    /// A claim with these fields.
     pub fn new(text: &str, source: Option<&str>, verified: bool) -> Self {
         Self { source: source.map(Into::into), text: text.into(), verified }
     }
@@ -105,6 +121,7 @@ pub struct RequestError(pub(crate) String);
 
 macro_rules! name_setters {
     ($($field:ident),+) => {$(
+        #[doc = concat!("Sets the `", stringify!($field), "`.")]
         #[must_use]
         pub fn $field(mut self, $field: &str) -> Self {
             self.$field = Some(Name::new($field));
@@ -120,29 +137,35 @@ impl Request {
     pub const MAX_TARGET_BYTES: usize = 16 * 1024;
     /// The most targets, claims or upstream ids.
     pub const MAX_ITEMS: usize = 1024;
+    /// The deepest that the arguments may be nested.
     pub const MAX_ARGS_DEPTH: usize = 64;
 
+    /// A request that states nothing yet.
     pub fn new() -> Self {
         Self::default()
     }
 
     name_setters!(agent, asset, counterparty, id, intent, resource, run, tool);
 
+    /// Sets the amount, from exact text or a whole number.
     #[must_use]
     pub fn amount(self, amount: impl alloc::string::ToString + AmountText) -> Self {
         Self { amount: Some(amount.to_string()), ..self }
     }
 
+    /// Sets the tool's arguments.
     #[must_use]
     pub fn args(self, args: Json) -> Self {
         Self { args: Some(args), ..self }
     }
 
+    /// Sets the channel.
     #[must_use]
     pub fn channel(self, channel: Channel) -> Self {
         Self { channel: Some(channel), ..self }
     }
 
+    /// Asks for the decision alone: nothing is held or recorded.
     #[must_use]
     pub fn dry_run(self) -> Self {
         Self { dry_run: true, ..self }
@@ -162,16 +185,19 @@ impl Request {
         self
     }
 
+    /// Says why the agent wants it.
     #[must_use]
     pub fn purpose(self, purpose: &str) -> Self {
         Self { purpose: Some(purpose.into()), ..self }
     }
 
+    /// States how consequential it is.
     #[must_use]
     pub fn risk(self, risk: Risk) -> Self {
         Self { risk: Some(risk), ..self }
     }
 
+    /// Adds a target.
     #[must_use]
     pub fn target(mut self, target: Resource) -> Self {
         self.targets.push(target);

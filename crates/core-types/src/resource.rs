@@ -13,11 +13,14 @@ const MAX_FOLD_PASSES: usize = 8;
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Resource {
+    /// What sort of thing it is, such as `path` or `url`.
     pub kind: Name,
+    /// The thing itself.
     pub value: Name,
 }
 
 impl Resource {
+    /// A resource of this kind.
     pub fn new(kind: &str, value: &str) -> Self {
         Self { kind: Name::new(kind), value: Name::new(value) }
     }

@@ -25,6 +25,7 @@ pub struct SettingError {
     pub path: Vec<String>,
     /// Whether the fault is the last key itself rather than its value.
     pub at_key: bool,
+    /// What is wrong, in a sentence.
     pub message: String,
     /// The word that is not known, when that is the fault.
     pub found: Option<String>,
@@ -59,6 +60,7 @@ impl<'a> Setting<'a> {
         self.semantics
     }
 
+    /// The value as it was written.
     pub fn json(&self) -> &'a Json {
         self.value
     }
@@ -125,6 +127,7 @@ impl<'a> Setting<'a> {
         }
     }
 
+    /// The value under `key`, if there is one.
     pub fn get(&self, key: &str) -> Option<Self> {
         Some(self.child(key, self.value.get(key)?))
     }
@@ -139,6 +142,7 @@ impl<'a> Setting<'a> {
         self.get(key).as_ref().map(read).transpose()
     }
 
+    /// Reads the value under `key`, and fails if there is none.
     pub fn required<T>(&self, key: &str, read: impl FnOnce(&Self) -> Read<T>) -> Read<T> {
         self.optional(key, read)?.ok_or_else(|| self.error(format!("{key} is required")))
     }
@@ -167,6 +171,7 @@ impl<'a> Setting<'a> {
         }
     }
 
+    /// Reads `true` or `false`.
     pub fn bool(&self) -> Read<bool> {
         self.value.as_bool().ok_or_else(|| self.wrong_type("true or false"))
     }
@@ -209,11 +214,13 @@ impl<'a> Setting<'a> {
         }
     }
 
+    /// Reads one of a fixed set of words.
     pub fn keyword<K: Keyword>(&self) -> Read<K> {
         let word = self.text()?;
         K::parse(&word).map_err(|_| self.unknown("value", &word, K::ALL.iter().map(|k| k.as_str())))
     }
 
+    /// Reads a pattern.
     pub fn glob(&self) -> Read<Glob> {
         match self.text()? {
             pattern if pattern.len() <= Glob::MAX_BYTES => Ok(Glob::new(&pattern)),
@@ -221,6 +228,7 @@ impl<'a> Setting<'a> {
         }
     }
 
+    /// Reads a pattern for resources, spelt as their names are.
     pub fn resource_glob(&self) -> Read<Glob> {
         Ok(Glob::for_resource(self.glob()?.as_str()))
     }

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Snapshot {
+    /// The advisor's answer.
     #[serde(skip_serializing_if = "is_default")]
     pub advice: Option<Advice>,
+    /// What the registry says of the agent.
     pub standing: Standing,
     /// For each engine that asked, the answers in the order of its needs.
     pub tallies: BTreeMap<Name, Vec<Tally>>,
@@ -21,12 +23,14 @@ pub struct Snapshot {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Advice {
+    /// The model that was asked.
     pub model: Name,
     /// `None` when it was silent, unreachable or made no sense.
     pub verdict: Option<Verdict>,
 }
 
 impl Advice {
+    /// The answer of this model.
     pub fn new(model: &str, verdict: Option<Verdict>) -> Self {
         Self { model: Name::new(model), verdict }
     }

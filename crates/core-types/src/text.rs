@@ -79,10 +79,13 @@ pub(crate) use keywords;
 
 /// A closed set of words, read in any letter case.
 pub trait Keyword: Copy + 'static {
+    /// Every value, in order.
     const ALL: &'static [Self];
 
+    /// The word for this value.
     fn as_str(self) -> &'static str;
 
+    /// The value that this word names.
     fn parse(text: &str) -> Result<Self, KeywordError> {
         let words = || Self::ALL.iter().copied();
         words().find(|word| word.as_str().eq_ignore_ascii_case(text.trim())).ok_or_else(|| {

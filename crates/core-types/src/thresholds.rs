@@ -18,6 +18,7 @@ impl Thresholds {
     /// For a score that is bad when high: `review_at`, `escalate_at` and `reject_at`.
     pub const AT: Self = Self { high_is_bad: true, levels: [None; 3] };
 
+    /// The three keys that it is read from, the mildest first.
     pub const fn keys(&self) -> [&'static str; 3] {
         if self.high_is_bad {
             ["review_at", "escalate_at", "reject_at"]

@@ -26,8 +26,10 @@ pub struct Duration(i64);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TimeError {
+    /// This text is not a time.
     #[error("{0:?} is not a time: write it with its offset, as in 2026-03-02T09:00:00Z")]
     Timestamp(String),
+    /// This text is not a length of time.
     #[error(
         "{0:?} is not a length of time: write a whole number and a unit, as in 90s, 15m, 24h or 30d"
     )]
@@ -35,6 +37,7 @@ pub enum TimeError {
 }
 
 impl Timestamp {
+    /// The start of 1970, in UTC.
     pub const EPOCH: Self = Self(0);
     /// 9999-01-01, which leaves room for calendar arithmetic in any zone.
     pub const MAX: Self = Self(253_370_764_800 * SECOND);
@@ -45,16 +48,19 @@ impl Timestamp {
         Self(micros.clamp(0, Self::MAX.0))
     }
 
+    /// Microseconds since the start of 1970.
     #[inline]
     pub const fn micros(self) -> i64 {
         self.0
     }
 
+    /// The instant this much later.
     #[inline]
     pub fn plus(self, length: Duration) -> Self {
         Self::from_micros(self.0.saturating_add(length.0))
     }
 
+    /// The instant this much earlier.
     #[inline]
     pub fn minus(self, length: Duration) -> Self {
         Self::from_micros(self.0.saturating_sub(length.0))
@@ -74,14 +80,17 @@ impl Timestamp {
 }
 
 impl Duration {
+    /// This many microseconds.
     pub const fn from_micros(micros: i64) -> Self {
         Self(if micros < 0 { 0 } else { micros })
     }
 
+    /// This many seconds.
     pub const fn from_seconds(seconds: i64) -> Self {
         Self::from_micros(seconds.saturating_mul(SECOND))
     }
 
+    /// The length in microseconds.
     pub const fn micros(self) -> i64 {
         self.0
     }

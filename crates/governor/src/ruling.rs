@@ -15,6 +15,7 @@ impl Ruling {
         Self { decision, policy, semantics }
     }
 
+    /// The decision.
     pub fn decision(&self) -> &Decision {
         &self.decision
     }
@@ -29,6 +30,7 @@ impl Ruling {
         self.semantics
     }
 
+    /// Gives the decision, and drops the proof of who made it.
     pub fn into_decision(self) -> Decision {
         self.decision
     }

@@ -23,8 +23,6 @@
 //! Build it as a `cdylib` for `wasm32-unknown-unknown`. On any other target the macro adds nothing,
 //! so the same crate is a native engine too.
 
-#![warn(missing_docs)]
-
 mod guest;
 pub mod wire;
 

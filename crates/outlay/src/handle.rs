@@ -20,6 +20,7 @@ pub struct Outlay {
 }
 
 impl Outlay {
+    /// A handle that threads can share, around this ledger.
     pub fn new(ledger: Ledger) -> Self {
         Self {
             group: Arc::new(Group::new(ledger.with_projection(outlay_aegs::project))),
@@ -34,15 +35,18 @@ impl Outlay {
         Ok(outlay)
     }
 
+    /// Sets the advisor, which is asked outside the decision's path.
     #[must_use]
     pub fn with_advisor(self, advisor: Arc<dyn Advisor>) -> Self {
         Self { advisor: Some(advisor), ..self }
     }
 
+    /// Whether an advisor is set.
     pub fn has_advisor(&self) -> bool {
         self.advisor.is_some()
     }
 
+    /// Runs one command.
     pub fn execute(&self, command: Command) -> Result<Outcome, Error> {
         self.execute_all(vec![command])
             .pop()
@@ -141,6 +145,7 @@ impl Outlay {
         self.execute(Command::void(id))?.into_action()
     }
 
+    /// The action with this id, as it stands.
     pub fn show(&self, id: &str) -> Result<ActionOutcome, Error> {
         self.execute(Command::show(id))?.into_action()
     }

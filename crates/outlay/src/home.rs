@@ -115,6 +115,7 @@ impl Home {
         self
     }
 
+    /// Sets the clock that its ledgers read.
     #[must_use]
     pub fn with_clock(self, clock: impl Clock + 'static) -> Self {
         Self { clock: Arc::new(clock), ..self }
@@ -150,18 +151,22 @@ impl Home {
         outlay_config::read_settings(&self.settings_path()).map_err(refused)
     }
 
+    /// The engines that were added to it.
     pub fn engines(&self) -> &[Arc<dyn Engine>] {
         &self.engines
     }
 
+    /// The state directory.
     pub fn dir(&self) -> &Path {
         &self.dir
     }
 
+    /// Where the policy file is.
     pub fn policy_path(&self) -> PathBuf {
         self.dir.join(POLICY)
     }
 
+    /// Where the settings file is.
     pub fn settings_path(&self) -> PathBuf {
         self.dir.join(Self::SETTINGS)
     }

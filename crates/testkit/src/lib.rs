@@ -22,8 +22,6 @@
 //!
 //! [`Law`] lists what is checked. [`Check`] aims the cases at what your engine cares about.
 
-#![warn(missing_docs)]
-
 mod buckets;
 mod dice;
 mod generate;

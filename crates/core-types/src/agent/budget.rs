@@ -11,10 +11,15 @@ use serde::{Deserialize, Serialize};
 keywords! {
     /// What a [`Budget`] can limit, by its name in a saved run.
     pub enum Ceiling {
+        /// The steps of the run.
         Iterations = "max_iterations",
+        /// The time that it takes.
         Seconds = "max_execution_seconds",
+        /// The tokens that it uses.
         Tokens = "max_tokens",
+        /// The money that it spends.
         Cost = "max_cost",
+        /// The effects that it causes.
         Effects = "max_effects",
     }
 }
@@ -40,12 +45,15 @@ pub struct Budget {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Usage {
+    /// The money spent.
     pub cost: Amount,
+    /// How many effects were caused.
     pub effects: u64,
     /// Time spent running. A pause does not count.
     pub elapsed: Duration,
     /// Calls to a model.
     pub iterations: u64,
+    /// How many tokens were used.
     pub tokens: u64,
 }
 
@@ -54,36 +62,45 @@ pub struct Usage {
 #[error("the run's {ceiling} is {limit}, and going on needs {needed}")]
 #[non_exhaustive]
 pub struct Exceeded {
+    /// The ceiling that would be passed.
     pub ceiling: Ceiling,
+    /// What that ceiling allows.
     pub limit: Number,
+    /// What the run would have used in all.
     pub needed: Number,
 }
 
 impl Budget {
+    /// A budget with no ceilings.
     pub fn new() -> Self {
         Self::default()
     }
 
+    /// Limits the steps of the run.
     #[must_use]
     pub fn max_iterations(self, iterations: u64) -> Self {
         self.with(Ceiling::Iterations, iterations.into())
     }
 
+    /// Limits the time that the run takes.
     #[must_use]
     pub fn max_time(self, time: Duration) -> Self {
         self.with(Ceiling::Seconds, seconds(time))
     }
 
+    /// Limits the tokens that the run uses.
     #[must_use]
     pub fn max_tokens(self, tokens: u64) -> Self {
         self.with(Ceiling::Tokens, tokens.into())
     }
 
+    /// Limits the money that the run spends.
     #[must_use]
     pub fn max_cost(self, cost: Amount) -> Self {
         self.with(Ceiling::Cost, millionths(cost.atomic()))
     }
 
+    /// Limits the effects that the run causes.
     #[must_use]
     pub fn max_effects(self, effects: u64) -> Self {
         self.with(Ceiling::Effects, effects.into())
@@ -143,10 +160,12 @@ impl Usage {
         Self { effects: 1, cost, ..Self::default() }
     }
 
+    /// A use of time and nothing else.
     pub fn time(elapsed: Duration) -> Self {
         Self { elapsed, ..Self::default() }
     }
 
+    /// Both uses added together.
     #[must_use]
     pub fn plus(self, other: Self) -> Self {
         let elapsed = self.elapsed.micros().saturating_add(other.elapsed.micros());

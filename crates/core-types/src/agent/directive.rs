@@ -7,17 +7,23 @@ use alloc::{string::ToString, vec::Vec};
 /// What to do with a proposed action.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Directive {
+    /// Run the action as proposed.
     Allow,
     /// Wait for a person.
     Confirm {
+        /// Why a person must confirm it.
         reason: Name,
     },
     /// This proposal is refused. With the edits it is a new one, to be decided afresh.
     Rewrite {
+        /// Why the arguments were changed.
         reason: Name,
+        /// The changes to the arguments.
         edits: Vec<Edit>,
     },
+    /// Do not run the action.
     Deny {
+        /// Why it may not run.
         reason: Name,
     },
 }

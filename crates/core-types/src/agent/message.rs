@@ -15,9 +15,11 @@ pub struct Message {
     pub role: String,
     /// Text, or a provider's list of parts.
     pub content: Option<Json>,
+    /// The tools that a model's turn asks for.
     pub tool_calls: Vec<ToolCall>,
     /// The call that a `tool` turn answers.
     pub tool_call_id: Option<String>,
+    /// Fields that this version does not know, kept so that saving loses nothing.
     pub extra: Extra,
 }
 
@@ -25,9 +27,13 @@ pub struct Message {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ToolCall {
+    /// The id that the tool's answer refers to.
     pub id: String,
+    /// The tool's name.
     pub name: String,
+    /// The arguments that the model wrote.
     pub arguments: Json,
+    /// Fields that this version does not know, kept so that saving loses nothing.
     pub extra: Extra,
     /// In a message, `name` and `arguments` sit in a `function` that has members of its own.
     function_extra: Extra,
@@ -37,16 +43,20 @@ pub struct ToolCall {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ModelResponse {
+    /// What the model said.
     pub text: Option<String>,
+    /// The tools that the model asks for.
     pub tool_calls: Vec<ToolCall>,
     /// Input and output together.
     pub tokens: u64,
+    /// What the call cost.
     pub cost: Amount,
     /// The provider's own answer.
     pub raw: Json,
 }
 
 impl Message {
+    /// A turn of plain text.
     pub fn new(role: &str, content: &str) -> Self {
         Self { role: role.into(), content: Some(content.into()), ..Self::default() }
     }
@@ -100,6 +110,7 @@ impl From<&ToolResult> for Message {
 }
 
 impl ToolCall {
+    /// A call of the tool `name`.
     pub fn new(id: &str, name: &str, arguments: Json) -> Self {
         Self { id: id.into(), name: name.into(), arguments, ..Self::default() }
     }
@@ -157,15 +168,18 @@ impl ModelResponse {
         Self { text: Some(text.into()), ..Self::default() }
     }
 
+    /// A response that asks for these tools.
     pub fn calling(tool_calls: Vec<ToolCall>) -> Self {
         Self { tool_calls, ..Self::default() }
     }
 
+    /// States what the call used.
     #[must_use]
     pub fn using(self, tokens: u64, cost: Amount) -> Self {
         Self { tokens, cost, ..self }
     }
 
+    /// Whether it has text, and asks for no tool.
     pub fn is_final_answer(&self) -> bool {
         self.tool_calls.is_empty() && self.text.is_some()
     }

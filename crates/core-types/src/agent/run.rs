@@ -20,18 +20,25 @@ const USAGE_FORMAT: u64 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RunState {
+    /// The run's id.
     pub run_id: String,
+    /// What the run is to achieve.
     pub goal: String,
     /// `pending`, `running`, `paused`, `done`, `failed` or `cancelled`, though any word is kept.
     pub status: String,
+    /// The conversation so far.
     pub messages: Vec<Message>,
     /// Calls that the model has made and that have no result yet.
     pub pending_tool_calls: Vec<ToolCall>,
+    /// The run's ceilings.
     pub budget: Budget,
+    /// What the run has produced.
     pub artifacts: Vec<ArtifactRef>,
     /// The loop's own bookmark.
     pub cursor: i64,
+    /// The caller's own data.
     pub meta: Extra,
+    /// Fields that this version does not know, kept so that saving loses nothing.
     pub extra: Extra,
     used: Usage,
 }
@@ -40,10 +47,15 @@ pub struct RunState {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ArtifactRef {
+    /// The artifact's id.
     pub id: String,
+    /// What sort of thing it is, in the caller's own words.
     pub kind: String,
+    /// Where it is kept.
     pub uri: String,
+    /// The caller's own data.
     pub meta: Extra,
+    /// Fields that this version does not know, kept so that saving loses nothing.
     pub extra: Extra,
 }
 
@@ -51,8 +63,10 @@ pub struct ArtifactRef {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StepError {
+    /// The step would pass a ceiling of the budget.
     #[error(transparent)]
     Exceeded(#[from] Exceeded),
+    /// The provider failed.
     #[error("the model did not answer: {0}")]
     Provider(Failure),
 }
@@ -61,6 +75,7 @@ impl RunState {
     /// The longest saved run that is read, in bytes.
     pub const MAX_BYTES: usize = 256 << 20;
 
+    /// A run that has not begun.
     pub fn new(run_id: &str, goal: &str, budget: Budget) -> Self {
         let status = "pending".into();
         Self { run_id: run_id.into(), goal: goal.into(), status, budget, ..Self::default() }
@@ -179,6 +194,7 @@ impl fmt::Display for RunState {
 }
 
 impl ArtifactRef {
+    /// A reference to the artifact at `uri`.
     pub fn new(id: &str, kind: &str, uri: &str) -> Self {
         Self { id: id.into(), kind: kind.into(), uri: uri.into(), ..Self::default() }
     }

@@ -13,6 +13,7 @@ pub trait LlmProvider {
     /// The most tokens and money that [`LlmProvider::complete`] can use on this input.
     fn at_most(&self, messages: &[Message], tools: &[ToolSpec]) -> Usage;
 
+    /// Asks the model for its next turn.
     fn complete(
         &mut self,
         messages: &[Message],
@@ -22,8 +23,10 @@ pub trait LlmProvider {
 
 /// Related tools, and the knowledge of what each call to them would do.
 pub trait Capability {
+    /// The capability's name.
     fn name(&self) -> &str;
 
+    /// The tools that it offers.
     fn tools(&self) -> alloc::vec::Vec<ToolBinding<'_>>;
 
     /// What the call would do, told without doing it.
@@ -39,6 +42,7 @@ pub trait Policy {
 
 /// Watches a run. It sees everything and can change nothing.
 pub trait Middleware {
+    /// Called at each step of a run.
     fn on_event(&mut self, event: &RunEvent<'_>);
 }
 
@@ -52,8 +56,19 @@ impl<F: FnMut(&RunEvent<'_>)> Middleware for F {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum RunEvent<'a> {
+    /// The model answered.
     Responded(&'a ModelResponse),
-    Decided { id: &'a str, action: &'a Action, directive: &'a Directive },
+    /// An action was decided.
+    Decided {
+        /// The action's id.
+        id: &'a str,
+        /// The action.
+        action: &'a Action,
+        /// What is to be done with it.
+        directive: &'a Directive,
+    },
+    /// An action changed the world.
     Effected(&'a Effect),
+    /// A tool's result goes back to the model.
     Answered(&'a ToolResult),
 }

@@ -33,12 +33,18 @@ use serde_json::value::RawValue;
 /// ```
 #[derive(Clone, Default, PartialEq, Eq)]
 pub enum Json {
+    /// `null`.
     #[default]
     Null,
+    /// `true` or `false`.
     Bool(bool),
+    /// An exact decimal number.
     Number(Number),
+    /// A string.
     String(String),
+    /// An array.
     Array(Vec<Json>),
+    /// An object, sorted by key.
     Object(BTreeMap<String, Json>),
 }
 
@@ -63,10 +69,12 @@ impl Json {
     /// The deepest nesting that is read.
     pub const MAX_DEPTH: usize = 100;
 
+    /// An object with these members.
     pub fn object<K: Into<String>>(members: impl IntoIterator<Item = (K, Self)>) -> Self {
         Self::Object(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 
+    /// An array of these items.
     pub fn array<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
         Self::Array(items.into_iter().map(Into::into).collect())
     }
@@ -94,30 +102,37 @@ impl Json {
         }
     }
 
+    /// Whether it is `null`.
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
 
+    /// The value, if it is `true` or `false`.
     pub fn as_bool(&self) -> Option<bool> {
         if let Self::Bool(value) = self { Some(*value) } else { None }
     }
 
+    /// The value, if it is a number.
     pub fn as_number(&self) -> Option<&Number> {
         if let Self::Number(value) = self { Some(value) } else { None }
     }
 
+    /// The value, if it is a string.
     pub fn as_str(&self) -> Option<&str> {
         if let Self::String(value) = self { Some(value) } else { None }
     }
 
+    /// The items, if it is an array.
     pub fn as_array(&self) -> Option<&[Self]> {
         if let Self::Array(value) = self { Some(value) } else { None }
     }
 
+    /// The members, if it is an object.
     pub fn as_object(&self) -> Option<&BTreeMap<String, Self>> {
         if let Self::Object(value) = self { Some(value) } else { None }
     }
 
+    /// The members to change, if it is an object.
     pub fn as_object_mut(&mut self) -> Option<&mut BTreeMap<String, Self>> {
         if let Self::Object(value) = self { Some(value) } else { None }
     }

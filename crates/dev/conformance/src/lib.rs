@@ -3,6 +3,8 @@
 //! Each operation builds the product's inputs and reports what came out, under the names that
 //! expectations use. An operation, input or expectation that is not understood is a failure.
 
+#![allow(missing_docs, reason = "it is not published")]
+
 mod arithmetic;
 mod cases;
 mod chain;

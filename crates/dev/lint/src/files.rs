@@ -12,6 +12,7 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
+/// Writes a file, and makes its folder.
 pub fn write(path: &Path, text: &str) -> Result {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder).map_err(naming(folder))?;
@@ -61,6 +62,7 @@ pub fn module_folder(file: &Path) -> PathBuf {
     }
 }
 
+/// Turns an error into a message that names the path.
 pub fn naming(path: &Path) -> impl Fn(io::Error) -> String {
     move |error| format!("{}: {error}", path.display())
 }

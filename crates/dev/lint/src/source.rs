@@ -4,14 +4,19 @@ use crate::{Result, files};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use std::path::{Path, PathBuf};
 
+/// A Rust file, as tokens.
 pub struct Source {
+    /// Where the file is.
     pub path: PathBuf,
+    /// Its tokens, in order.
     pub tokens: Vec<Token>,
 }
 
 /// A word, a literal, one mark of punctuation or one bracket.
 pub struct Token {
+    /// The token as it is written.
     pub text: String,
+    /// The line that it stands on.
     pub line: usize,
     /// How many brackets are open around it.
     pub depth: usize,
@@ -20,6 +25,7 @@ pub struct Token {
 }
 
 impl Source {
+    /// Reads every Rust file below a folder.
     pub fn all_in(folder: &Path) -> Result<Vec<Self>> {
         files::below(folder, "rs")?.into_iter().map(Self::read).collect()
     }

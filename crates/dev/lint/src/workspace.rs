@@ -7,24 +7,37 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// A Cargo workspace, as `cargo metadata` describes it.
 #[derive(Deserialize)]
 pub struct Workspace {
+    /// The folder of its manifest.
     #[serde(rename = "workspace_root")]
     pub root: PathBuf,
+    /// The folder that builds go to.
     #[serde(rename = "target_directory")]
     pub target: PathBuf,
+    /// Its members.
     pub packages: Vec<Package>,
 }
 
+/// One crate of a workspace.
 #[derive(Deserialize)]
 pub struct Package {
+    /// The crate's name.
     pub name: String,
+    /// Its manifest's `description`.
     pub description: Option<String>,
+    /// Its manifest's `license`.
     pub license: Option<String>,
+    /// Its manifest's `rust-version`.
     pub rust_version: Option<String>,
+    /// Its manifest's `keywords`.
     pub keywords: Vec<String>,
+    /// Its manifest's `categories`.
     pub categories: Vec<String>,
+    /// Where its manifest is.
     pub manifest_path: PathBuf,
+    /// What it depends on.
     pub dependencies: Vec<Dependency>,
     /// The table `[package.metadata]`, or null.
     pub metadata: serde_json::Value,
@@ -38,8 +51,11 @@ pub struct Package {
 pub struct Dependency {
     /// The package's own name, even where the edge renames it.
     pub name: String,
+    /// The other name that the manifest gives it.
     pub rename: Option<String>,
+    /// Whether only a feature brings it in.
     pub optional: bool,
+    /// The versions that are accepted.
     pub req: String,
     kind: Option<String>,
     target: Option<String>,
@@ -52,6 +68,7 @@ struct Target {
 }
 
 impl Workspace {
+    /// The workspace around the current folder.
     pub fn here() -> Result<Self> {
         let text = shell::output(&mut shell::cargo("metadata --no-deps --format-version 1"))?;
         let mut workspace: Self = serde_json::from_str(&text)?;
@@ -59,6 +76,7 @@ impl Workspace {
         Ok(workspace)
     }
 
+    /// The member with this name.
     pub fn package(&self, name: &str) -> Option<&Package> {
         self.packages.iter().find(|package| package.name == name)
     }
@@ -85,10 +103,12 @@ impl Workspace {
 }
 
 impl Package {
+    /// The folder of its manifest.
     pub fn folder(&self) -> &Path {
         self.manifest_path.parent().unwrap_or(&self.manifest_path)
     }
 
+    /// Whether it may be published.
     pub fn is_published(&self) -> bool {
         self.publish.as_ref().is_none_or(|registries| !registries.is_empty())
     }
@@ -106,6 +126,7 @@ impl Package {
 }
 
 impl Dependency {
+    /// Whether only tests and examples use it.
     pub fn is_dev(&self) -> bool {
         self.kind.as_deref() == Some("dev")
     }

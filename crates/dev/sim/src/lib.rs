@@ -3,6 +3,8 @@
 //! One seed draws an episode: policies, commands in batches over several connections, clock jumps
 //! both ways around daylight-saving changes, restarts, storage faults, a store that goes back and
 //! readers with wrong clocks. Each answer is compared with a naive model that scans its whole history, and the journal is audited at the end.
+
+#![allow(missing_docs, reason = "it is not published")]
 #![expect(
     clippy::indexing_slicing,
     clippy::unwrap_used,

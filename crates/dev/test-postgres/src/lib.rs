@@ -1,4 +1,6 @@
 //! A real PostgreSQL server on loopback that lasts as long as one test.
+
+#![allow(missing_docs, reason = "it is not published")]
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 use std::net::TcpListener;

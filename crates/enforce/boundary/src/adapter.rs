@@ -49,6 +49,7 @@ pub struct Dispatch<'a> {
 }
 
 impl<'a> Dispatch<'a> {
+    /// The operation that was approved.
     pub fn operation(&self) -> &'a Operation {
         self.operation
     }
@@ -58,6 +59,7 @@ impl<'a> Dispatch<'a> {
         self.effect
     }
 
+    /// The limits that the adapter must keep.
     pub fn limits(&self) -> Limits {
         self.limits
     }
@@ -67,7 +69,9 @@ impl<'a> Dispatch<'a> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Inquiry<'a> {
+    /// The operation that was approved.
     pub operation: &'a Operation,
+    /// The id that the destination knows the effect by.
     pub effect: Digest,
     /// How long ago the attempt began.
     pub age: Duration,

@@ -11,6 +11,7 @@ use outlay_ledger::{
 #[non_exhaustive]
 #[must_use = "the operation may not have run"]
 pub struct Delivery {
+    /// How the delivery ended.
     pub status: Status,
     /// The action as it now stands, with its attempt.
     pub outcome: ActionOutcome,

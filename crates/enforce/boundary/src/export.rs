@@ -25,6 +25,7 @@ impl<'a> Export<'a> {
     /// Members may be added within a version. A change of meaning raises it.
     pub const VERSION: u64 = 1;
 
+    /// An export from this ledger.
     pub fn new(ledger: &'a mut Ledger) -> Result<Self, Error> {
         let head = ledger.head()?;
         let header = [

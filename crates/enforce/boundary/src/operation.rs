@@ -21,10 +21,12 @@ pub struct Scope {
 
 /// The application's own knowledge of whom an agent acts for. It is asked at every delivery.
 pub trait Resolver: Send + Sync {
+    /// Gives the institution and domain that the action takes place in.
     fn resolve(&self, action: &Action) -> Result<Scope, Failure>;
 }
 
 impl Scope {
+    /// A scope that is the same for every action.
     pub fn new(institution: &str, domain: &str) -> Self {
         Self { institution: Name::new(institution), domain: Name::new(domain) }
     }
@@ -69,10 +71,12 @@ impl Operation {
         self.bound("destination")
     }
 
+    /// The institution that the resolver gave.
     pub fn institution(&self) -> &str {
         self.bound("institution").as_str().unwrap_or_default()
     }
 
+    /// The domain that the resolver gave.
     pub fn domain(&self) -> &str {
         self.bound("domain").as_str().unwrap_or_default()
     }

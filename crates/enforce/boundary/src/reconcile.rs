@@ -10,8 +10,11 @@ use outlay_ledger::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unresolved {
+    /// The operation that was approved.
     pub operation: Operation,
+    /// The attempt whose end is not known.
     pub attempt: Attempt,
+    /// The action as it stands.
     pub outcome: ActionOutcome,
 }
 
@@ -19,7 +22,9 @@ pub struct Unresolved {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reconciled {
+    /// What was observed.
     pub observation: Observation,
+    /// The action as it stands.
     pub outcome: ActionOutcome,
 }
 

@@ -23,7 +23,6 @@
 //!     Ok(())
 //! }
 //! ```
-#![warn(missing_docs)]
 
 mod gate;
 mod limits;

@@ -11,14 +11,21 @@ pub enum Answer {
     Silent,
     /// `input` replaces the call's, after a rewrite.
     Allow {
+        /// What the host shows.
         reason: String,
+        /// The tool's arguments, if a rule rewrote them.
         input: Option<Json>,
     },
+    /// The host asks its user.
     Ask {
+        /// What the host shows.
         reason: String,
+        /// The tool's arguments, if a rule rewrote them.
         input: Option<Json>,
     },
+    /// The tool does not run.
     Deny {
+        /// What the host shows.
         reason: String,
     },
 }

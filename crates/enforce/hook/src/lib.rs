@@ -27,6 +27,7 @@ const OUTSIDE: &str = "outside_project";
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Hook {
+    /// The agent that calls are made as.
     pub agent: Option<Name>,
     /// An approval allows the call, where it would otherwise leave it to the host.
     pub grant: bool,

@@ -41,6 +41,7 @@ pub struct Proxy {
 pub struct Error(String);
 
 impl Proxy {
+    /// A proxy in front of this server.
     pub fn new(ledger: impl Authority + 'static, settings: Settings, server: Server) -> Self {
         let gate = Gate::new(ledger).with_warnings(|unrecorded| log(&unrecorded.to_string()));
         Self { gate, settings: Arc::new(settings), server }

@@ -9,6 +9,7 @@ use std::{collections::BTreeSet, path::PathBuf};
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Settings {
+    /// The agent that calls are made as.
     pub agent: Option<Name>,
     /// Without it, each session is a run of its own.
     pub run: Option<Name>,
@@ -19,6 +20,7 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// Reads the `mcp` section of the settings.
     pub fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
         setting.only_keys(&["agent", "tools"])?;
         Ok(Self {

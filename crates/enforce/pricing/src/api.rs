@@ -6,7 +6,9 @@ use outlay_core_types::Keyword;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Provider {
+    /// OpenAI, or a server that speaks its protocol.
     OpenAi,
+    /// Anthropic.
     Anthropic,
 }
 
@@ -25,16 +27,22 @@ impl Keyword for Provider {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Api {
+    /// OpenAI's chat completions.
     Chat,
+    /// OpenAI's responses.
     Responses,
+    /// OpenAI's embeddings.
     Embeddings,
+    /// Anthropic's messages.
     Messages,
 }
 
 impl Api {
+    /// Every route that can be priced.
     pub const ALL: &'static [Self] =
         &[Self::Chat, Self::Responses, Self::Embeddings, Self::Messages];
 
+    /// The provider that serves it.
     pub fn provider(self) -> Provider {
         if self == Self::Messages { Provider::Anthropic } else { Provider::OpenAi }
     }

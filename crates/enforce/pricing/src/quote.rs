@@ -42,6 +42,7 @@ pub struct Terms {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum QuoteError {
+    /// The body cannot be read, or its cost has no bound.
     #[error("{0}")]
     Invalid(String),
     /// An unknown price is not zero.
@@ -50,6 +51,7 @@ pub enum QuoteError {
 }
 
 impl Quote {
+    /// Works out the most that this request can cost.
     pub fn new(
         api: Api,
         body: &[u8],

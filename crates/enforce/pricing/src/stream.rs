@@ -21,6 +21,7 @@ pub struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
+    /// Starts to read the streamed answer to a quoted call.
     pub fn new(quote: &'a Quote) -> Self {
         Self {
             quote,

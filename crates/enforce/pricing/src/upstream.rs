@@ -11,6 +11,7 @@ use std::{
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Upstream {
+    /// Whose protocol it speaks.
     pub provider: Provider,
     /// The base URL that the provider's own SDK would take, with no final slash.
     pub url: String,
@@ -20,6 +21,7 @@ pub struct Upstream {
     pub key_file: Option<PathBuf>,
     /// The certificates to trust in place of the public roots.
     pub ca_file: Option<PathBuf>,
+    /// What is assumed in pricing its calls.
     pub terms: Terms,
 }
 

@@ -41,6 +41,7 @@ struct Entry {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Mapping {
+    /// How consequential a call is.
     pub risk: Option<Risk>,
     /// Arguments that hold paths on this machine.
     pub paths: Vec<Name>,
@@ -48,14 +49,21 @@ pub struct Mapping {
     pub base: Option<PathBuf>,
     /// Other arguments that are targets, each with its kind.
     pub targets: Vec<(Name, Name)>,
+    /// Whether it runs a command line.
     pub shell: Option<Shell>,
+    /// What a call costs.
     pub price: Option<Source<Amount>>,
     /// Whether a call that the tool reports as failed costs nothing.
     pub free_on_error: Option<bool>,
+    /// The channel that its price is charged to.
     pub channel: Option<Channel>,
+    /// The currency of its price.
     pub asset: Option<Name>,
+    /// Who is paid.
     pub counterparty: Option<Source<Name>>,
+    /// The labels that a call carries.
     pub labels: BTreeMap<Name, Source<Name>>,
+    /// The quantities that a call holds.
     pub quantities: BTreeMap<Name, Source<u64>>,
 }
 
@@ -63,7 +71,9 @@ pub struct Mapping {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Shell {
+    /// It runs none.
     None,
+    /// This argument is a line for a POSIX shell.
     Posix(Name),
     /// One that is not read, such as PowerShell: its lines are never approved.
     Other(Name),
@@ -72,11 +82,14 @@ pub enum Shell {
 /// A value from the settings, or the argument that holds it.
 #[derive(Clone, Debug)]
 pub enum Source<T> {
+    /// The same value for every call.
     Fixed(T),
+    /// The value of this argument.
     Argument(Name),
 }
 
 impl ToolMap {
+    /// Reads the mappings of tools from the settings.
     pub fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
         setting.list(Entry::read).map(Self)
     }

@@ -16,7 +16,9 @@ const MAX_REWRITES: usize = 8;
 pub struct Proposal {
     /// What may run, which after a rewrite is not what was asked for.
     pub arguments: Json,
+    /// The request that was decided.
     pub request: Request,
+    /// The action as it stands.
     pub outcome: ActionOutcome,
 }
 

@@ -38,9 +38,11 @@ const MAX_DECIMALS: u32 = 36;
 pub struct Asset {
     /// In CAIP-2 form: `eip155:8453`.
     pub network: String,
+    /// The token's contract address.
     pub address: String,
     /// Its name among the policy's `assets`.
     pub symbol: String,
+    /// How many decimal places its atomic unit has.
     pub decimals: u32,
 }
 

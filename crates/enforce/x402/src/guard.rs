@@ -29,10 +29,13 @@ pub enum PayError {
     /// It is allowed, but under a constraint that stops it, such as `rate_limit`.
     #[error("the payment may not proceed: {0}")]
     Constrained(Box<Refused>),
+    /// This earlier payment for the same URL may have been taken.
     #[error("the earlier payment {0:?} for this URL may have been taken: settle or void it first")]
     Unresolved(Name),
+    /// The signer failed.
     #[error("the signer failed: {0}")]
     Signer(Box<dyn error::Error + Send + Sync>),
+    /// The ledger failed.
     #[error(transparent)]
     Ledger(#[from] Error),
 }
@@ -65,11 +68,13 @@ impl Guard {
         Self { gate, assets, receipts, unresolved }
     }
 
+    /// Sets the assets that may be paid in.
     #[must_use]
     pub fn with_assets(self, assets: Assets) -> Self {
         Self { assets, ..self }
     }
 
+    /// Sets whether a seller's receipt is believed.
     #[must_use]
     pub fn with_receipts(self, receipts: Receipts) -> Self {
         Self { receipts, ..self }
@@ -159,10 +164,12 @@ impl fmt::Debug for Guard {
 }
 
 impl Payment<'_> {
+    /// The id of the action that holds the money.
     pub fn id(&self) -> &str {
         &self.id
     }
 
+    /// What was signed.
     pub fn signed(&self) -> &Signed {
         &self.signed
     }

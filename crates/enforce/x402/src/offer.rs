@@ -86,6 +86,7 @@ impl Offer {
         self.asset.as_ref()?.amount(&self.terms.units)
     }
 
+    /// The version of x402 that the seller speaks.
     pub fn version(&self) -> u64 {
         self.terms.version
     }

@@ -22,7 +22,9 @@ const ALLOWANCES: [&str; 2] = [
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Signed {
+    /// The address that pays.
     pub payer: String,
+    /// The nonce that makes the payment unique.
     pub nonce: String,
     /// The Unix time after which it can no longer be taken.
     pub expires: String,
@@ -35,6 +37,7 @@ pub enum Receipts {
     /// The whole ceiling counts, marked as an estimate.
     #[default]
     Doubted,
+    /// The amount in the seller's receipt counts.
     Trusted,
 }
 

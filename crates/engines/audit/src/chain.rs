@@ -30,13 +30,16 @@ pub enum ProblemKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Problem {
+    /// What sort of problem it is.
     pub kind: ProblemKind,
     /// The entry's place in the journal, from 0.
     pub seq: Option<u64>,
+    /// What is wrong, in a sentence.
     pub detail: String,
 }
 
 impl Problem {
+    /// A problem, at the entry `seq` if it is known.
     pub fn new(kind: ProblemKind, seq: Option<u64>, detail: String) -> Self {
         Self { kind, seq, detail }
     }
@@ -51,12 +54,14 @@ pub struct Examined<'a> {
 }
 
 impl<'a> Examined<'a> {
+    /// Reads one entry's text.
     pub fn new(text: &'a str) -> Result<Self, EntryError> {
         let entry = Entry::parse(text)?;
         let broken_openings = entry.broken_openings().collect();
         Ok(Self { hash_matches: entry.hash_matches(), broken_openings, entry })
     }
 
+    /// The entry that was read.
     pub fn entry(&self) -> &Entry<'a> {
         &self.entry
     }
@@ -133,18 +138,22 @@ impl ChainCheck {
         }
     }
 
+    /// Whether no problem was found.
     pub fn is_valid(&self) -> bool {
         self.problems.is_empty()
     }
 
+    /// How many entries there are.
     pub fn entries(&self) -> u64 {
         self.entries
     }
 
+    /// The hash of the last entry.
     pub fn last_hash(&self) -> Option<Digest> {
         self.last_hash
     }
 
+    /// What was found to be wrong.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }

@@ -49,15 +49,19 @@ struct Opening<'a> {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum EntryError {
+    /// The text is not an entry.
     #[error("not a journal entry: {0}")]
     Malformed(String),
+    /// The entry is in this newer format.
     #[error("the entry is in format {0}, and this outlay reads format {FORMAT}: upgrade outlay")]
     Newer(u64),
+    /// The entry is longer than the limit.
     #[error("the entry is longer than {MAX_ENTRY_BYTES} bytes")]
     TooLong,
 }
 
 impl<'a> Entry<'a> {
+    /// Reads one entry's text.
     pub fn parse(text: &'a str) -> Result<Self, EntryError> {
         #[derive(Deserialize)]
         struct Version {
@@ -84,14 +88,17 @@ impl<'a> Entry<'a> {
         })
     }
 
+    /// The entry's number in the journal.
     pub fn seq(&self) -> u64 {
         self.parts.seq
     }
 
+    /// When it was written.
     pub fn at(&self) -> Timestamp {
         self.at
     }
 
+    /// What sort of entry it is.
     pub fn kind(&self) -> &'a str {
         self.parts.kind
     }
@@ -101,6 +108,7 @@ impl<'a> Entry<'a> {
         self.parts.hash
     }
 
+    /// The hash of the entry before it, which the first lacks.
     pub fn prev(&self) -> Option<Digest> {
         self.parts.prev
     }

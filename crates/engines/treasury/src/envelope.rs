@@ -21,7 +21,9 @@ const KEYS: [&str; 11] = [
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct EnvelopeSpec {
+    /// The envelope's name.
     pub name: Name,
+    /// The channel that it is on.
     pub channel: Channel,
     /// For earned authority, the ceiling that an agent starts with.
     pub limit: Quantity,

@@ -40,9 +40,8 @@ impl Walk {
         {
             // A policy with no `history` knows none of its facts.
             let open_ended = ["args.<path>", "labels.<name>", "quantities.<name>"].into_iter();
-            keys.extend(
-                open_ended.filter(|key| pattern.0[1..].starts_with(&key[..4])).map(Into::into),
-            );
+            let is_covered = |key: &&str| pattern.0.get(1..5) == key.get(..4);
+            keys.extend(open_ended.filter(is_covered).map(Into::into));
         }
         let error = load(&with("no-such-key", Json::Null)).unwrap_err();
         assert_eq!(BTreeSet::from_iter(error.expected.clone()), keys, "{error}");

@@ -37,7 +37,9 @@ enum Step {
 pub struct Ran<'a> {
     /// The step's place in the scenario, from 1.
     pub step: usize,
+    /// The command's name.
     pub command: &'a str,
+    /// What the command answered.
     pub answer: Result<Outcome, Error>,
     /// Whether the step has an `expect`.
     pub expected: bool,
@@ -60,6 +62,7 @@ impl Scenario {
         )
     }
 
+    /// What the scenario says that it shows.
     pub fn about(&self) -> Option<&str> {
         self.about.as_deref()
     }

@@ -15,8 +15,6 @@
 //! Without the default feature `governor` it links no engine, and [`Document::load`] reads the
 //! document of an engine that is used alone.
 
-#![warn(missing_docs)]
-
 mod diagnostic;
 mod document;
 #[cfg(feature = "governor")]

@@ -8,6 +8,7 @@ use std::sync::{
 
 /// A clock, which may jump either way. The ledger's own time never follows it backwards.
 pub trait Clock: Send + Sync {
+    /// The time now.
     fn now(&self) -> Timestamp;
 }
 
@@ -26,14 +27,17 @@ impl Clock for SystemClock {
 pub struct ScriptedClock(Arc<AtomicI64>);
 
 impl ScriptedClock {
+    /// A clock that stands at `start` until it is moved.
     pub fn new(start: Timestamp) -> Self {
         Self(Arc::new(start.micros().into()))
     }
 
+    /// Moves the clock to this instant.
     pub fn set(&self, now: Timestamp) {
         self.0.store(now.micros(), Ordering::SeqCst);
     }
 
+    /// Moves the clock on.
     pub fn advance(&self, by: Duration) {
         self.set(self.now().plus(by));
     }

@@ -40,31 +40,53 @@ macro_rules! bodies {
 }
 
 bodies! {
+    /// A policy came into force.
     "policy" => Policy(PolicyChange),
+    /// An action was decided.
     "authorize" => Authorize(Box<Authorized>),
     /// A person approved, and the action was decided again.
     "approve" => Approve(Box<Approved>),
+    /// A person denied a pending action.
     "deny" => Deny(Denied),
     /// A pending action ran out of time.
     "expire" => Expire(About),
+    /// An action's one permit was taken.
     "claim" => Claim(About),
+    /// An action's real cost was recorded.
     "settle" => Settle(Settled),
+    /// A hold was freed.
     "void" => Void(About),
+    /// A payment was disputed.
     "dispute" => Dispute(About),
+    /// Money came back.
     "refund" => Refund(Refunded),
+    /// An attempt at an action began, or was refused.
     "attempt" => Attempt(Attempted),
+    /// Somebody said how an attempt ended.
     "observe" => Observe(Observed),
+    /// Spend that another tool allowed was brought in.
     "import" => Import(Box<Imported>),
+    /// An agent was registered.
     "register_agent" => RegisterAgent(Agent),
+    /// An agent was suspended.
     "suspend_agent" => SuspendAgent(AboutAgent),
+    /// A suspended agent may act again.
     "resume_agent" => ResumeAgent(AboutAgent),
+    /// An agent was revoked for good.
     "revoke_agent" => RevokeAgent(AboutAgent),
+    /// An intent was declared.
     "declare_intent" => DeclareIntent(Declared),
+    /// An intent was withdrawn.
     "revoke_intent" => RevokeIntent(AboutIntent),
+    /// A grant was given.
     "grant" => Grant(Box<Granted>),
+    /// A grant was ended.
     "revoke_grant" => RevokeGrant(GrantRevoked),
+    /// All actions were stopped.
     "freeze" => Freeze(Explained),
+    /// Actions may run again.
     "thaw" => Thaw(Explained),
+    /// The ledger's time was set back.
     "reset_clock" => ResetClock(ClockReset),
 }
 
@@ -130,6 +152,7 @@ macro_rules! stored {
 stored! {
     /// A policy comes into force.
     PolicyChange {
+        /// The policy's digest.
         digest: Digest,
         /// Only in the first entry with this digest.
         #[serde(default, skip_serializing_if = "is_default")]
@@ -139,6 +162,7 @@ stored! {
         engines: Vec<Name>,
         /// The counters that are kept from here on.
         meters: Vec<Meter>,
+        /// The version of the semantics that decides from here on.
         semantics: Semantics,
         /// The digest of the policy file, as it was last loaded.
         #[serde(default, skip_serializing_if = "is_default")]
@@ -146,9 +170,13 @@ stored! {
     }
     /// A decision with all that re-derives it, but for the request and the entry's time.
     Ruled {
+        /// What was decided.
         decision: Decision,
+        /// The digest of the policy that decided.
         policy: Digest,
+        /// The version of the semantics that decided.
         semantics: Semantics,
+        /// Everything that the engines read of the ledger.
         snapshot: Snapshot,
     }
     /// An action was decided.
@@ -156,41 +184,58 @@ stored! {
         /// The advisor's words.
         #[serde(skip)]
         advice: Option<String>,
+        /// The alerts that it raised.
         #[serde(default, skip_serializing_if = "is_default")]
         alerts: Vec<Alert>,
         /// Verbatim, with its id and its agent's fixed labels filled in.
         request: Request,
+        /// The decision, and what it was made from.
         ruling: Ruled,
     }
     /// A person approved.
     Approved {
+        /// The alerts that it raised.
         #[serde(default, skip_serializing_if = "is_default")]
         alerts: Vec<Alert>,
+        /// The person who approved.
         by: Name,
+        /// The action's id.
         id: Name,
+        /// What the person wrote.
         #[serde(skip)]
         note: Option<String>,
+        /// What came of the approval.
         result: Approval,
         /// The decision on the state at the time of the approval.
         ruling: Ruled,
     }
     /// A person denied.
     Denied {
+        /// The person who denied it.
         by: Name,
+        /// The action's id.
         id: Name,
+        /// What the person wrote.
         #[serde(skip)]
         note: Option<String>,
     }
     /// Names an action.
-    About { id: Name, }
+    About {
+        /// The action's id.
+        id: Name,
+    }
     /// An action's real cost.
     Settled {
+        /// The alerts that it raised.
         #[serde(default, skip_serializing_if = "is_default")]
         alerts: Vec<Alert>,
+        /// What it really cost, if that was stated.
         #[serde(default, skip_serializing_if = "is_default")]
         amount: Option<Amount>,
+        /// Whether the amount is a bound, since the real cost is not known.
         #[serde(default, skip_serializing_if = "is_default")]
         estimated: bool,
+        /// The action's id.
         id: Name,
         /// Those that the settlement stated. Any other stays as held.
         #[serde(default, skip_serializing_if = "is_default")]
@@ -198,54 +243,77 @@ stored! {
     }
     /// Money came back.
     Refunded {
+        /// How much came back.
         amount: Amount,
+        /// The action's id.
         id: Name,
+        /// The caller's key, by which a repeat is told from a second refund.
         #[serde(default, skip_serializing_if = "is_default")]
         key: Option<Name>,
     }
     /// An action that another tool allowed.
     Imported {
+        /// The agent and its ancestors, as they then stood.
         #[serde(default, skip_serializing_if = "is_default")]
         lineage: Vec<Agent>,
+        /// The action.
         request: Request,
         /// The version under which its request is spelt for the counters.
         #[serde(default = "Semantics::first", skip_serializing_if = "Semantics::is_first")]
         semantics: Semantics,
+        /// The tool that allowed it.
         source: Name,
     }
     /// Names an agent.
-    AboutAgent { agent: Name, }
+    AboutAgent {
+        /// The agent's name.
+        agent: Name,
+    }
     /// An intent was declared.
     Declared {
+        /// The intent.
         intent: Intent,
+        /// What it is for.
         #[serde(skip)]
         purpose: Option<String>,
     }
     /// Names an intent.
-    AboutIntent { intent: Name, }
+    AboutIntent {
+        /// The intent's name.
+        intent: Name,
+    }
     /// A grant was given.
     Granted {
+        /// Who gave it.
         by: Name,
+        /// What it gives, to whom, and until when.
         grant: BudgetGrant,
+        /// Why it was given.
         #[serde(skip)]
         reason: Option<String>,
     }
     /// A grant was ended.
     GrantRevoked {
+        /// Who ended it.
         #[serde(default, skip_serializing_if = "is_default")]
         by: Option<Name>,
+        /// The grant's id.
         grant: Name,
+        /// Why it was ended.
         #[serde(skip)]
         reason: Option<String>,
     }
     /// An operator's reason.
     Explained {
+        /// What the operator wrote.
         #[serde(skip)]
         reason: Option<String>,
     }
     /// The ledger's time went back to this entry's.
     ClockReset {
+        /// The ledger's time before the reset.
         from: Timestamp,
+        /// What the operator wrote.
         #[serde(skip)]
         reason: Option<String>,
     }

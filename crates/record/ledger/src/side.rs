@@ -7,10 +7,12 @@ use crate::store::{Store, Table, after, end_of};
 pub struct SideTable<'a>(pub(crate) &'a mut dyn Store);
 
 impl SideTable<'_> {
+    /// The value under `key`.
     pub fn get(&mut self, key: &str) -> Result<Option<Vec<u8>>, Error> {
         self.0.get(Table::Side, key.as_bytes())
     }
 
+    /// Stores a value under `key`, in place of any other.
     pub fn put(&mut self, key: &str, value: &[u8]) -> Result<(), Error> {
         self.0.write(Table::Side, &[(key.into(), Some(value.into()))])
     }
@@ -20,6 +22,7 @@ impl SideTable<'_> {
         self.0.write(Table::Side, &changes.collect::<Vec<_>>())
     }
 
+    /// Removes the value under `key`.
     pub fn delete(&mut self, key: &str) -> Result<(), Error> {
         self.0.write(Table::Side, &[(key.into(), None)])
     }

@@ -12,10 +12,13 @@ use std::{any::Any, fmt, panic::RefUnwindSafe, sync::Arc};
 pub enum Code {
     /// The command or the policy is malformed.
     Invalid,
+    /// Nothing has this id.
     UnknownId,
     /// The id is taken by a different request.
     IdConflict,
+    /// The action is not in a state that allows the command.
     WrongState,
+    /// An agent tried to approve its own action.
     SelfApproval,
     /// The person is on no list of approvers for this action.
     NotApprover,
@@ -41,7 +44,9 @@ pub enum Code {
 #[error("{message}")]
 #[non_exhaustive]
 pub struct Error {
+    /// What sort of error it is, for programs.
     pub code: Code,
+    /// What is wrong, in a sentence.
     pub message: String,
     /// For an action that `rate_limit` holds back: when there is room again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -69,14 +74,17 @@ impl PartialEq for Error {
 }
 
 impl Error {
+    /// An error with this code.
     pub fn new(code: Code, message: impl fmt::Display) -> Self {
         Self { code, message: message.to_string(), retry_at: None, origin: None }
     }
 
+    /// An error for bad input.
     pub fn invalid(message: impl fmt::Display) -> Self {
         Self::new(Code::Invalid, message)
     }
 
+    /// An error for a store or a server that cannot be used now.
     pub fn unavailable(message: impl fmt::Display) -> Self {
         Self::new(Code::Unavailable, message)
     }

@@ -59,6 +59,7 @@ outcomes! {
 }
 
 impl Outcome {
+    /// The action, if the command was about one.
     pub fn as_action(&self) -> Option<&ActionOutcome> {
         if let Self::Action(action) = self { Some(action) } else { None }
     }
@@ -71,6 +72,7 @@ impl Outcome {
         }
     }
 
+    /// The outcome as JSON text.
     pub fn to_json(&self) -> String {
         const USUAL_BYTES: usize = 2560;
         let mut text = Vec::with_capacity(USUAL_BYTES);
@@ -97,10 +99,15 @@ pub enum State {
     Held,
     /// Waiting for a person.
     Pending,
+    /// The decision was to reject it.
     Refused,
+    /// Its real cost is recorded.
     Settled,
+    /// Its hold was freed.
     Voided,
+    /// A person said no.
     Denied,
+    /// Nobody answered in time.
     Expired,
 }
 
@@ -113,10 +120,13 @@ impl fmt::Display for State {
 growing! {
     /// An action as it stands. **`proceed` is the only permission.**
     ActionOutcome {
+        /// The action's id.
         id: Name,
+        /// The most severe verdict that any engine found.
         verdict: Verdict,
         /// The control to which the verdict is attributed.
         control: Name,
+        /// The rule that matched.
         #[serde(default, skip_serializing_if = "is_default")]
         rule: Option<Name>,
         /// True while the action is held and no earlier claim has taken it.
@@ -132,27 +142,37 @@ growing! {
         /// The envelope that stopped the action.
         #[serde(default, skip_serializing_if = "is_default")]
         binding: Option<Name>,
+        /// The envelope with the least room.
         #[serde(default, skip_serializing_if = "is_default")]
         tightest: Option<Name>,
+        /// The limits that the action must run under.
         constraints: Constraints,
+        /// What the engines found.
         reasons: Vec<Finding>,
         /// What the envelopes and rules in `mode: observe` would have said.
         #[serde(default, skip_serializing_if = "is_default")]
         observed: Vec<ObservedVerdict>,
         /// As they stood before this action. Of several buckets, the one with the least room.
         envelopes: BTreeMap<Name, EnvelopeUse>,
+        /// What the engines measured.
         #[serde(serialize_with = "write_facts", deserialize_with = "read_facts")]
         #[cfg_attr(feature = "schema", schemars(with = "BTreeMap<Name, Fact<Json>>"))]
         facts: Facts,
 
+        /// The agent that asked.
         agent: Name,
+        /// The channel that the money leaves by.
         channel: Channel,
+        /// The currency or token.
         #[serde(default, skip_serializing_if = "is_default")]
         asset: Option<Name>,
+        /// Who is paid.
         #[serde(default, skip_serializing_if = "is_default")]
         counterparty: Option<Name>,
+        /// The tool that runs it.
         #[serde(default, skip_serializing_if = "is_default")]
         tool: Option<Name>,
+        /// What the action touches.
         #[serde(default, skip_serializing_if = "is_default")]
         targets: Vec<Resource>,
         /// The request's labels, and those that are fixed on its agent.
@@ -170,8 +190,10 @@ growing! {
         #[serde(default, skip_serializing_if = "is_default")]
         request: Option<Box<Request>>,
 
+        /// Whether it was only a question, with nothing held or recorded.
         #[serde(default, skip_serializing_if = "is_default")]
         dry_run: bool,
+        /// Whether its one permit has been taken.
         #[serde(default, skip_serializing_if = "is_default")]
         claimed: bool,
         /// It settled for more than was held.
@@ -180,8 +202,10 @@ growing! {
         /// It settled on an estimate.
         #[serde(default, skip_serializing_if = "is_default")]
         estimated: bool,
+        /// Whether its payment is disputed.
         #[serde(default, skip_serializing_if = "is_default")]
         disputed: bool,
+        /// The money that has come back.
         #[serde(default, skip_serializing_if = "is_default")]
         refunded: Option<Amount>,
         /// What is known of its effect, if the execution boundary took it.
@@ -203,6 +227,7 @@ growing! {
         /// Who has approved.
         #[serde(default, skip_serializing_if = "is_default")]
         approvals: Vec<Name>,
+        /// The person who denied it.
         #[serde(default, skip_serializing_if = "is_default")]
         denied_by: Option<Name>,
 
@@ -212,6 +237,7 @@ growing! {
         /// The envelopes that this very command took past their alert share.
         #[serde(default, skip_serializing_if = "is_default")]
         alerts: Vec<Alert>,
+        /// What an operator should know.
         #[serde(default, skip_serializing_if = "is_default")]
         warnings: Vec<String>,
     }
@@ -230,6 +256,7 @@ impl ActionOutcome {
         self.reasons.iter().find(decided).map_or("", |finding| &finding.detail)
     }
 
+    /// Whether it waits for a person.
     pub fn is_pending(&self) -> bool {
         self.state == Some(State::Pending)
     }

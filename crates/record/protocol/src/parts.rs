@@ -47,7 +47,9 @@ macro_rules! growing {
             $(pub(super) mod $name {
                 #[allow(unused_imports, reason = "a struct may name no type")]
                 use super::super::*;
+                #[doc = concat!("Every field of `", stringify!($name), "`, which it converts into.")]
                 #[derive(Debug)]
+                #[allow(missing_docs, reason = "the public struct describes the same fields")]
                 pub struct $name { $(pub $field: $type,)* }
             })+
         }

@@ -14,6 +14,7 @@ pub struct Permit {
 }
 
 impl Permit {
+    /// The action's id.
     pub fn id(&self) -> &Name {
         &self.id
     }
@@ -23,6 +24,7 @@ impl Permit {
         &self.request
     }
 
+    /// The limits that the action must run under.
     pub fn constraints(&self) -> &Constraints {
         &self.constraints
     }

@@ -11,7 +11,6 @@
 //! assert_eq!(ledger.head()?.entries, 0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![warn(missing_docs)]
 
 mod fault;
 mod file;

@@ -5,8 +5,6 @@
 //! decides the same way on every machine, and that includes failing: a trap, a loop or an answer
 //! that makes no sense refuses the action.
 
-#![warn(missing_docs)]
-
 mod engine;
 mod machine;
 

@@ -68,6 +68,7 @@ impl Client {
         Self { timeout, ..self }
     }
 
+    /// The server's address.
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -164,9 +165,11 @@ impl fmt::Debug for Client {
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[non_exhaustive]
 pub struct Identity {
+    /// The name of the token's holder.
     pub name: String,
     /// `agent`, `reviewer`, `auditor` or `admin`.
     pub role: String,
+    /// Whether the token may free money that is held.
     pub may_release: bool,
 }
 

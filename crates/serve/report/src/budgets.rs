@@ -35,6 +35,7 @@ pub(crate) struct Chart {
 }
 
 impl Standing {
+    /// Reads how the budgets stand over these days.
     pub fn read(ledger: &mut Ledger, span: Span) -> Result<Self, Error> {
         let Outcome::Overview(overview) = ledger.execute(Command::Overview(Default::default()))?
         else {

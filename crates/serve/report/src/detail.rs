@@ -49,6 +49,7 @@ pub struct Inbox {
 }
 
 impl Detail {
+    /// Reads all that is recorded of one action.
     pub fn read(ledger: &mut Ledger, id: &str) -> Result<Self, Error> {
         let outcome = ledger.execute(Command::show(id))?.into_action()?;
         Self::of(ledger, outcome)

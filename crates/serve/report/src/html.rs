@@ -22,6 +22,7 @@ const REPORT: &str = include_str!("../assets/report.js");
 /// A whole HTML document.
 #[derive(Clone, Debug)]
 pub struct Page {
+    /// The whole document.
     pub html: String,
     /// Its content security policy, which the document also states itself.
     pub policy: String,

@@ -20,7 +20,9 @@ pub struct Report {
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Anchors {
+    /// How each anchor compares with the journal.
     States(Json),
+    /// Why the anchors could not be read.
     Unknown(String),
 }
 
@@ -66,10 +68,12 @@ impl Report {
             .any(|ours| unmarked.starts_with(ours.as_bytes()))
     }
 
+    /// How many entries there are.
     pub fn entries(&self) -> u64 {
         self.index.entries()
     }
 
+    /// Whether the journal's chain is unbroken.
     pub fn chain_is_valid(&self) -> bool {
         self.index.chain_is_valid()
     }
@@ -112,6 +116,7 @@ impl Report {
         })
     }
 
+    /// The budgets as CSV.
     pub fn budgets_csv(&self) -> String {
         csv::budgets(&self.standing.overview)
     }

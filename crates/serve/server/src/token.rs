@@ -25,6 +25,7 @@ pub enum Role {
     Reviewer,
     /// Reads everything.
     Auditor,
+    /// May send every command.
     Admin,
 }
 
@@ -59,6 +60,7 @@ impl fmt::Display for Role {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct NewToken {
+    /// What the token may do.
     pub role: Role,
     /// The agent or the person.
     pub name: Name,
@@ -71,6 +73,7 @@ pub struct NewToken {
 }
 
 impl NewToken {
+    /// A token to be made for this holder.
     pub fn new(role: Role, name: &str) -> Self {
         Self {
             role,
@@ -157,26 +160,32 @@ impl Token {
         id_of(&self.digest)
     }
 
+    /// The name of the token's holder.
     pub fn name(&self) -> &Name {
         &self.terms.name
     }
 
+    /// What the token may do.
     pub fn role(&self) -> Role {
         self.terms.role
     }
 
+    /// Whether the token may free money that is held.
     pub fn may_release(&self) -> bool {
         self.terms.may_release
     }
 
+    /// When it was made.
     pub fn created(&self) -> Timestamp {
         self.terms.created
     }
 
+    /// When it stops being good.
     pub fn expires(&self) -> Option<Timestamp> {
         self.terms.expires
     }
 
+    /// When it was revoked.
     pub fn revoked(&self) -> Option<Timestamp> {
         self.terms.revoked
     }

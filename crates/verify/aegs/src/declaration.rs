@@ -3,7 +3,9 @@
 use outlay_core_types::Json;
 use outlay_ledger::Error;
 
+/// The hash function of the journal's chain.
 pub const HASH_FUNCTION: &str = "SHA-256";
+/// The length of that function's digests.
 pub const HASH_BITS: usize = 256;
 
 /// Written by `cargo xtask conformance DIR --publish`. A test compares it with a fresh run.

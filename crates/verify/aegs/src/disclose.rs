@@ -8,6 +8,7 @@ use std::str::FromStr;
 const IDENTITY_FOR_VENDOR: [&str; 5] =
     ["aegsVersion", "agentId", "authorizedNetworks", "purpose", "status"];
 
+/// Who a record is shown to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Audience {
     /// Sees everything.
@@ -32,6 +33,7 @@ pub fn identity(agent: &Agent) -> Json {
 }
 
 impl Audience {
+    /// The word for it in JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Auditor => "auditor",
@@ -39,6 +41,7 @@ impl Audience {
         }
     }
 
+    /// The part of an agent's identity that this audience may see.
     pub fn disclose_identity(self, identity: &Json) -> Json {
         match self {
             Self::Auditor => identity.clone(),

@@ -36,18 +36,22 @@ const REQUIRED: [(&str, &str, Requirement, Requirement); 9] = [
     ("TrustAssessment", "assessments/trust", Optional, MustExercise),
 ];
 
+/// A level of conformance to AEGS.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Profile {
     /// Claims nothing.
     None,
+    /// The first level.
     #[default]
     Aegs1,
+    /// The second level, which asks for more controls.
     Aegs2,
 }
 
 /// From the weakest to the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Requirement {
+    /// The record may leave the control out.
     Optional,
     /// The record states a position, which may be null.
     MustRecord,
@@ -66,6 +70,7 @@ pub fn record_path(control: &str) -> Option<&'static str> {
 }
 
 impl Profile {
+    /// The word for it in JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -74,6 +79,7 @@ impl Profile {
         }
     }
 
+    /// What this profile asks of a control.
     pub fn requirement(self, control: &str) -> Requirement {
         match (self, REQUIRED.iter().find(|(name, ..)| *name == control)) {
             (Self::Aegs1, Some((.., first, _))) => *first,
@@ -82,6 +88,7 @@ impl Profile {
         }
     }
 
+    /// The controls that are not optional.
     pub fn required(self) -> impl Iterator<Item = &'static str> {
         CONTROLS.into_iter().filter(move |control| self.requirement(control) > Optional)
     }
@@ -114,6 +121,7 @@ impl FromStr for Profile {
 }
 
 impl Requirement {
+    /// The word for it in JSON.
     pub fn name(self) -> &'static str {
         match self {
             Optional => "OPTIONAL",

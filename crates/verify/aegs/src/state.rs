@@ -7,10 +7,12 @@ const RAN: [&str; 2] = ["assessed", "measured"];
 const OPINIONS: [&str; 2] = ["verdict", "decision"];
 const ANSWERS: [&str; 7] = ["score", "value", "listed", "level", "result", "amount", "count"];
 
+/// What a record says of one control.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FieldState {
     /// There is no such control.
     Absent,
+    /// The control exists, and did not run.
     NotRun,
     /// It ran, and could not tell.
     Unknown,
@@ -18,6 +20,7 @@ pub enum FieldState {
     NoOpinion,
     /// It measured zero, false or an empty list.
     Zero,
+    /// It ran, and has a value.
     Measured,
 }
 
@@ -27,10 +30,12 @@ impl FieldState {
         path.split('/').try_fold(record, Json::get).map_or(Self::Absent, Self::of)
     }
 
+    /// Whether the control ran at all.
     pub fn ran(self) -> bool {
         !matches!(self, Self::Absent | Self::NotRun)
     }
 
+    /// The word for it in JSON.
     pub fn name(self) -> &'static str {
         match self {
             Self::Absent => "absent",

@@ -36,6 +36,7 @@ impl Checkpoint {
         &self.origin
     }
 
+    /// The tree that it signs.
     pub fn head(&self) -> TreeHead {
         self.head
     }

@@ -23,6 +23,7 @@ pub enum AnchorState {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
+    /// How the journal compares with the anchor.
     pub state: AnchorState,
     /// The size of the largest tree that the anchor attests.
     pub attested: u64,

@@ -6,7 +6,9 @@ use std::ops::Range;
 /// A tree of some size, by its root.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TreeHead {
+    /// How many entries the tree covers.
     pub size: u64,
+    /// The tree's root hash.
     pub root: Digest,
 }
 

@@ -15,6 +15,7 @@ pub struct Notary<'a> {
 }
 
 impl<'a> Notary<'a> {
+    /// A notary for this ledger, which signs with the keys in this folder.
     pub fn new(ledger: &'a mut Ledger, keys_folder: &'a Path) -> Self {
         Self { ledger, keys_folder }
     }

@@ -11,6 +11,7 @@ use std::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
+    /// Every check passed.
     Pass,
     /// Nothing is wrong with what is there, but something is missing.
     Degraded,
@@ -18,6 +19,7 @@ pub enum Status {
     PolicyViolated,
     /// It is intact, but records something that its own inputs do not give.
     DoesNotRederive,
+    /// Something is not as it was recorded or signed.
     Tampered,
 }
 
@@ -39,6 +41,7 @@ impl Status {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Derivation {
+    /// Deciding again gave the recorded decision.
     #[serde(rename = "re-derived")]
     Rederived,
     /// An input is withheld or missing, so only hashes and signatures could be checked.
@@ -46,6 +49,7 @@ pub enum Derivation {
     /// This program lacks what decided it, or there is no decision to run.
     #[default]
     NotEvaluable,
+    /// Deciding again gave another decision.
     Differs,
 }
 
@@ -53,9 +57,11 @@ pub enum Derivation {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Problem {
+    /// What it makes of the bundle.
     pub status: Status,
     /// The action in whose bundle it lies.
     pub id: Option<Name>,
+    /// What is wrong, in a sentence.
     pub detail: String,
 }
 
@@ -63,6 +69,7 @@ pub struct Problem {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ActionReport {
+    /// The action's id.
     pub id: Name,
     /// The bundle's digest.
     pub digest: Digest,
@@ -70,19 +77,27 @@ pub struct ActionReport {
     pub signer: Option<PublicKey>,
     /// Whether every entry is proven to be in a checkpoint that the signer signed.
     pub included: bool,
+    /// Whether its decision could be derived again.
     pub derivation: Derivation,
+    /// When it was decided.
     pub at: Option<Timestamp>,
+    /// The agent that asked.
     pub agent: Option<Name>,
+    /// The tool that runs it.
     pub tool: Option<Name>,
+    /// Who is paid.
     pub counterparty: Option<Name>,
     /// As asked for.
     pub amount: Option<Amount>,
+    /// The verdict.
     pub verdict: Option<Verdict>,
+    /// The control that decided it.
     pub control: Option<Name>,
     /// As the bundle's last entry leaves it.
     pub state: Option<State>,
     /// Whether it was ever allowed to proceed.
     pub allowed: bool,
+    /// What it cost in the end.
     pub settled: Option<Amount>,
     /// What is known of its effect, if there was an attempt.
     pub effect: Option<EffectState>,
@@ -117,6 +132,7 @@ pub struct Report {
     pub upstream: Vec<ActionReport>,
     /// The worst first.
     pub problems: Vec<Problem>,
+    /// What the trust policy says, if one was given.
     pub policy: Option<Judgement>,
 }
 
@@ -129,6 +145,7 @@ impl Report {
         Self { action: None, upstream: Vec::new(), problems: Vec::new(), policy: None }
     }
 
+    /// The status of the worst problem, or a pass.
     pub fn status(&self) -> Status {
         let violated = self.policy.as_ref().filter(|policy| !policy.is_met());
         let found = self.problems.iter().map(|problem| problem.status);

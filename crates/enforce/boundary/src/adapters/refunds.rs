@@ -31,6 +31,7 @@ pub struct Refunds {
 }
 
 impl Refunds {
+    /// The name of this adapter in an operation's record.
     pub const KIND: &'static str = "sqlite-refunds";
 
     /// Opens the file, and makes it if it is not there.

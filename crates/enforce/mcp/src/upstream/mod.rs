@@ -12,9 +12,19 @@ use std::{ffi::OsString, sync::Weak};
 pub enum Server {
     /// A program that speaks MCP on its standard input and output. It inherits our environment,
     /// less the variables in `hidden`.
-    Process { command: Vec<OsString>, hidden: Vec<OsString> },
+    Process {
+        /// The program and its arguments.
+        command: Vec<OsString>,
+        /// The environment variables that it must not see.
+        hidden: Vec<OsString>,
+    },
     /// A streamable HTTP endpoint, and headers for each request to it.
-    Http { url: String, headers: Vec<(String, String)> },
+    Http {
+        /// The server's address.
+        url: String,
+        /// The headers to send with each request.
+        headers: Vec<(String, String)>,
+    },
 }
 
 /// One connection. What comes back, failures too, goes to its session.

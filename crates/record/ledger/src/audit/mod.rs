@@ -24,8 +24,11 @@ use std::{collections::BTreeMap, sync::Arc};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Audit {
+    /// Whether no problem was found.
     pub valid: bool,
+    /// How many entries there are.
     pub entries: u64,
+    /// What was found to be wrong.
     pub problems: Vec<Problem>,
     /// Problems beyond those listed.
     pub unlisted: u64,
@@ -42,6 +45,7 @@ pub struct Audit {
 /// Whether a rebuild may go on from a journal with fewer entries than its totals have counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shorter {
+    /// The rebuild fails, and changes nothing.
     Refuse,
     /// The spend of the lost entries is forgotten.
     Accept,
@@ -77,6 +81,7 @@ impl Auditor {
         })
     }
 
+    /// Ends the audit, and gives its result.
     pub fn finish(self) -> Audit {
         self.replay.finish()
     }

@@ -12,9 +12,13 @@ growing! {
     /// No fields.
     Nothing {}
     /// Names an action.
-    ById { id: Name, }
+    ById {
+        /// The action's id.
+        id: Name,
+    }
     /// Asks for an action's Decision Record.
     Record {
+        /// The action's id.
         id: Name,
         /// `aegs-1` (the default), `aegs-2` or `none`. It never changes a verdict.
         profile: Option<Name>,
@@ -22,11 +26,20 @@ growing! {
         audience: Option<Name>,
     }
     /// Names an agent.
-    ByAgent { agent: Name, }
+    ByAgent {
+        /// The agent's name.
+        agent: Name,
+    }
     /// Names an intent.
-    ByIntent { intent: Name, }
+    ByIntent {
+        /// The intent's name.
+        intent: Name,
+    }
     /// Why an operator did something.
-    Reason { reason: Option<String>, }
+    Reason {
+        /// Why, in the operator's words.
+        reason: Option<String>,
+    }
     /// A part of a listing.
     Page {
         /// The `next` of the page before, which is null on the last page.
@@ -36,6 +49,7 @@ growing! {
     }
     /// Records what an action really cost.
     Settle {
+        /// The action's id.
         id: Name,
         /// Decimal text. By default, as held.
         #[serde(default, deserialize_with = "amount_text")]
@@ -52,6 +66,7 @@ growing! {
     }
     /// Gives a settlement's money back to the windows that it was counted in.
     Refund {
+        /// The action's id.
         id: Name,
         /// All that is left, by default.
         #[serde(default, deserialize_with = "amount_text")]
@@ -64,21 +79,29 @@ growing! {
     }
     /// A person's answer to a pending action.
     Answer {
+        /// The action's id.
         id: Name,
         /// Through a server it is the token's name by default, and a reviewer's token allows no other.
         by: Name,
+        /// What the person wrote.
         note: Option<String>,
         /// The pending outcome's digest of the findings that this person saw.
         seen: Option<Digest>,
     }
     /// Registers an agent, or replaces its limits.
     RegisterAgent {
+        /// The agent's name.
         agent: Name,
+        /// The agent that delegates to it.
         parent: Option<Name>,
+        /// Its team.
         team: Option<Name>,
+        /// The most that one action may ask for.
         #[serde(default, deserialize_with = "amount_text")]
         max_amount: Option<String>,
+        /// When it can no longer act.
         expires: Option<Timestamp>,
+        /// The tools and targets that it may use, or any if none are given.
         capabilities: Option<Vec<Grant>>,
         /// Labels that are added to its requests and its delegates', and that none may contradict.
         #[serde(default, skip_serializing_if = "is_default", deserialize_with = "named_once")]
@@ -86,16 +109,25 @@ growing! {
     }
     /// Says what an agent is sent to do.
     DeclareIntent {
+        /// The intent's name.
         intent: Name,
+        /// The agent that declared it.
         agent: Option<Name>,
+        /// What it is for.
         purpose: Option<String>,
+        /// The channel that it covers.
         channel: Option<Channel>,
+        /// The most that its actions may spend together.
         #[serde(default, deserialize_with = "amount_text")]
         total: Option<String>,
+        /// The most that one action may ask for.
         #[serde(default, deserialize_with = "amount_text")]
         max_amount: Option<String>,
+        /// The resources that it covers.
         resources: Option<Vec<outlay_core_types::Glob>>,
+        /// The only asset that it covers.
         asset: Option<Name>,
+        /// When it ends.
         expires: Option<Timestamp>,
     }
     /// Gives one bucket of an envelope another limit, or adds to its limit.
@@ -104,6 +136,7 @@ growing! {
         grant: Name,
         /// The envelope's channel, `external` by default.
         channel: Option<Channel>,
+        /// The envelope that it raises.
         envelope: Name,
         /// As `status` shows it. Left out where the envelope has no `per`.
         bucket: Option<Name>,
@@ -113,20 +146,25 @@ growing! {
         /// Adds to the limit, in every window until the grant ends.
         #[serde(default, deserialize_with = "figure_text")]
         extra: Option<String>,
+        /// When it ends.
         expires: Option<Timestamp>,
         /// Who gives it. Through a server, the token's name by default.
         by: Option<Name>,
+        /// Why it was given.
         reason: Option<String>,
     }
     /// Ends a grant.
     RevokeGrant {
+        /// The grant's id.
         grant: Name,
         /// Who ends it. Through a server, the token's name by default.
         by: Option<Name>,
+        /// Why it was ended.
         reason: Option<String>,
     }
     /// Puts a policy in force.
     Apply {
+        /// The policy document.
         #[cfg_attr(feature = "schema", schemars(extend("type" = "object")))]
         policy: Json,
     }
@@ -146,6 +184,7 @@ fn figure_text<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D:
 }
 
 impl ById {
+    /// Names the action with this id.
     pub fn new(id: &str) -> Self {
         Self { id: Name::new(id) }
     }
@@ -159,30 +198,35 @@ impl Page {
 }
 
 impl Record {
+    /// Names the action with this id.
     pub fn new(id: &str) -> Self {
         Self { id: Name::new(id), ..Self::default() }
     }
 }
 
 impl ByAgent {
+    /// Names this agent.
     pub fn new(agent: &str) -> Self {
         Self { agent: Name::new(agent) }
     }
 }
 
 impl ByIntent {
+    /// Names this intent.
     pub fn new(intent: &str) -> Self {
         Self { intent: Name::new(intent) }
     }
 }
 
 impl Reason {
+    /// Gives this reason.
     pub fn new(reason: &str) -> Self {
         Self { reason: Some(reason.into()) }
     }
 }
 
 impl Settle {
+    /// Settles an action, at the amount held if none is given.
     pub fn new(id: &str, amount: Option<Amount>) -> Self {
         Self {
             id: Name::new(id),
@@ -198,6 +242,7 @@ impl Settle {
 }
 
 impl Answer {
+    /// The answer of the person `by`.
     pub fn new(id: &str, by: &str) -> Self {
         Self { id: Name::new(id), by: Name::new(by), ..Self::default() }
     }
@@ -207,13 +252,16 @@ impl Answer {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Advised {
+    /// The request to decide.
     pub request: Request,
+    /// The advisor's answer.
     pub advice: Advice,
     /// The advisor's reasons, or why there was no answer. Sealed in the entry.
     pub words: Option<String>,
 }
 
 impl Advised {
+    /// A request with the advisor's verdict and words.
     pub fn new(request: Request, advice: Advice, words: Option<String>) -> Self {
         Self { request, advice, words }
     }
@@ -231,6 +279,7 @@ pub struct Import {
 }
 
 impl Import {
+    /// Spend that the tool `source` allowed.
     pub fn new(request: Request, source: &str) -> Self {
         Self { request, source: Name::new(source) }
     }

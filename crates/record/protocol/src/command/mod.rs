@@ -15,6 +15,7 @@ impl Command {
     /// The longest command, as JSON, in bytes.
     pub const MAX_BYTES: usize = 16 << 20;
 
+    /// Takes the one permit to run an allowed action.
     pub fn claim(id: &str) -> Self {
         Self::Claim(ById::new(id))
     }
@@ -24,22 +25,27 @@ impl Command {
         Self::Settle(Settle::new(id, amount))
     }
 
+    /// Frees the hold of an action that did not happen.
     pub fn void(id: &str) -> Self {
         Self::Void(ById::new(id))
     }
 
+    /// Asks how an action stands.
     pub fn show(id: &str) -> Self {
         Self::Show(ById::new(id))
     }
 
+    /// Approves a pending action, as the person `by`.
     pub fn approve(id: &str, by: &str) -> Self {
         Self::Approve(Answer::new(id, by))
     }
 
+    /// Denies a pending action, as the person `by`.
     pub fn deny(id: &str, by: &str) -> Self {
         Self::Deny(Answer::new(id, by))
     }
 
+    /// Puts this policy document in force.
     pub fn apply(policy: Json) -> Self {
         Self::Apply(Apply { policy })
     }

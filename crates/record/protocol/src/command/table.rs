@@ -30,8 +30,10 @@ macro_rules! commands {
         /// A [`Command`], in a form that a `match` can cover with no `_ =>`.
         #[derive(Clone, Copy, Debug)]
         pub enum Asked<'a> {
-            $($variant(&'a $fields),)+
+            $($(#[doc = $doc])+ $variant(&'a $fields),)+
+            /// An authorization with the advisor's answer.
             Advised(&'a Advised),
+            /// Spend that another tool allowed.
             Import(&'a Import),
         }
 
@@ -73,6 +75,7 @@ macro_rules! commands {
             /// The name of every command that can be sent as JSON.
             pub const NAMES: &'static [&'static str] = &[$($name,)+];
 
+            /// The command's name in JSON and in routes.
             pub fn name(&self) -> &'static str {
                 match self {
                     $(Self::$variant(_) => $name,)+
@@ -195,21 +198,28 @@ enum Effect {
 /// its own actions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Callers {
+    /// Every role.
     Everyone,
+    /// Agents.
     Agents,
     /// Agents whose tokens may free money.
     Releasers,
     /// Auditors and reviewers.
     Readers,
+    /// Reviewers.
     Reviewers,
+    /// Admins alone.
     Admins,
 }
 
 /// What the table says of one command.
 #[derive(Debug)]
 pub struct Row {
+    /// The command's name in JSON and in routes.
     pub name: &'static str,
+    /// What it does, in a sentence.
     pub summary: &'static str,
+    /// Who may send it, besides admins.
     pub callers: Callers,
     /// Gives the schema of its fields.
     #[cfg(feature = "schema")]

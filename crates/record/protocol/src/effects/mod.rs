@@ -23,11 +23,15 @@ pub fn effect_of(request: &Request) -> Digest {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Attempt {
+    /// The action's id.
     pub id: Name,
+    /// The id that the destination knows the effect by.
     pub effect: Digest,
+    /// What is known of the effect.
     pub state: EffectState,
     /// It awaits reconciliation, and keeps its hold and its intent key meanwhile.
     pub open: bool,
+    /// When the attempt began.
     pub at: Timestamp,
     /// What the effect cost, where an observation said.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -35,6 +39,7 @@ pub struct Attempt {
     /// Who last observed it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub source: Option<Source>,
+    /// The digest of what the action means, which only one action may own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub intent_key: Option<Digest>,
     /// Why nothing was dispatched.
@@ -52,9 +57,11 @@ pub struct Attempt {
 pub enum EffectState {
     /// It has not happened, and will not.
     Absent,
+    /// The effect took place.
     Applied,
     /// Some of it happened.
     Partial,
+    /// Nobody knows whether the effect took place.
     Unknown,
 }
 
@@ -68,6 +75,7 @@ pub enum Source {
     Adapter,
     /// The destination, when asked later.
     Destination,
+    /// A person.
     Operator,
 }
 
@@ -87,6 +95,7 @@ growing! {
     /// One report about an effect.
     #[serde(deny_unknown_fields)]
     Observation {
+        /// What is known of the effect.
         state: EffectState,
         /// What it cost, where that is known. Otherwise it costs what was held.
         #[serde(default, deserialize_with = "any_amount", skip_serializing_if = "is_default")]
@@ -106,7 +115,12 @@ growing! {
         receipt: Option<Json>,
     }
     /// A page of the actions whose attempts are open, the oldest first.
-    Open { open: Vec<ActionOutcome>, next: Option<String>, }
+    Open {
+        /// The actions whose attempts have no known end.
+        open: Vec<ActionOutcome>,
+        /// What to send as `after` for the next page, if there is one.
+        next: Option<String>,
+    }
 }
 
 /// Reads an amount in any spelling that `settle` takes.
@@ -115,6 +129,7 @@ fn any_amount<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Amoun
 }
 
 impl Observation {
+    /// An observation with no details.
     pub fn new(state: EffectState) -> Self {
         Self {
             state,
@@ -126,18 +141,22 @@ impl Observation {
         }
     }
 
+    /// The effect took place.
     pub fn applied() -> Self {
         Self::new(EffectState::Applied)
     }
 
+    /// The effect did not take place, for this reason.
     pub fn absent(detail: impl Into<String>) -> Self {
         Self::new(EffectState::Absent).detail(detail)
     }
 
+    /// It is not known whether the effect took place, for this reason.
     pub fn unknown(detail: impl Into<String>) -> Self {
         Self::new(EffectState::Unknown).detail(detail)
     }
 
+    /// States what it really cost.
     #[must_use]
     pub fn amount(self, amount: Amount) -> Self {
         Self { amount: Some(amount), ..self }
@@ -156,11 +175,13 @@ impl Observation {
         Self { estimated: true, ..self }
     }
 
+    /// Adds a sentence for people.
     #[must_use]
     pub fn detail(self, detail: impl Into<String>) -> Self {
         Self { detail: Some(detail.into()), ..self }
     }
 
+    /// Adds the destination's receipt.
     #[must_use]
     pub fn receipt(self, receipt: Json) -> Self {
         Self { receipt: Some(receipt), ..self }

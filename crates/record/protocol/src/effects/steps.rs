@@ -9,6 +9,7 @@ growing! {
     /// Says that an action is about to be carried out.
     #[serde(deny_unknown_fields)]
     Begin {
+        /// The action's id.
         id: Name,
         /// The attempt's own id, which is made if absent. None is ever used twice.
         attempt: Option<Name>,
@@ -26,10 +27,13 @@ growing! {
     /// Says what became of an attempt.
     #[serde(deny_unknown_fields)]
     Observe {
+        /// The action's id.
         id: Name,
+        /// Who observed it.
         source: Source,
         /// The operator's name. By default, the token's.
         by: Option<Name>,
+        /// What was observed.
         observation: Observation,
     }
 }
@@ -38,18 +42,23 @@ growing! {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Attempted {
+    /// The attempt's id.
     pub attempt: Name,
+    /// A sentence for people.
     #[serde(skip)]
     pub detail: Option<String>,
     /// Sealed, like the intent key: a bare digest would confirm a guess at withheld arguments.
     #[serde(skip)]
     pub effect: Digest,
+    /// The action's id.
     pub id: Name,
+    /// The digest of what the action means, which only one action may own.
     #[serde(skip)]
     pub intent_key: Option<Digest>,
     /// Sealed, since a bundle names no other action.
     #[serde(skip)]
     pub owner: Option<Name>,
+    /// Why nothing was dispatched.
     #[serde(default, skip_serializing_if = "is_default")]
     pub refusal: Option<Refusal>,
 }
@@ -58,21 +67,30 @@ pub struct Attempted {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Observed {
+    /// What it really cost, if that was stated.
     #[serde(default, skip_serializing_if = "is_default")]
     pub amount: Option<Amount>,
+    /// The attempt's id.
     pub attempt: Name,
+    /// The person who said so.
     #[serde(default, skip_serializing_if = "is_default")]
     pub by: Option<Name>,
+    /// A sentence for people.
     #[serde(skip)]
     pub detail: Option<String>,
+    /// The action's id.
     pub id: Name,
+    /// The destination's receipt.
     #[serde(skip)]
     pub receipt: Option<Json>,
+    /// Who observed it.
     pub source: Source,
+    /// What is known of the effect.
     pub state: EffectState,
 }
 
 impl Begin {
+    /// Begins the one attempt at this action.
     pub fn new(id: &str) -> Self {
         Self {
             id: Name::new(id),
@@ -86,10 +104,12 @@ impl Begin {
 }
 
 impl Observe {
+    /// What `source` says of this action's attempt.
     pub fn new(id: &str, source: Source, observation: Observation) -> Self {
         Self { id: Name::new(id), source, by: None, observation }
     }
 
+    /// What the person `by` says of this action's attempt.
     pub fn by_operator(id: &str, by: &str, observation: Observation) -> Self {
         Self { by: Some(Name::new(by)), ..Self::new(id, Source::Operator, observation) }
     }

@@ -63,6 +63,7 @@ struct Chain {
 }
 
 impl Index {
+    /// An index that has read no entry yet.
     pub fn new() -> Result<Self, Error> {
         let db = Connection::open("").map_err(fault)?;
         db.execute_batch(SCHEMA).map_err(fault)?;

@@ -22,11 +22,15 @@ const SELECT: &str = "SELECT words, row FROM actions WHERE entry >= ?1 AND entry
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Search {
+    /// Only actions on these days.
     pub days: Span,
     /// Words, each of which must occur, in any letter case.
     pub q: String,
+    /// Only actions in this state.
     pub state: Option<State>,
+    /// Only actions that this control decided.
     pub control: Option<String>,
+    /// Only actions on this channel.
     pub channel: Option<Channel>,
     /// The `next` of the page before.
     pub before: Option<u64>,

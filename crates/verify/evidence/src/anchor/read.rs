@@ -13,6 +13,7 @@ use serde::Serialize;
 pub struct AnchorReport {
     /// Where the anchor is.
     pub at: String,
+    /// How the journal compares with the anchor.
     pub state: AnchorState,
     /// The size of the largest tree that the anchor attests.
     pub attested: u64,

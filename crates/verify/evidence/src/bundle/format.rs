@@ -42,7 +42,9 @@ pub(super) struct Content {
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Proven {
+    /// The entry.
     pub entry: Json,
+    /// The hashes that lead from it to the checkpoint's root.
     pub proof: Option<Vec<Digest>>,
 }
 

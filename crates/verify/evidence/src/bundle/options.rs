@@ -19,12 +19,15 @@ pub struct BundleOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Withhold {
+    /// Every sealed value.
     All,
     /// The arguments, and every text that could echo them.
     Args,
+    /// What the agent asserted.
     Claims,
     /// What approvers wrote.
     Notes,
+    /// The agent's stated purpose.
     Purpose,
 }
 

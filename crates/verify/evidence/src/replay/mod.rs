@@ -16,6 +16,7 @@ use std::{collections::BTreeMap, sync::Arc};
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct WhatIf {
+    /// The policy document to try.
     pub policy: Json,
     /// When the policy would have come into force. Until then, history is as it was.
     pub since: Timestamp,

@@ -8,7 +8,9 @@ use serde::Serialize;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct WhatIfReport {
+    /// The policy's name.
     pub policy: Name,
+    /// The policy's digest.
     pub policy_digest: Digest,
     /// How many actions were decided again.
     pub decisions: u64,
@@ -28,10 +30,13 @@ pub struct WhatIfReport {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Shift {
+    /// The recorded verdict.
     pub from: Verdict,
+    /// The verdict under the new policy.
     pub to: Verdict,
     /// The control that gives the new verdict.
     pub control: Name,
+    /// How many actions.
     pub count: u64,
     /// What they asked for.
     pub amount: Money,
@@ -41,12 +46,19 @@ pub struct Shift {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Change {
+    /// The action's id.
     pub id: Name,
+    /// The entry's number in the journal.
     pub seq: u64,
+    /// When it was decided.
     pub at: Timestamp,
+    /// The channel that the money leaves by.
     pub channel: Channel,
+    /// The amount asked for.
     pub amount: Option<Amount>,
+    /// The recorded decision.
     pub before: Decided,
+    /// The decision under the new policy.
     pub after: Decided,
 }
 
@@ -54,8 +66,11 @@ pub struct Change {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Decided {
+    /// The verdict.
     pub verdict: Verdict,
+    /// The control that decided it.
     pub control: Name,
+    /// Why, in a sentence.
     pub reason: String,
 }
 
@@ -63,7 +78,9 @@ pub struct Decided {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Money {
+    /// The money on the external channel.
     pub external: Amount,
+    /// The money on the internal channel.
     pub internal: Amount,
 }
 

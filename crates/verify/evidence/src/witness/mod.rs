@@ -33,17 +33,22 @@ pub struct Witness {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
+    /// The request cannot be read.
     #[error("{0}")]
     Malformed(String),
+    /// The witness does not know this log.
     #[error("this witness does not know the checkpoint's origin")]
     UnknownOrigin,
+    /// No key that the witness trusts has signed the checkpoint.
     #[error("no key that this witness trusts for the origin has signed the checkpoint")]
     UntrustedSignature,
     /// The witness stands at this size: the request names another, or another root for it.
     #[error("this witness has cosigned a tree of size {0}")]
     Conflict(u64),
+    /// The checkpoint does not extend the last one.
     #[error("the checkpoint does not extend the last one that this witness cosigned")]
     BadProof,
+    /// The witness cannot use its folder.
     #[error("the witness cannot use its folder: {0}")]
     Storage(#[from] Error),
 }

@@ -51,11 +51,15 @@ pub struct UnusablePolicy(String);
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Judgement {
+    /// Whether the bundle meets the trust policy.
     pub state: Compliance,
+    /// The trust policy's name.
     pub name: Option<Name>,
+    /// The trust policy's version.
     pub version: Option<Json>,
     /// The SHA-256 of the policy's canonical JSON.
     pub sha256: Option<Digest>,
+    /// Each rule that is broken.
     pub violations: Vec<Violation>,
     /// Why the policy is unusable.
     pub error: Option<String>,
@@ -68,8 +72,11 @@ pub struct Judgement {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Compliance {
+    /// Every rule is met.
     Compliant,
+    /// Some rule is broken.
     Violated,
+    /// The trust policy cannot be read.
     Unusable,
     /// No rule is seen to be broken, but the bundle is tampered with or does not re-derive.
     NotJudged,
@@ -81,6 +88,7 @@ pub enum Compliance {
 pub struct Violation {
     /// Its key in the policy, such as `chain.max_depth`.
     pub rule: &'static str,
+    /// The particulars, in a sentence.
     pub detail: String,
 }
 

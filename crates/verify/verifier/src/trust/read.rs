@@ -34,6 +34,7 @@ const RULES: [(&str, Reader); 18] = [
 ];
 
 impl TrustPolicy {
+    /// Reads a trust policy from a file.
     pub fn read(path: &Path) -> Result<Self, UnusablePolicy> {
         let text = read_text(path).map_err(|error| UnusablePolicy(error.to_string()))?;
         Self::parse(&path.display().to_string(), &text)

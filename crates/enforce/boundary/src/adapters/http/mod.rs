@@ -37,6 +37,7 @@ struct Lookup {
 }
 
 impl Http {
+    /// The name of this adapter in an operation's record.
     pub const KIND: &'static str = "http";
 
     /// `base` is an `http` or `https` URL with no credentials, query or fragment.
@@ -69,6 +70,7 @@ impl Http {
         http.lookup(path, Duration::from_secs(patience)).ok()
     }
 
+    /// The URL that requests go below.
     pub fn base(&self) -> &str {
         &self.base
     }

@@ -45,8 +45,10 @@ pub enum OnFailure {
 }
 
 impl Process {
+    /// The name of this adapter in an operation's record.
     pub const KIND: &'static str = "process";
 
+    /// An adapter that runs commands as this tool.
     pub fn new(tool: &str) -> Self {
         Self {
             tool: tool.into(),
@@ -58,6 +60,7 @@ impl Process {
         }
     }
 
+    /// Says what becomes of the hold when the command fails.
     #[must_use]
     pub fn on_failure(self, on_failure: OnFailure) -> Self {
         Self { on_failure, ..self }
