@@ -122,7 +122,7 @@ class World:
     def open(self, way, rule, is_remote, database=None):
         rules = [
             {"id": "asked", "when": {"tool": "question"}, "then": "APPROVE"},
-            {"id": "tried", "when": {}} | rule,
+            {"id": "tried", "when": {"tool": "advisor"} if way.name == "advisor" else {}} | rule,
         ]
         policy = json.dumps({"version": 1, "name": "contract", "rules": rules})
         settings = way.settings(self.destination.url)
@@ -180,7 +180,7 @@ class World:
 
     def actions(self):
         entries = [json.loads(line) for line in self.output("export").splitlines()]
-        ids = [entry["body"]["id"] for entry in entries if entry["kind"] == "authorize"]
+        ids = [entry["body"]["request"]["id"] for entry in entries if entry["kind"] == "authorize"]
         return [action for id in ids if (action := self.run("show", id)).get("tool") != "question"]
 
     def only_action(self):

@@ -7,7 +7,15 @@ import ssl
 import subprocess
 import threading
 
-from operations_support import CHAT, COMPLETION, HELLO, PATIENCE, eventually, gateway, mock
+from operations_support import (
+    CHAT,
+    COMPLETION,
+    HELLO,
+    PATIENCE,
+    eventually,
+    gateway,
+    mock,
+)
 
 SECRET = "whsec_" + "c2VjcmV0" * 4
 ASK_A_PERSON = [{"id": "large", "when": {"amount": {"gt": 10}}, "then": "REVIEW"}]
@@ -116,8 +124,10 @@ def test_a_webhook_that_asks_for_patience_or_is_gone_is_left_alone(site):
 def test_the_gateway_trusts_a_private_authority_only_when_told_to(site):
     for line in [
         "req -x509 -subj /CN=authority -keyout ca.key -out ca.pem",
-        "req -x509 -subj /CN=provider -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key"
-        " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+        (
+            "req -x509 -subj /CN=provider -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key"
+            " -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+        ),
     ]:
         key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
         subprocess.run(["openssl", *line.split(), *key], cwd=site.folder, check=True)

@@ -15,7 +15,7 @@ mod prompt;
 mod settings;
 
 use client::Client;
-use outlay::gate::{Admission, Limit, Reason, Runner, Running};
+use outlay::gate::{Admission, Gate, Limit, Reason, Runner, Running};
 use outlay::{ActionOutcome, Advisor, Error, Home, Outlay, Request, Verdict, config::Document};
 use outlay_core_types::Advice;
 use outlay_pricing::{Charge, Quote};
@@ -96,7 +96,8 @@ impl ModelAdvisor {
             .enforcing(&[Limit::Size, Limit::Time])
             .sending(bytes)
             .one_off();
-        let gate = outlay.gate();
+        // The process may exit right after the decision, which needs the store in any case.
+        let gate = outlay.gate().with_patience(Gate::LAST_WAIT);
         let outcome = match gate.admit(request, &runner).map_err(|error| error.message)? {
             Admission::Running(running) => return Ok(*running),
             Admission::Refused(refused) if refused.reason == Reason::NotAllowed => refused.outcome,
