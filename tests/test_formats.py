@@ -141,7 +141,8 @@ def test_a_journal_and_a_bundle_are_as_documented(outlay):
             assert (
                 climb(leaf(entry), entry["seq"], size, proven["proof"]) == signed_root
             )
-        document = bundle["policies"][0]["entry"]["body"]["document"]
+        (policy,) = top["policies"] + upstream["policies"]
+        document = policy["entry"]["body"]["document"]
         ruling = bundle["entries"][0]["entry"]["body"]["ruling"]
         assert ruling["policy"] == digest("policy", document)
 

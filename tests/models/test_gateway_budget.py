@@ -147,7 +147,7 @@ def test_a_rules_constraints_are_enforced_or_stop_the_call(gateway, provider):
             rules=[{"id": "bounded", "when": {}, "then": "APPROVE", "constraints": constraints}]
         )
 
-    for constraints in [{"max_size_mb": "0.00001"}, {"rate_limit": 5}, {"timeout_seconds": 0}]:
+    for constraints in [{"max_size_mb": "0.00001"}, {"max_rows": 5}, {"timeout_seconds": 0}]:
         constrain(**constraints)
         assert next(iter(constraints)) in refusal(calls.chat, gateway).message
     assert (provider.seen, gateway.used()) == ([], 0)

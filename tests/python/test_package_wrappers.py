@@ -80,19 +80,13 @@ def test_an_approved_action_runs_once(gov):
     assert ran == [1]
 
 
-@pytest.mark.parametrize(("meanwhile", "state"), [("freeze", "voided"), ("claim", "held")])
-def test_a_failed_claim_frees_only_a_hold_that_nobody_has(gov, monkeypatch, meanwhile, state):
-    spend, run = gov.spend(amount="1"), gov._link.action
-
-    def interleaved(command, **fields):
-        if command == "claim":
-            gov.freeze() if meanwhile == "freeze" else run("claim", **fields)
-        return run(command, **fields)
-
-    monkeypatch.setattr(gov._link, "action", interleaved)
-    with pytest.raises(outlay.Error, match="cannot claim"), spend:
+@pytest.mark.parametrize("meanwhile", ["freeze", "claim"])
+def test_a_spend_that_cannot_start_frees_no_hold_that_another_caller_made(gov, meanwhile):
+    assert gov.authorize("a", amount="1")
+    gov.freeze() if meanwhile == "freeze" else gov.claim("a")
+    with pytest.raises(outlay.Error), gov.spend(id="a", amount="1"):
         pytest.fail("it ran")
-    assert gov.show(spend.id).state == state
+    assert gov.show("a").state == "held"
 
 
 def test_a_tool_is_described_by_its_arguments(gov):

@@ -17,7 +17,7 @@ from release_support import PATIENCE, PINNED, Sandbox
 from standardwebhooks import Webhook
 
 # The digest of SHA256SUMS, which lists every pinned file. It changes only when a release is added.
-PIN = "249e315a7b83e4cdb7b9f45a89b1e122288d706d1ba2134d0ea1a1d153433959"
+PIN = "b6e8fb6a7d221654273fa94a59a9b23436004b09e35fbc620d29b256536ce699"
 
 TOKENS = json.loads((PINNED / "tokens.json").read_text())
 JOURNAL = [json.loads(line) for line in (PINNED / "journal.jsonl").read_text().splitlines()]
@@ -26,7 +26,22 @@ DECISIONS = sum("ruling" in entry["body"] for entry in JOURNAL)
 # Sentences for people may be reworded.
 SENTENCES = {"detail", "meaning", "message", "permissionDecisionReason", "reason"}
 # A later release may journal more, such as its own semantics, which moves all that follows.
-POSITIONS = {"attested", "entries", "journal_size", "length", "semantics", "seq", "size"}
+POSITIONS = {"attested", "entries", "head", "journal_size", "length", "semantics", "seq", "size"}
+# The release took four parts of the pinned list's lines for whole names, such as a bare surname.
+# They now only escalate, so the two policies that name this list have other counts and digests.
+CORRECTED_DIGESTS = {
+    "8b5dcfa0ccddf177b4502457a8fa7b9da979d0863037ecb546c478945598bd7b": (
+        "a75d29b699d88a7ddf7f19edc22934cfeee89e49917d6c6c0e18e2d324ac938c"
+    ),
+    "5a7c3b954ee449335eb324eba338215a90b304fc9fb26cfbf5ad6314df62f41b": (
+        "e45524e39a5ed963d724d7af94c48ff711464eece299b926cf411ac905cd801c"
+    ),
+}
+CORRECTED = {
+    "digest": CORRECTED_DIGESTS,
+    "policy_digest": CORRECTED_DIGESTS,
+    "sanctioned": {16: 12, 15: 11},
+}
 
 
 def lost(old: Any, new: Any, place: str, key: str = "") -> Iterator[str]:
@@ -45,7 +60,7 @@ def lost(old: Any, new: Any, place: str, key: str = "") -> Iterator[str]:
     elif isinstance(old, list):
         for index, (value, now) in enumerate(zip(old, new, strict=True)):
             yield from lost(value, now, f"{place}[{index}]")
-    elif old != new and key not in SENTENCES | POSITIONS:
+    elif key not in SENTENCES | POSITIONS and new not in (old, CORRECTED.get(key, {}).get(old)):
         yield f"{place}: was {old!r}, and is {new!r}"
 
 

@@ -50,6 +50,10 @@ impl Filter {
                     patterns.error("an empty list matches nothing, so the limit would never apply")
                 );
             }
+            let is_exact = !argument && !matches!(field, "counterparty" | "resource");
+            if let Some(looks) = patterns.as_it_looks().filter(|_| is_exact) {
+                globs.extend(Setting::root(&looks).one_or_many().iter().flat_map(read));
+            }
             globs.sort_by(|left, right| left.as_str().cmp(right.as_str()));
             globs.dedup();
             fields.insert(field.into(), globs);

@@ -40,7 +40,14 @@ pub(crate) fn in_version_1(character: char) -> bool {
     matches!(character, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
+/// A text as it looks.
+pub(crate) fn without_invisible(text: &str) -> alloc::string::String {
+    let with_previous = [' '].into_iter().chain(text.chars()).zip(text.chars());
+    let is_seen = |&(before, c): &(char, char)| !is_invisible(c) || selects_style(before, c);
+    with_previous.filter(is_seen).map(|(_, c)| c).collect()
+}
+
 /// Whether a character only chooses how the one before it is drawn, as in the emoji `❤️`.
-pub(crate) fn selects_style(before: char, character: char) -> bool {
+fn selects_style(before: char, character: char) -> bool {
     !before.is_ascii() && !is_invisible(before) && matches!(character, '\u{fe0e}' | '\u{fe0f}')
 }

@@ -213,6 +213,9 @@ impl Field {
                 check_label_name(&name).map_err(|error| setting.error(error))?;
                 Ok([Self::Label(name)].into())
             }
+            Some(Self::Argument(_)) if setting.as_it_looks().is_some() => {
+                Err(setting.error("it holds an invisible character: type it again"))
+            }
             Some(field @ Self::Argument(_)) => setting.exact_text().map(|_| [field].into()),
             Some(field) => Ok([field].into()),
             None => {

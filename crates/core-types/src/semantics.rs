@@ -18,7 +18,7 @@ keywords! {
     pub enum Change {
         /// Every character that Unicode calls ignorable is invisible. Names of counterparties and
         /// people are compared without them, and a policy's name for an agent or a tool that holds
-        /// one is refused. Version 1 knew seven, and mostly only at the ends of a name.
+        /// one also matches as it looks. Version 1 knew seven, and mostly only at the ends of a name.
         InvisibleCharacters = "invisible-characters",
         /// A sanctioned `SURNAME, Given` matches in either order, and a wallet address matches
         /// inside a longer spelling such as `eip155:1:0x…`. Version 1 compared whole names only.

@@ -1,7 +1,7 @@
 //! Reads a policy's settings, so that every error knows its place.
 
-use crate::invisible::selects_style;
-use crate::{Amount, Duration, Fixed, Glob, Json, Keyword, Name, Request, Semantics};
+use crate::invisible::{in_version_1, without_invisible};
+use crate::{Amount, Change, Duration, Fixed, Glob, Json, Keyword, Name, Request, Semantics};
 use alloc::{
     format,
     string::{String, ToString},
@@ -195,14 +195,13 @@ impl<'a> Setting<'a> {
 
     /// The name or pattern of one agent, tool or the like. One that only looks right would never
     /// match, and so would switch its rule or limit off in silence.
+    ///
+    /// It refuses only the invisible characters that the first release did, so that a policy
+    /// which loaded then still loads. For the others, match [`Setting::as_it_looks`] as well.
     pub fn exact_text(&self) -> Read<String> {
         let text = self.text()?;
-        let is_unseen = |&(before, c): &(char, char)| {
-            (self.semantics.is_invisible(c) && !selects_style(before, c))
-                || (c.is_whitespace() && c != ' ')
-        };
-        let mut with_previous = [' '].into_iter().chain(text.chars()).zip(text.chars());
-        if let Some((_, unseen)) = with_previous.find(is_unseen) {
+        let is_unseen = |&c: &char| in_version_1(c) || (c.is_whitespace() && c != ' ');
+        if let Some(unseen) = text.chars().find(is_unseen) {
             let code = u32::from(unseen);
             Err(self.error(format!("it holds the invisible character U+{code:04X}: type it again")))
         } else if text.trim() != text {
@@ -212,6 +211,19 @@ impl<'a> Setting<'a> {
         } else {
             Ok(text)
         }
+    }
+
+    /// This text or list of texts without its invisible characters, if it has any.
+    pub fn as_it_looks(&self) -> Option<Json> {
+        let seen = |item: &Json| match item {
+            Json::String(text) => Json::String(without_invisible(text)),
+            other => other.clone(),
+        };
+        let looks = match self.value {
+            Json::Array(items) => Json::Array(items.iter().map(seen).collect()),
+            one => seen(one),
+        };
+        (self.semantics.has(Change::InvisibleCharacters) && looks != *self.value).then_some(looks)
     }
 
     /// Reads one of a fixed set of words.

@@ -46,6 +46,7 @@ BUNDLES = {
 }
 # The first of these that a flag accepts is pinned with it.
 VALUES = ["1", "1h", "{}", "[]", "a=b", "external", "read", "0" * 64, "127.0.0.1:1", "args"]
+VALUES += ["aegs-2", "vendor", "absent", "agent"]
 
 
 def script(name: str) -> list[str]:

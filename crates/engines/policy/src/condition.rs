@@ -169,6 +169,27 @@ fn read_comparator(
     value: &Setting<'_>,
     facts: Vocabulary<'_>,
 ) -> Read<Condition> {
+    let mut condition = read_comparison(subject, key, value, facts)?;
+    let is_exact = matches!(
+        subject.fact,
+        Fact::Agent | Fact::Team | Fact::Tool | Fact::Asset | Fact::Label(_)
+    );
+    // A name that was pasted with invisible characters matches as it looks, and as it is written.
+    if let Some(looks) = is_exact.then(|| value.as_it_looks()).flatten()
+        && let Ok(seen) = read_comparison(subject, key, &Setting::root(&looks), facts)
+    {
+        condition = Condition::joined(Condition::Any, [condition, seen].into());
+    }
+    Ok(if matches!(key, "ne" | "not_in") { condition.negated() } else { condition })
+}
+
+/// Reads `ne` as `eq` and `not_in` as `in`, for the caller to negate.
+fn read_comparison(
+    subject: &Subject<'_>,
+    key: &str,
+    value: &Setting<'_>,
+    facts: Vocabulary<'_>,
+) -> Read<Condition> {
     let (fact, sort) = (&subject.fact, Sort::of(&subject.fact));
     let fitting = || COMPARATORS.into_iter().filter(|comparator| sort.fits(comparator));
     if !sort.fits(key) {
@@ -176,7 +197,7 @@ fn read_comparator(
         let name = subject.name;
         return Err(value.key_error(format!("{key} does not fit {name}, which takes {fitting}")));
     }
-    let condition = Condition::Is(match (key, Order::named(key)) {
+    Ok(Condition::Is(match (key, Order::named(key)) {
         ("eq" | "ne", order) | (_, order @ Some(_)) if value.json().get("fact").is_some() => {
             read_relation(subject, order, value, facts)?
         }
@@ -192,8 +213,7 @@ fn read_comparator(
             error.at_key = true;
             return Err(error);
         }
-    });
-    Ok(if matches!(key, "ne" | "not_in") { condition.negated() } else { condition })
+    }))
 }
 
 /// Reads `{fact: NAME}`, which stands in the place of a value.

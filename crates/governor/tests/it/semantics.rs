@@ -1,8 +1,7 @@
 //! Runs the vectors in `tests/semantics/`, which has a file for each [`Change`].
 //!
 //! A vector has a `policy` and a `request`, and may have a `standing`, and a `tally` that answers
-//! every need. `before` and `after` give members of the decision without the change and with it,
-//! or as `refused` a part of the message with which the policy fails to load.
+//! every need. `before` and `after` give members of the decision without the change and with it.
 
 use outlay_core_types::{Action, Change, Json, Keyword, Semantics, Standing, Tally, Timestamp};
 use outlay_governor::Governor;
@@ -11,10 +10,9 @@ use std::convert::Infallible;
 fn check(vector: &Json, semantics: Semantics, expected: &Json) {
     let about = format!("{} under semantics {semantics}", vector.get("about").unwrap());
     let loaded = Governor::builder().under(semantics).load(vector.get("policy").unwrap());
-    if let Some(message) = expected.get("refused").and_then(Json::as_str) {
-        return assert!(loaded.unwrap_err().to_string().contains(message), "{about}");
-    }
     let governor = loaded.unwrap();
+    let again = Governor::builder().under(semantics).load(governor.document()).unwrap();
+    assert_eq!(again.digest(), governor.digest(), "{about}");
     let action = Action::under(&vector.get("request").unwrap().decode().unwrap(), semantics);
     let standing: Standing =
         vector.get("standing").map(|s| s.decode().unwrap()).unwrap_or_default();
