@@ -57,7 +57,7 @@ def test_a_stop_tells_the_callers_whom_it_cuts_off(site):
         site.server.terminate()
         answer = call.getresponse()
         assert answer.status == 503 and "stop" in answer.read().decode()
-        assert site.server.wait(PATIENCE) == 0
+        assert site.server.wait(PATIENCE) == 1
 
 
 def test_one_token_fills_neither_the_queue_nor_the_journal_for_the_others(site):

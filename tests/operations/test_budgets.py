@@ -88,7 +88,7 @@ def test_a_key_from_withheld_arguments_is_not_in_a_bundle(site):
     site.batch([{"authorize": {"id": "a", "amount": "9", "args": {"patient": "Mina Lark"}}}])
     site.json("bundle a --withhold args --out a.json")
     assert "Lark" not in (site.folder / "a.json").read_text()
-    assert site.run("verify a.json").returncode == 0
+    assert site.run("verify a.json").stdout.startswith("DEGRADED")
 
 
 def test_a_new_key_misses_no_spend_beside_traffic_and_after_a_crash_in_its_fill(site):

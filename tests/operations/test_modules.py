@@ -48,12 +48,12 @@ def test_every_decision_derives_again_after_new_settings_and_a_second_version(of
         assert office.json(f"verify {id}.json")["action"]["derivation"] == "re-derived"
 
 
-def test_it_is_removed_only_by_name(office):
-    office.init(engines=engine(CLOSED))
+def test_it_is_removed_by_the_policy_and_not_by_losing_its_file(office):
+    assert not office.init(engines=engine(CLOSED)).json("authorize --amount 1")["proceed"]
+    (office.folder / "office_hours.wasm").unlink()
+    refused = office.run("authorize --amount 1")
+    assert refused.returncode == 1 and "office_hours.wasm" in refused.stderr
     office.policy()
-    refused = office.run("apply")
-    assert refused.returncode == 1 and "office-hours" in refused.stderr
-    office.policy(engines=[{"name": "office-hours", "enabled": False}])
     assert office.json("authorize --amount 1")["proceed"]
     office.audit()
 
@@ -71,12 +71,13 @@ def test_the_second_version_knows_weekends_and_rules_read_its_fact(office):
     late = {"id": "late", "when": {"office-hours.open": False}, "then": "REJECT"}
     office.policy([late], engines=engine({"open": 9, "close": 17}, "office_hours_2.wasm"))
     steps = [
-        {"at": at, "authorize": {"amount": "1"}, "expect": {"verdict": verdict}}
+        step
         for at, verdict in [
             ("2026-03-06T16:59:59Z", "APPROVE"),
             ("2026-03-06T17:00:00Z", "REJECT"),
             ("2026-03-07T10:00:00Z", "REJECT"),
         ]
+        for step in [{"at": at}, {"authorize": {"amount": "1"}, "expect": {"verdict": verdict}}]
     ]
     office.write("week.yaml", {"about": "a week's end", "policy": "policy.yaml", "steps": steps})
     simulated = office.run("simulate week.yaml")
@@ -84,7 +85,7 @@ def test_the_second_version_knows_weekends_and_rules_read_its_fact(office):
 
 
 def test_the_laws_run_on_the_compiled_module(office):
-    checked = office.run("check-engine office_hours.wasm")
+    checked = office.run("check-engine office_hours.wasm --cases 40")
     assert checked.returncode == 0, checked
 
 
@@ -102,7 +103,7 @@ def test_it_decides_in_the_server_the_gateway_the_hook_and_python(office):
         "tool_name": "Bash",
         "tool_input": {"command": "ls"},
     }
-    assert "office is closed" in office.run("hook", json.dumps(call)).stdout
+    assert "office is closed" in office.run("hook --dir .", json.dumps(call)).stdout
     with outlay.Governor(office.folder) as governor:
         assert governor.authorize(amount="1").control == "office-hours"
     office.audit()

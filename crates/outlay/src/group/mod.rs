@@ -190,7 +190,12 @@ impl Shared {
             queue.jobs.pop_front_if(|job| length == 0 || length + job.commands.len() <= MAX_GROUP)
         {
             length += job.commands.len();
+            // Its answer has a copy of a request of any size, so many must not be held at once.
+            let shows = job.commands.iter().any(|command| matches!(command, Command::Show(_)));
             jobs.push(job);
+            if shows {
+                break;
+            }
         }
         drop(queue);
         jobs.retain(|job| job.reply.begin());

@@ -122,7 +122,7 @@ impl Planner<'_, '_> {
     }
 
     pub(crate) fn grants(&mut self, page: &Page) -> Result<view::Grants> {
-        let (given, next) = self.page::<Given>(keys::GRANTS, Vec::new(), page)?;
+        let (given, next) = self.page::<Given>(keys::GRANTS, page)?;
         let envelopes = self.governor()?.envelopes(self.now);
         let mut grants = Vec::new();
         for given in given {

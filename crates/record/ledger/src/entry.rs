@@ -119,6 +119,14 @@ impl Body {
         }
     }
 
+    pub(crate) fn request_mut(&mut self) -> Option<&mut Request> {
+        match self {
+            Self::Authorize(body) => Some(&mut body.request),
+            Self::Import(body) => Some(&mut body.request),
+            _ => None,
+        }
+    }
+
     /// The decision that it holds.
     pub fn ruling(&self) -> Option<&Ruled> {
         match self {

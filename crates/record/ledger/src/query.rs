@@ -14,6 +14,8 @@ use serde::de::DeserializeOwned;
 
 const MAX_PAGE: usize = 1000;
 /// How many buckets of each envelope, holds and alerts an overview shows.
+/// Reviews carry their requests, so a page of large ones ends early.
+const MAX_PAGE_FOOTPRINT: usize = 64 << 20;
 const OVERVIEW_ROWS: usize = 20;
 
 impl Planner<'_, '_> {
@@ -50,9 +52,20 @@ impl Planner<'_, '_> {
 
     pub(crate) fn reviews(&mut self, page: &Page) -> Result<view::Reviews> {
         let first_live = keys::pending(self.now.plus(Duration::from_micros(1)), 0);
-        let (ids, next) = self.page::<Name>(keys::PENDING, first_live, page)?;
-        let reviews = ids.iter().map(|id| Ok(respond::in_full(&self.books.action(id)?, self.now)));
-        Ok(parts::Reviews { reviews: reviews.collect::<Result<_>>()?, next }.into())
+        let (limit, last) = read_page(keys::PENDING, page)?;
+        let from = first_live.max(last.as_deref().map(after).unwrap_or_default());
+        let mut rows = self.books.scan(keys::PENDING, &from, limit + 1)?;
+        let (mut reviews, mut footprint) = (Vec::new(), 0);
+        for (key, id) in rows.iter().take(limit) {
+            let id: Name = decode(key, id)?;
+            footprint += self.books.footprint(&id)?;
+            if footprint > MAX_PAGE_FOOTPRINT && !reviews.is_empty() {
+                break;
+            }
+            reviews.push(respond::in_full(&self.books.action(&id)?, self.now));
+        }
+        let next = cut_page(&mut rows, reviews.len(), |(key, _)| key.clone());
+        Ok(parts::Reviews { reviews, next }.into())
     }
 
     pub(crate) fn holds(&mut self, page: &Page) -> Result<view::Holds> {
@@ -82,17 +95,17 @@ impl Planner<'_, '_> {
     }
 
     pub(crate) fn alerts(&mut self, page: &Page) -> Result<view::Alerts> {
-        let (alerts, next) = self.page::<RaisedAlert>(keys::ALERTS, Vec::new(), page)?;
+        let (alerts, next) = self.page::<RaisedAlert>(keys::ALERTS, page)?;
         Ok(parts::Alerts { alerts, next }.into())
     }
 
     pub(crate) fn agents(&mut self, page: &Page) -> Result<view::Agents> {
-        let (agents, next) = self.page(keys::AGENTS, Vec::new(), page)?;
+        let (agents, next) = self.page(keys::AGENTS, page)?;
         Ok(parts::Agents { agents, next }.into())
     }
 
     pub(crate) fn intents(&mut self, page: &Page) -> Result<view::Intents> {
-        let (declarations, next) = self.page::<Declaration>(keys::INTENTS, Vec::new(), page)?;
+        let (declarations, next) = self.page::<Declaration>(keys::INTENTS, page)?;
         let meter = Meter::new(Event::Allowed, None, Per::Intent).id();
         let intent = |Declaration { intent, seq }| {
             let used = self.books.tally(meter, &intent.intent, Timestamp::EPOCH)?.amount;
@@ -114,11 +127,10 @@ impl Planner<'_, '_> {
     pub(crate) fn page<T: DeserializeOwned>(
         &mut self,
         table: &[u8],
-        start: Vec<u8>,
         page: &Page,
     ) -> Result<(Vec<T>, Option<String>)> {
         let (limit, last) = read_page(table, page)?;
-        let from = start.max(last.as_deref().map(after).unwrap_or_default());
+        let from = last.as_deref().map(after).unwrap_or_default();
         let mut rows = self.books.scan(table, &from, limit + 1)?;
         let next = cut_page(&mut rows, limit, |(key, _)| key.clone());
         Ok((rows.iter().map(|(key, value)| decode(key, value)).collect::<Result<_>>()?, next))

@@ -5,7 +5,7 @@ use crate::{Command, random::Random};
 use crate::{Error, Result};
 use outlay_audit::{Draft, Entry, Head, MAX_ENTRY_BYTES};
 use outlay_core_types::{
-    Digest, Name, Request, Semantics, Timestamp, UnknownSemantics, is_default,
+    Digest, Json, Name, Request, Semantics, Timestamp, UnknownSemantics, is_default,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{mem, str::FromStr};
@@ -36,6 +36,18 @@ impl Recorded {
     /// in memory, so a reader that has no use for them should not ask for them.
     pub fn without_arguments(entry: &Entry<'_>) -> Result<Self> {
         Self::read(entry, Some("args"))
+    }
+
+    /// Takes a request's arguments out, for [`Body::to_command_with`].
+    pub fn take_arguments(&mut self) -> Option<Json> {
+        self.body.request_mut()?.args.take()
+    }
+
+    /// Puts back what [`Recorded::take_arguments`] took, from the entry that this was read from.
+    pub(crate) fn read_arguments(&mut self, entry: &Entry<'_>) {
+        if let Some(request) = self.body.request_mut() {
+            Opener { entry, skipped: None, result: Ok(()) }.visit("args", &mut request.args);
+        }
     }
 
     fn read(entry: &Entry<'_>, skipped: Option<&'static str>) -> Result<Self> {

@@ -2,10 +2,22 @@
 
 use crate::command::{Advised, ByAgent, ById, ByIntent, Command, Import};
 use crate::entry::Body;
-use outlay_core_types::{Amount, Name};
+use outlay_core_types::{Amount, Json, Name};
 use outlay_protocol::parts;
 
 impl Body {
+    /// As [`Body::to_command`], with the arguments that [`crate::Recorded::take_arguments`] took.
+    pub fn to_command_with(&self, arguments: Option<Json>) -> Option<Command> {
+        let mut command = self.to_command()?;
+        match &mut command {
+            Command::Authorize(request) => request.args = arguments,
+            Command::Advised(advised) => advised.request.args = arguments,
+            Command::Import(import) => import.request.args = arguments,
+            _ => {}
+        }
+        Some(command)
+    }
+
     /// The command that writes this entry: what an audit or a what-if runs again. `None` for a
     /// change of policy and an expiry, which the ledger may write by itself.
     pub fn to_command(&self) -> Option<Command> {

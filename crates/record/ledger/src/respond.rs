@@ -1,11 +1,12 @@
 //! Builds the outcome of an action.
 
+use crate::arguments::lend;
 use crate::state::Tracked;
 use crate::view::EnvelopeUse;
 use crate::{ActionOutcome, State};
 use outlay_core_types::{
     Action, Constraints, Decision, EnvelopeReading, Event, Facts, Name, ObservedVerdict, Quantity,
-    Request, Timestamp,
+    Request, Semantics, Timestamp,
 };
 use outlay_protocol::parts;
 use std::{cmp::Reverse, collections::BTreeMap};
@@ -38,14 +39,18 @@ pub(crate) fn of(tracked: &Tracked, now: Timestamp) -> ActionOutcome {
 /// The same, with the request, for someone who must judge it.
 pub(crate) fn in_full(tracked: &Tracked, now: Timestamp) -> ActionOutcome {
     let mut outcome = of(tracked, now);
-    outcome.request = Some(Box::new(tracked.request().clone()));
+    outcome.request = Some(Box::new(tracked.request()));
     outcome
 }
 
 /// A decision that is not recorded, and so has no state.
-pub(crate) fn unrecorded(request: &Request, decision: &Decision, now: Timestamp) -> ActionOutcome {
+pub(crate) fn unrecorded(
+    mut request: Request,
+    decision: &Decision,
+    now: Timestamp,
+) -> ActionOutcome {
     let id = request.id.clone().unwrap_or_default();
-    let mut outcome = decided(id, &Action::new(request), decision, decision, now);
+    let mut outcome = decided(id, &lend(&mut request, Semantics::CURRENT), decision, decision, now);
     outcome.dry_run = request.dry_run;
     outcome
 }
@@ -56,7 +61,7 @@ pub(crate) fn append_failed(request: &Request, cause: &str, now: Timestamp) -> A
     let mut decision = Decision::new(Name::default(), Facts::default());
     decision.control = finding.control.clone();
     decision.findings.push(finding);
-    let mut outcome = unrecorded(request, &decision, now);
+    let mut outcome = unrecorded(request.clone(), &decision, now);
     outcome.state = Some(State::Refused);
     outcome.asset.clone_from(&request.asset);
     outcome

@@ -230,7 +230,7 @@ impl<'a> Session<'a> {
         self.append(Body::Attempt(attempt), self.now)?;
         let mut begun = self.change(&sequel)?.into_action()?;
         // A permit cannot cross the wire, so a runner gets the journal's copy of the request instead.
-        begun.request = begun.proceed.then(|| Box::new(action.request().clone()));
+        begun.request = begun.proceed.then(|| Box::new(action.request()));
         Ok(Outcome::Action(Box::new(begun)))
     }
 
@@ -257,7 +257,7 @@ impl<'a> Session<'a> {
         let action = match body {
             Some(Body::Authorize(body)) if dry_run => {
                 return Ok(Outcome::Action(Box::new(respond::unrecorded(
-                    &body.request,
+                    body.request,
                     &body.ruling.decision,
                     at,
                 ))));
@@ -275,7 +275,7 @@ impl<'a> Session<'a> {
         outcome.alerts = alerts;
         outcome.proceed &= !dry_run;
         if matches!(command, Command::Claim(_)) {
-            attach_permit(&mut outcome, action.request().clone());
+            attach_permit(&mut outcome, action.request());
         }
         Ok(Outcome::Action(Box::new(outcome)))
     }

@@ -7,8 +7,12 @@ use http_body_util::BodyExt;
 use outlay::{Error, Json};
 use outlay_gateway::Caller;
 
-/// A command is copied this often on its way to the journal.
+/// A command is held twice on its way to the journal, and the allocator keeps about as much again.
 const COPIES: usize = 4;
+/// How many times its limit on size a body may take once it is parsed. A list of the smallest
+/// mappings fits, and only mappings nested in each other for their own sake do not.
+const MAX_GROWTH: usize = 96;
+const USUAL_BODY_BYTES: usize = 1 << 20;
 
 /// The body's text. The call holds memory for all that is made of it, until the call ends.
 pub(crate) async fn read(call: &Call, body: Body, settings: &Settings) -> Result<String, Failure> {
@@ -18,8 +22,17 @@ pub(crate) async fn read(call: &Call, body: Body, settings: &Settings) -> Result
     };
     let collected = collect(call, body, settings.max_body_bytes);
     let bytes = tokio::time::timeout(settings.timeout, collected).await.map_err(late)??;
-    // The heaviest body that fits the limit on size must still be served, if only on its own.
-    call.use_memory((COPIES * Json::footprint(&bytes)).min(settings.memory().common))?;
+    let footprint = Json::footprint(&bytes);
+    let limit = MAX_GROWTH * settings.max_body_bytes.max(USUAL_BODY_BYTES);
+    if footprint > limit {
+        let (taken, limit) = (footprint >> 20, limit >> 20);
+        let message = format!(
+            "the body has so many mappings that it would take {taken} MiB once parsed; the limit is {limit} MiB, and grows with server.max_body_bytes"
+        );
+        return Err(Failure::with_status(StatusCode::PAYLOAD_TOO_LARGE, Error::invalid(message)));
+    }
+    // The heaviest body that fits the limits must still be served, if only on its own.
+    call.use_memory((COPIES * footprint).min(settings.memory().common))?;
     let not_text = |error| Error::invalid(format!("the body is not UTF-8: {error}"));
     Ok(String::from_utf8(bytes).map_err(not_text)?)
 }

@@ -17,10 +17,12 @@ pub(super) enum Checked {
     Unable(Underived),
 }
 
+/// `arguments` are those that were taken out of `entry`.
 pub(super) fn check(
     books: &mut Books<'_>,
     policies: &mut Policies,
     entry: &Recorded,
+    arguments: Option<Json>,
     counters_in_doubt: &mut bool,
 ) -> Result<Checked> {
     if entry.at < books.summary.head.at && !matches!(entry.body, Body::ResetClock(_)) {
@@ -35,7 +37,7 @@ pub(super) fn check(
                 Checked::Differs("the action was not due to expire".into())
             });
         }
-        body => body.to_command(),
+        body => body.to_command_with(arguments),
     };
     let Some(command) = command.filter(|command| !command.is_query()) else {
         return Ok(Checked::Differs("no command writes such an entry".into()));
@@ -61,9 +63,10 @@ pub(super) fn check(
     let governor = loaded.and_then(|loaded| Ok(loaded?));
     if entry.body.ruling().is_some() {
         let first = match &entry.body {
-            Body::Approve(approved) => {
-                books.action(&approved.id).and_then(|action| books.entry(action.seq())).map(Some)?
-            }
+            Body::Approve(approved) => books
+                .action(&approved.id)
+                .and_then(|action| books.bare_entry(action.seq()))
+                .map(Some)?,
             _ => None,
         };
         if args_withheld(first.as_ref().unwrap_or(entry)) {
@@ -75,7 +78,7 @@ pub(super) fn check(
     }
     // An effect's digest covers all of its request.
     if let Body::Attempt(attempt) = &entry.body {
-        let first = books.action(&attempt.id).and_then(|action| books.entry(action.seq()))?;
+        let first = books.action(&attempt.id).and_then(|action| books.bare_entry(action.seq()))?;
         if first.withheld.iter().any(|name| ["args", "claims", "purpose"].contains(&name.as_str()))
         {
             return Ok(Checked::Unable(Underived::RequestWithheld));
@@ -87,10 +90,12 @@ pub(super) fn check(
         return Ok(Checked::Unable(Underived::EngineMissing));
     }
 
-    let Some(mut planned) = Planner { books, now: entry.at, governor: &governor }.plan(&command)?
+    let Some(mut planned) =
+        Planner { books, now: entry.at, governor: &governor }.plan_owned(command)?
     else {
         return Ok(Checked::Differs("it repeats what had already been done".into()));
     };
+    planned.request_mut().and_then(|request| request.args.take());
     let mut stored = entry.body.clone();
     clear_details(&mut planned);
     clear_details(&mut stored);

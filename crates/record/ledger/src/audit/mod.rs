@@ -16,7 +16,7 @@ use crate::{Ledger, Recorded, parallel};
 use compare::Stored;
 use history::Checked;
 use outlay_audit::{ChainCheck, Entry, EntryError, Examined, Problem, ProblemKind};
-use outlay_core_types::{Digest, Engine};
+use outlay_core_types::{Digest, Engine, Json};
 use serde::Serialize;
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -243,8 +243,8 @@ impl Replay {
     ) -> Result<()> {
         let seq = self.chain.entries();
         let text = copy.then(|| String::from_utf8_lossy(line));
-        self.link(examination)?.inspect(|entry| visit(entry));
-        let recorded = match recorded {
+        let entry = self.link(examination)?.inspect(|entry| visit(entry));
+        let mut recorded = match recorded {
             Some(Ok(recorded)) => recorded,
             unreadable => {
                 books.pass(text.as_deref());
@@ -254,8 +254,10 @@ impl Replay {
             }
         };
         if self.checks_history {
-            let checked =
-                history::check(books, &mut self.policies, &recorded, &mut self.counters_in_doubt);
+            // The check uses the arguments up, and reading them again is lighter than a copy.
+            let (arguments, doubt) = (recorded.take_arguments(), &mut self.counters_in_doubt);
+            let checked = history::check(books, &mut self.policies, &recorded, arguments, doubt);
+            entry.inspect(|entry| recorded.read_arguments(entry));
             match checked {
                 Ok(Checked::Same) => self.rederived += u64::from(recorded.body.ruling().is_some()),
                 Ok(Checked::Unable(why)) => *self.underived.entry(why).or_default() += 1,
@@ -265,7 +267,7 @@ impl Replay {
                 Err(error) => self.note(ProblemKind::History, seq, Err(error))?,
             }
         }
-        let followed = books.follow(recorded, line.len(), text.as_deref());
+        let followed = books.follow(recorded, Json::footprint(line), text.as_deref());
         self.note(ProblemKind::History, seq, followed)
     }
 

@@ -15,7 +15,7 @@ use outlay_protocol::parts;
 
 impl Planner<'_, '_> {
     pub(crate) fn open_attempts(&mut self, page: &Page) -> Result<Open> {
-        let (ids, next) = self.page::<Name>(keys::OPEN_ATTEMPTS, Vec::new(), page)?;
+        let (ids, next) = self.page::<Name>(keys::OPEN_ATTEMPTS, page)?;
         let open = ids.iter().map(|id| Ok(respond::in_full(&self.books.action(id)?, self.now)));
         Ok(parts::Open { open: open.collect::<Result<_>>()?, next }.into())
     }
@@ -60,7 +60,7 @@ impl Planner<'_, '_> {
             Some(_) => {}
         }
         let (effect, detail) =
-            (effect_of(action.request()), objection.filter(|detail| !detail.is_empty()));
+            (effect_of(&action.request()), objection.filter(|detail| !detail.is_empty()));
         Ok(Attempted {
             attempt,
             detail,

@@ -2,31 +2,33 @@
 
 use super::Planner;
 use crate::State;
-use crate::command::{Advised, Import};
+use crate::arguments::{give_back, lend};
+use crate::command::Advised;
 use crate::entry::{About, Authorized, Body, Imported};
 use crate::state::{Step, Tracked};
 use crate::{Code, Error, Result};
-use outlay_core_types::{Action, Agent, Finding, Labels, Name, Request, check_labels, control};
+use outlay_core_types::{
+    Action, Agent, Finding, Json, Labels, Name, Request, check_labels, control,
+};
 
 impl Planner<'_, '_> {
     pub(super) fn authorize(
         &mut self,
-        request: &Request,
+        mut request: Request,
         advised: Option<&Advised>,
     ) -> Result<Option<Body>> {
-        let Some(request) = self.admit(request)? else { return Ok(None) };
-        let action = self.action(&request)?;
+        let Some(action) = self.admit(&mut request)? else { return Ok(None) };
         let standing = self.books.standing(&action, self.now)?;
         let ruling =
             self.decide(&action, standing, advised.map(|advised| advised.advice.clone()))?;
         let alerts = self.decision_alerts(&request, &action, &ruling, ruling.decision.verdict)?;
         let advice = advised.and_then(|advised| advised.words.clone());
+        give_back(&mut request, action.args);
         Ok(Some(Body::Authorize(Box::new(Authorized { advice, alerts, request, ruling }))))
     }
 
-    pub(super) fn import(&mut self, import: &Import) -> Result<Option<Body>> {
-        let Some(request) = self.admit(&import.request)? else { return Ok(None) };
-        let action = self.action(&request)?;
+    pub(super) fn import(&mut self, mut request: Request, source: &Name) -> Result<Option<Body>> {
+        let Some(action) = self.admit(&mut request)? else { return Ok(None) };
         if let Some(error) = action.bad_amount {
             return Err(Error::invalid(error));
         }
@@ -34,11 +36,12 @@ impl Planner<'_, '_> {
             return Err(Error::invalid("an imported action must name its asset"));
         }
         let lineage = self.books.lineage(&action.agent)?;
+        give_back(&mut request, action.args);
         Ok(Some(Body::Import(Box::new(Imported {
             lineage,
             request,
             semantics: action.semantics,
-            source: import.source.clone(),
+            source: source.clone(),
         }))))
     }
 
@@ -47,15 +50,15 @@ impl Planner<'_, '_> {
         Ok(Action::under(request, self.books.semantics()?))
     }
 
-    /// The request with its id and fixed labels filled in, or `None` when it repeats an earlier one.
-    fn admit(&mut self, request: &Request) -> Result<Option<Request>> {
+    /// Fills in the request's id and fixed labels, and gives its action, which has its arguments on
+    /// loan. It is `None` when the request repeats an earlier one.
+    fn admit(&mut self, request: &mut Request) -> Result<Option<Action>> {
         request.check()?;
-        let mut request = request.clone();
-        let id = match &request.id {
+        let id = match request.id.clone() {
             None => self.books.random.action_id(self.now)?,
-            Some(id) => match self.books.find_action(id)? {
-                None => id.clone(),
-                Some(earlier) if is_repeat(&request, &earlier) => return Ok(None),
+            Some(id) => match self.books.find_action(&id)? {
+                None => id,
+                Some(earlier) if is_repeat(request, &earlier) => return Ok(None),
                 Some(_) => {
                     let message =
                         format!("the id {id:?} belongs to a different request: use a new id");
@@ -64,8 +67,8 @@ impl Planner<'_, '_> {
             },
         };
         request.id = Some(id);
-        self.add_fixed_labels(&mut request)?;
-        Ok(Some(request))
+        self.add_fixed_labels(request)?;
+        Ok(Some(lend(request, self.books.semantics()?)))
     }
 
     /// Adds the labels that are fixed on the agent or its ancestors. One that the request
@@ -128,23 +131,23 @@ fn add_labels_of(lineage: &[Agent], labels: &mut Labels) {
 }
 
 /// Whether both ask for the same thing, however each is spelt.
-fn is_repeat(request: &Request, earlier: &Tracked) -> bool {
-    let asset = &earlier.latest().decision.asset;
-    let settled_spelling = |mut action: Action| {
+fn is_repeat(request: &mut Request, earlier: &Tracked) -> bool {
+    let (asset, first) = (&earlier.latest().decision.asset, earlier.action());
+    let spelling = |request: &Request| {
+        let mut action = Action::under(request, first.semantics);
+        add_labels_of(earlier.first_lineage(), &mut action.labels);
         action.asset = action.asset.filter(|named| named != asset);
-        if action.args.as_object().is_some_and(|args| args.is_empty()) {
-            action.args = Default::default();
-        }
         action
     };
-    let before = earlier.request();
-    let mut action = Action::under(request, earlier.action().semantics);
-    add_labels_of(earlier.first_lineage(), &mut action.labels);
+    let arguments = request.args.take().unwrap_or_default();
+    let is_empty = |args: &Json| args.as_object().is_none_or(|members| members.is_empty());
+    let (before, action) = (earlier.bare_request(), spelling(request));
     let same_bad_amount =
         (&request.amount, &request.amount_atomic) == (&before.amount, &before.amount_atomic);
     (action.bad_amount.is_none() || same_bad_amount)
         && (&request.purpose, &request.claims, &request.upstream)
             == (&before.purpose, &before.claims, &before.upstream)
         && request.provisional == before.provisional
-        && settled_spelling(action) == settled_spelling(earlier.action().clone())
+        && (arguments == first.args || is_empty(&arguments) && is_empty(&first.args))
+        && action == spelling(before)
 }

@@ -7,6 +7,7 @@ mod money;
 mod registry;
 mod review;
 
+use crate::arguments::lend;
 use crate::command::{Command, read_amount};
 use crate::entry::{Body, ClockReset, Explained, Ruled};
 use crate::state::{Books, Tracked};
@@ -29,9 +30,9 @@ impl Planner<'_, '_> {
     pub(crate) fn plan(&mut self, command: &Command) -> Result<Option<Body>> {
         let frozen = self.books.summary.frozen;
         match command.into() {
-            Asked::Authorize(request) => self.authorize(request, None),
-            Asked::Advised(advised) => self.authorize(&advised.request, Some(advised)),
-            Asked::Import(import) => self.import(import),
+            Asked::Authorize(request) => self.authorize(request.clone(), None),
+            Asked::Advised(advised) => self.authorize(advised.request.clone(), Some(advised)),
+            Asked::Import(import) => self.import(import.request.clone(), &import.source),
             Asked::Attempt(begin) => Ok(Some(Body::Attempt(self.begin(begin)?))),
             Asked::Observe(observe) => Ok(self.observe(observe)?.map(Body::Observe)),
             Asked::Claim(by) => self.claim(&by.id),
@@ -74,6 +75,18 @@ impl Planner<'_, '_> {
             | Asked::Intents(_) => {
                 Err(Error::invalid(format!("{} writes no entry of its own", command.name())))
             }
+        }
+    }
+
+    /// As [`Planner::plan`], but a request is not copied.
+    pub(crate) fn plan_owned(&mut self, command: Command) -> Result<Option<Body>> {
+        match command {
+            Command::Authorize(request) => self.authorize(request, None),
+            Command::Advised(mut advised) => {
+                self.authorize(std::mem::take(&mut advised.request), Some(&advised))
+            }
+            Command::Import(import) => self.import(import.request, &import.source),
+            other => self.plan(&other),
         }
     }
 
@@ -120,7 +133,7 @@ impl Planner<'_, '_> {
 
     /// Decides a recorded action again. It has its place in the queue already, or needs none.
     fn decide_again(&mut self, tracked: &Tracked) -> Result<Ruled> {
-        let action = self.action(tracked.request())?;
+        let action = lend(&mut tracked.request(), self.books.semantics()?);
         let mut standing = self.books.standing(&action, self.now)?;
         standing.pending = 0;
         self.decide(&action, standing, tracked.latest().snapshot.advice.clone())

@@ -23,7 +23,8 @@ impl Planner<'_, '_> {
             Approval::Held => Verdict::Approve,
             _ => ruling.decision.verdict.max(Verdict::Review),
         };
-        let alerts = self.decision_alerts(action.request(), action.action(), &ruling, verdict)?;
+        let alerts =
+            self.decision_alerts(action.bare_request(), action.action(), &ruling, verdict)?;
         let (by, note) = (answer.by.clone(), answer.note.clone());
         Ok(Some(Body::Approve(Box::new(Approved {
             alerts,

@@ -2,12 +2,13 @@
 
 use super::counters::APART;
 use super::{Books, decode, keys};
+use crate::arguments::{give_back, lend};
 use crate::entry::{Body, Ruled, Settled};
 use crate::{Code, Error, Result};
 use crate::{Recorded, State};
 use outlay_core_types::{
-    Action, Agent, Amount, Case, Digest, Domain, Duration, Event, Meter, Name, Per, Quantities,
-    Request, Review, Tally, Timestamp, is_default,
+    Action, Agent, Amount, Case, Digest, Domain, Duration, Event, Json, Meter, Name, Per,
+    Quantities, Request, Review, Tally, Timestamp, is_default,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -107,14 +108,15 @@ impl Record {
 pub(super) struct Opening {
     pub(super) seq: u64,
     pub(super) at: Timestamp,
+    /// Its arguments are in `action` alone.
     pub(super) request: Request,
     pub(super) action: Action,
     pub(super) ruling: Arc<Ruled>,
 }
 
 impl Opening {
-    pub(super) fn new(seq: u64, at: Timestamp, request: Request, ruling: Ruled) -> Self {
-        let action = Action::under(&request, ruling.semantics);
+    pub(super) fn new(seq: u64, at: Timestamp, mut request: Request, ruling: Ruled) -> Self {
+        let action = lend(&mut request, ruling.semantics);
         Self { seq, at, action, request, ruling: Arc::new(ruling) }
     }
 
@@ -148,7 +150,14 @@ impl Tracked {
         self.opening.at
     }
 
-    pub(crate) fn request(&self) -> &Request {
+    pub(crate) fn request(&self) -> Request {
+        let mut request = self.opening.request.clone();
+        give_back(&mut request, self.action().args.clone());
+        request
+    }
+
+    /// The request without its arguments, which costs no copy.
+    pub(crate) fn bare_request(&self) -> &Request {
         &self.opening.request
     }
 
@@ -216,7 +225,7 @@ impl Tracked {
 
     /// Whether it holds only the most that it can cost, which is not yet spend.
     pub(crate) fn is_provisionally_held(&self) -> bool {
-        self.request().provisional && self.record.state == State::Held
+        self.bare_request().provisional && self.record.state == State::Held
     }
 
     /// The action as a settlement would leave it.
@@ -279,6 +288,12 @@ impl Books<'_> {
         self.find_action(&id)?.ok_or_else(|| super::unreadable(&keys::named(keys::ACTIONS, &id)))
     }
 
+    /// About how much memory the action's first entry takes once it is parsed.
+    pub(crate) fn footprint(&mut self, id: &str) -> Result<usize> {
+        let first = self.record(id)?.and_then(|record| record.entries.first().copied());
+        Ok(Json::footprint(self.line(first.unwrap_or_default())?.as_bytes()))
+    }
+
     pub(crate) fn record(&mut self, id: &str) -> Result<Option<Record>> {
         self.get(&keys::named(keys::ACTIONS, id))
     }
@@ -304,11 +319,12 @@ impl Books<'_> {
         if let Some(opening) = self.cache.openings.get(seq) {
             return Ok(opening);
         }
+        self.cache.openings.trim();
         let line = self.line(seq)?;
         let opening = Opening::of(seq, self.read(seq, &line)?);
         let opening =
             opening.ok_or_else(|| Error::damaged(format!("entry {seq} holds no request")))?;
-        Ok(self.cache.openings.remember(opening, line.len()))
+        Ok(self.cache.openings.remember(opening, Json::footprint(line.as_bytes())))
     }
 
     /// Stores an action's new state, and brings the counters, the holds and the queue in line with it.

@@ -14,7 +14,7 @@ use std::sync::Arc;
 const MAX_ROWS: usize = 16_384;
 /// Beyond this many, too few of the rows that were used will be used again.
 const MAX_USED_KEYS: usize = 512;
-const MAX_OPENINGS_BYTES: usize = 1 << 20;
+const MAX_OPENINGS_BYTES: usize = 12 << 20;
 
 #[derive(Default)]
 pub(crate) struct Cache {
@@ -67,7 +67,7 @@ impl Cache {
 #[derive(Default)]
 pub(super) struct Openings {
     by_seq: HashMap<u64, Arc<Opening>>,
-    /// The length of their entries.
+    /// The footprints of their entries.
     bytes: usize,
 }
 
@@ -76,7 +76,7 @@ impl Openings {
         self.by_seq.get(&seq).cloned()
     }
 
-    /// `bytes` is its entry's length. One of any length stays until the next.
+    /// `bytes` is its entry's footprint. One of any size stays until the next.
     pub(super) fn remember(&mut self, opening: Opening, bytes: usize) -> Arc<Opening> {
         self.trim();
         let opening = Arc::new(opening);
@@ -85,7 +85,7 @@ impl Openings {
         opening
     }
 
-    fn trim(&mut self) {
+    pub(super) fn trim(&mut self) {
         if self.bytes > MAX_OPENINGS_BYTES {
             self.by_seq.clear();
             self.bytes = 0;

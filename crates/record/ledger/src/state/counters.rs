@@ -120,7 +120,7 @@ impl Books<'_> {
         action: &Tracked,
     ) -> Result<()> {
         for kept @ (number, meter) in meters.iter().filter(|(_, meter)| mark.is_for(meter)) {
-            if action.request().provisional {
+            if action.bare_request().provisional {
                 self.index_provisional_hold(meter, mark, action);
             }
             let (from, to) =

@@ -9,8 +9,8 @@ use super::actions::{Mark, Opening};
 use super::counters::{APART, Kept};
 use super::{Books, checked, keys, not_text};
 use crate::store::CHUNK;
-use crate::{Error, Recorded, Result, parallel};
-use outlay_core_types::{Meter, Name, Semantics};
+use crate::{Error, Recorded, Result, parallel, scan::runs};
+use outlay_core_types::{Json, Meter, Name, Semantics};
 use std::collections::BTreeSet;
 
 /// A step reads this many pages of the journal. It must outrun a full group of commands.
@@ -89,6 +89,8 @@ impl Books<'_> {
             }
             self.flush()?;
             let mut entries = self.read_journal(from, CHUNK)?;
+            let fitting = runs(&entries, |(_, line)| line).next().map_or(0, <[_]>::len);
+            entries.truncate(fitting);
             let last =
                 entries.last().ok_or_else(|| Error::damaged(format!("entry {from} is missing")))?;
             from = last.0.saturating_add(1);
@@ -139,6 +141,7 @@ impl Step {
         }
         let entry = Recorded::from_entry(&entry)?;
         let id = entry.body.id().cloned();
-        Ok(id.map(|id| Self { seq, bytes: line.len(), id, opening: Opening::of(seq, entry) }))
+        let bytes = Json::footprint(bytes);
+        Ok(id.map(|id| Self { seq, bytes, id, opening: Opening::of(seq, entry) }))
     }
 }

@@ -14,7 +14,7 @@ impl Books<'_> {
             0 => self.delete(key),
             bits => self.put(key, &bits),
         }
-        if action.request().provisional {
+        if action.bare_request().provisional {
             let open = &mut self.summary.provisional_holds;
             *open = if held { *open + 1 } else { open.saturating_sub(1) };
         }

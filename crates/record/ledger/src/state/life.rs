@@ -195,7 +195,7 @@ impl Course {
             Body::Approve(approved) => self.check_approval(approved)?,
             Body::Attempt(attempted) => {
                 let can_tell = self.is_whole && !entry.withheld.iter().any(|name| name == "effect");
-                if can_tell && effect_of(action.request()) != attempted.effect {
+                if can_tell && effect_of(&action.request()) != attempted.effect {
                     return Err("is of another operation than the one that was allowed".into());
                 }
             }

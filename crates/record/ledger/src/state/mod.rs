@@ -34,7 +34,7 @@ use crate::store::{CHUNK, CHUNK_BYTES, Row, Store, Table, after, end_of};
 use crate::{Error, Result};
 use crate::{Recorded, SideTable, random::Random, recorded, scan, view::Held};
 use outlay_audit::{Entry, Head};
-use outlay_core_types::{Duration, Name, Timestamp, is_default};
+use outlay_core_types::{Duration, Json, Name, Timestamp, is_default};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::sync::Arc;
 
@@ -122,7 +122,7 @@ impl<'a> Books<'a> {
     pub(crate) fn append(&mut self, mut body: Body, at: Timestamp) -> Result<Option<Tracked>> {
         let mut head = self.summary.head;
         let line = recorded::write(&mut head, at, &mut body, &mut self.random)?;
-        let tracked = self.project(body, at, line.len())?;
+        let tracked = self.project(body, at, Json::footprint(line.as_bytes()))?;
         self.unwritten.push(line);
         self.summary.head = head;
         Ok(tracked)
@@ -221,6 +221,12 @@ impl<'a> Books<'a> {
     pub(crate) fn entry(&mut self, seq: u64) -> Result<Recorded> {
         let line = self.line(seq)?;
         self.read(seq, &line)
+    }
+
+    /// The same, without a request's arguments.
+    pub(crate) fn bare_entry(&mut self, seq: u64) -> Result<Recorded> {
+        let line = self.line(seq)?;
+        Recorded::without_arguments(&checked(seq, &line, self.cache.trusts_entries)?)
     }
 
     fn read(&self, seq: u64, line: &str) -> Result<Recorded> {

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 use outlay_core_types::{AgentStatus, Name, Timestamp};
 
 impl Books<'_> {
-    /// Projects the next entry, of so many bytes. Gives the action that it is about, as it now stands.
+    /// Projects the next entry, whose footprint is `bytes`. Gives the action that it is about, as it now stands.
     pub(super) fn project(
         &mut self,
         body: Body,

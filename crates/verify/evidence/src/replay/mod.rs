@@ -59,7 +59,7 @@ impl WhatIf {
                 return Err(Error::damaged(format!("entry {} is broken", chain.entries() - 1)));
             };
             if entry.at() < self.until {
-                run.step(&Recorded::from_entry(&entry)?)?;
+                run.step(Recorded::from_entry(&entry)?)?;
             }
             progress();
         }
@@ -80,7 +80,7 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn step(&mut self, entry: &Recorded) -> Result<(), Error> {
+    fn step(&mut self, mut entry: Recorded) -> Result<(), Error> {
         self.clock.set(entry.at);
         if entry.at >= self.question.since {
             self.begin()?;
@@ -90,14 +90,16 @@ impl Run<'_> {
             let policy = self.documents.get(&change.digest).cloned().unwrap_or_default();
             return self.world.execute(Command::apply(policy)).map(drop);
         }
-        let outcome = match entry.body.to_command().map(|command| self.world.execute(command)) {
+        let arguments = entry.take_arguments();
+        let command = entry.body.to_command_with(arguments);
+        let outcome = match command.map(|command| self.world.execute(command)) {
             // An answer or a settlement may find its action in another state than it did then.
             Some(Err(error)) if entry.body.request().is_none() && is_refusal(&error) => None,
             outcome => outcome.transpose()?,
         };
         let Some(began_at) = self.began_at else { return Ok(()) };
         if let (Body::Authorize(then), Some(Outcome::Action(now))) = (&entry.body, &outcome) {
-            self.report.compare(entry, then, now);
+            self.report.compare(&entry, then, now);
         }
         self.spent.follow(&entry.body, &mut self.world, began_at)
     }
@@ -118,7 +120,8 @@ impl Run<'_> {
         let (mut would_spend, mut lines) =
             (Spend::default(), Lines::new(began_at, &mut self.world)?);
         while let Some(line) = lines.next(&mut self.world)? {
-            would_spend.follow(&line.parse::<Recorded>()?.body, &mut self.world, began_at)?;
+            let entry = Recorded::without_arguments(&outlay_audit::Entry::parse(&line)?)?;
+            would_spend.follow(&entry.body, &mut self.world, began_at)?;
         }
         self.report.shifts.sort_by_key(|shift| std::cmp::Reverse(shift.count));
         Ok(WhatIfReport { spent: self.spent.total, would_spend: would_spend.total, ..self.report })
