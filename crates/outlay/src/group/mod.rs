@@ -147,12 +147,15 @@ impl Shared {
     ///
     /// The callers just `answered` are likely to come again, so it waits up to `patience` for half
     /// of all callers. One half then commits while the other is served, and no sync goes to a few.
+    /// While other processes take turns at the store, it is busy anyway, so it waits for them all.
     fn wait_for_callers(&self, answered: usize, patience: Duration) -> bool {
         let is_short =
             |queue: &mut Queue| !queue.is_closed && Some(queue.jobs.len()) < queue.awaited;
+        let is_contended = answered > 0 && lock(&self.ledger).is_contended();
         let mut queue = lock(&self.queue);
-        let half = MAX_GROUP.min(queue.jobs.len().midpoint(answered));
-        for (length, time) in [(half, patience), (1, MAX_IDLE)] {
+        let callers = queue.jobs.len() + answered;
+        let enough = MAX_GROUP.min(if is_contended { callers } else { callers / 2 });
+        for (length, time) in [(enough, patience), (1, MAX_IDLE)] {
             queue.awaited = Some(length);
             let waited = self.long_enough.wait_timeout_while(queue, time, is_short);
             (queue, _) = waited.unwrap_or_else(PoisonError::into_inner);

@@ -25,6 +25,7 @@ pub struct Ledger {
     pub(crate) seen: Seen,
     pub(crate) fault: Option<Fault>,
     askers: Option<Askers>,
+    is_contended: bool,
 }
 
 impl Ledger {
@@ -44,6 +45,7 @@ impl Ledger {
             seen: Seen::default(),
             fault: None,
             askers: None,
+            is_contended: false,
         }
     }
 
@@ -145,7 +147,7 @@ impl Ledger {
         if access == Access::Write || matches!(writing, Writing::Failed(_)) {
             self.draft = Draft::default();
         }
-        let Self { store, clock, policies, cache, draft, seen, askers, .. } = self;
+        let Self { store, clock, policies, cache, draft, seen, askers, is_contended, .. } = self;
         let result = transact(&mut **store, access, |store| {
             // The clock is read under the lock, so that entries' times follow their order.
             let now = clock.now();
@@ -159,6 +161,7 @@ impl Ledger {
             };
             let mut books = Books::open(store, cache)?;
             let stored = base.map_or(books.summary.head, |base| base.head);
+            *is_contended = stored != seen.0;
             books.check_against(seen, &stored)?;
             let drafted_from = (access == Access::Read).then_some(stored.entries);
             let run = || {
@@ -184,6 +187,11 @@ impl Ledger {
             }
         }
         result
+    }
+
+    /// Whether another process had written just before the last commands ran.
+    pub fn is_contended(&self) -> bool {
+        self.is_contended
     }
 
     /// The clock's time.

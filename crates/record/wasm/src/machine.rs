@@ -4,14 +4,15 @@ use outlay_guest::wire::{self, Wire};
 use std::fmt;
 use std::sync::Arc;
 use wasmi::{
-    CompilationMode, Config, EnforcedLimits, Engine, Instance, Memory, Module, Store, StoreLimits,
-    StoreLimitsBuilder, TrapCode, TypedFunc,
+    CompilationMode, Config, CustomFuelCosts, EnforcedLimits, Engine, Instance, Memory, Module,
+    Store, StoreLimits, StoreLimitsBuilder, TrapCode, TypedFunc,
 };
 
 /// For one call. An instruction costs about one.
 const FUEL: u64 = 10_000_000;
 /// A call gets this much more for each byte of its input, which it has to read.
 const FUEL_PER_BYTE: u64 = 200;
+const BYTES_COPIED_PER_FUEL: u32 = 64;
 const MAX_MEMORY_BYTES: usize = 32 << 20;
 const MAX_TABLE_ELEMENTS: usize = 10_000;
 const MAX_CALL_DEPTH: usize = 1000;
@@ -48,8 +49,13 @@ pub(crate) enum Failure {
 impl Program {
     pub(crate) fn compile(bytes: &[u8]) -> Result<Self, String> {
         let mut config = Config::default();
-        // Lazy translation would charge fuel to whichever decision first calls a function.
-        config.compilation_mode(CompilationMode::Eager).consume_fuel(true).floats(false);
+        config.compilation_mode(CompilationMode::LazyTranslation).consume_fuel(true).floats(false);
+        // A function is translated at its first call, which must cost that decision no more fuel.
+        config.fuel_cost(CustomFuelCosts {
+            bytes_copied_per_fuel: BYTES_COPIED_PER_FUEL,
+            fuel_per_bytes_translated: 0,
+            fuel_per_bytes_validated: 0,
+        });
         config.set_max_recursion_depth(MAX_CALL_DEPTH).set_max_stack_height(MAX_STACK_BYTES);
         config.ignore_custom_sections(true).enforced_limits(EnforcedLimits::strict());
         let module = Module::new(&Engine::new(&config), bytes).map_err(|error| {

@@ -8,7 +8,7 @@ use super::counters::series_key;
 use super::{Books, keys};
 use crate::store::Table;
 use crate::{Command, Result};
-use outlay_core_types::{Action, Case, Event, Request, Standing, Timestamp};
+use outlay_core_types::{Action, Case, Request, Standing, Timestamp};
 
 impl Books<'_> {
     /// Reads the rows that the last transaction used, if the cache has been emptied since.
@@ -25,15 +25,14 @@ impl Books<'_> {
             .filter(|id| id.len() <= Request::MAX_NAME_BYTES);
         let mut keys: Vec<_> = ids.map(|id| keys::named(keys::ACTIONS, id)).collect();
         let policy = self.active_policy()?.filter(|_| self.store.is_remote()).unwrap_or_default();
-        let meters: Vec<_> =
-            policy.meters.iter().filter(|(_, meter)| meter.event() != Event::Voided).collect();
+        let meters = &policy.meters;
         for command in commands.iter().filter(|_| !meters.is_empty()) {
             let Command::Authorize(request) = command else { continue };
             // The buckets of an agent's team and ancestors are read when they are needed.
             let (action, standing) =
                 (Action::under(request, policy.semantics), Standing::default());
             let case = Case::new(&action, &standing, Timestamp::EPOCH);
-            for kept in &meters {
+            for kept in meters {
                 kept.1.each_bucket(&case, |bucket| {
                     let key = series_key(&mut self.cache.key, kept, bucket);
                     if !self.cache.series.has(key) {
