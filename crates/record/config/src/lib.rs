@@ -23,6 +23,7 @@ mod file;
 #[cfg(feature = "governor")]
 mod governor;
 mod list;
+#[cfg(feature = "governor")]
 mod modules;
 mod nearest;
 mod place;

@@ -14,9 +14,9 @@ use outlay_core_types::{Json, Meter, Name, Semantics};
 use std::collections::BTreeSet;
 
 /// A step reads this many pages of the journal. It must outrun a full group of commands.
-const STEP_PAGES: usize = 4;
+const STEP_PAGES: usize = 3;
 /// A policy comes into force at once if no more entries than this are left to count for it.
-const FEW_ENTRIES: u64 = 2048;
+const FEW_ENTRIES: u64 = 1024;
 
 /// The meters that are being filled ahead, each with the first entry that it has not counted.
 pub(crate) type Filling = Vec<(Meter, u64)>;
