@@ -232,6 +232,9 @@ impl Episode<'_> {
         if expected.as_ref().is_ok_and(|answer| !answer.observed.is_empty()) {
             self.saw("observed");
         }
+        for (_, is_refusal) in expected.iter().flat_map(|answer| &answer.alerts) {
+            self.saw(if *is_refusal { "alert of a refusal" } else { "alert of a share" });
+        }
         self.saw(&match expected {
             Ok(Answer { decided: Some((verdict, control)), .. }) if name == "authorize" => {
                 format!("{verdict} by {control}")

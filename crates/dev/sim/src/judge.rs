@@ -4,6 +4,7 @@ use crate::model::{Model, Modelled};
 use crate::op::Ask;
 use crate::plan::{Envelope, History, Measure, Per, SANCTIONED, Window};
 use outlay::{State, Verdict};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A control, what it objects to, and its verdict.
@@ -78,15 +79,13 @@ impl Model {
             }
         }
         for envelope in self.plan.envelopes.iter().filter(|it| it.internal == ask.internal) {
-            let more = match envelope.measure {
-                Measure::Money => ask.amount,
-                Measure::Actions => Some(1),
-                Measure::Tokens => ask.tokens.map(u128::from),
-            };
+            let more = ask.figure(envelope.measure);
             let readings = buckets(envelope.per, envelope.only_market, ask, scope)
                 .into_iter()
                 .map(|bucket| (self.used(envelope, &bucket), self.limit(envelope, &bucket)));
-            let fullest = readings.min_by_key(|(spent, limit)| *limit as i128 - *spent as i128);
+            let room =
+                |&(spent, limit): &(u128, u128)| (limit.saturating_sub(spent), Reverse(spent));
+            let fullest = readings.min_by_key(room);
             let (Some(more), Some((spent, limit))) = (more, fullest) else { continue };
             used.insert(
                 envelope.name.clone(),
@@ -138,14 +137,9 @@ impl Model {
         Scope { chain, team, intents }
     }
 
-    fn used(&self, envelope: &Envelope, bucket: &String) -> u128 {
+    pub(crate) fn used(&self, envelope: &Envelope, bucket: &String) -> u128 {
         let counted = self.allowed_in(envelope.window, envelope.per, envelope.only_market, bucket);
-        let figure = |action: &Modelled| match (envelope.measure, action.state) {
-            (Measure::Money, _) => action.spent(),
-            (Measure::Actions, _) => 1,
-            (Measure::Tokens, State::Held) => action.ask.tokens.unwrap_or(0).into(),
-            (Measure::Tokens, _) => action.settled_tokens.unwrap_or(0).into(),
-        };
+        let figure = |action: &Modelled| action.figure(envelope.measure);
         counted.filter(|action| action.ask.internal == envelope.internal).map(figure).sum()
     }
 
@@ -165,12 +159,21 @@ impl Model {
         only_market: bool,
         bucket: &String,
     ) -> impl Iterator<Item = &Modelled> {
+        let inside = self.inside(window);
+        self.actions.iter().filter(move |action| {
+            action.allowed_at.is_some_and(&inside)
+                && buckets(per, only_market, &action.ask, &action.latest.scope).contains(bucket)
+        })
+    }
+
+    /// Tells whether an instant lies in the window that ends now.
+    pub(crate) fn inside(&self, window: Window) -> impl Fn(i64) -> bool {
         let zone = &self.plan.rules_of_zone;
         let date = move |micros| {
             zone.to_datetime(jiff::Timestamp::from_microsecond(micros).unwrap()).date()
         };
         let today = date(self.now);
-        let inside = move |at: i64| match window {
+        move |at: i64| match window {
             Window::Action => false,
             Window::Rolling(length) => self.now - at < length,
             Window::Day => date(at) == today,
@@ -180,15 +183,31 @@ impl Model {
             }
             Window::Month => (date(at).year(), date(at).month()) == (today.year(), today.month()),
             Window::Lifetime => true,
-        };
-        self.actions.iter().filter(move |action| {
-            action.allowed_at.is_some_and(inside)
-                && buckets(per, only_market, &action.ask, &action.latest.scope).contains(bucket)
-        })
+        }
+    }
+}
+
+impl Ask {
+    pub(crate) fn figure(&self, measure: Measure) -> Option<u128> {
+        match measure {
+            Measure::Money => self.amount,
+            Measure::Actions => Some(1),
+            Measure::Tokens => self.tokens.map(u128::from),
+        }
     }
 }
 
 impl Modelled {
+    /// What it counts for, once it has been allowed.
+    pub(crate) fn figure(&self, measure: Measure) -> u128 {
+        match (measure, self.state) {
+            (Measure::Money, _) => self.spent(),
+            (Measure::Actions, _) => 1,
+            (Measure::Tokens, State::Held) => self.ask.tokens.unwrap_or(0).into(),
+            (Measure::Tokens, _) => self.settled_tokens.unwrap_or(0).into(),
+        }
+    }
+
     fn spent(&self) -> u128 {
         match self.state {
             State::Held => self.ask.amount.unwrap_or(0),
@@ -198,7 +217,7 @@ impl Modelled {
     }
 }
 
-fn buckets(per: Per, only_market: bool, ask: &Ask, scope: &Scope) -> Vec<String> {
+pub(crate) fn buckets(per: Per, only_market: bool, ask: &Ask, scope: &Scope) -> Vec<String> {
     let fits = |target: &&str| !only_market || target.starts_with("/market/");
     let targets: Vec<&str> = ask.targets.iter().copied().filter(fits).collect();
     if only_market && targets.is_empty() {
@@ -216,12 +235,13 @@ fn buckets(per: Per, only_market: bool, ask: &Ask, scope: &Scope) -> Vec<String>
         "args.invoice" => vec![ask.invoice.unwrap_or("")],
         _ => vec![""],
     };
-    // No two fields have a value in common, so a bucket can be its values one after another.
-    per.iter().fold(vec![String::new()], |starts, field| {
+    // No value has a `+` in it, so none needs escaping.
+    let parts = per.iter().fold(vec![Vec::new()], |starts: Vec<Vec<&str>>, field| {
         let ends = values(field);
         starts
             .iter()
-            .flat_map(|start| ends.iter().map(move |end| format!("{start}{end}")))
+            .flat_map(|start| ends.iter().map(move |end| [start, &[*end][..]].concat()))
             .collect()
-    })
+    });
+    parts.iter().map(|values| values.join("+")).collect()
 }

@@ -11,6 +11,7 @@
     reason = "a panic is a failed simulation, and its seed is printed"
 )]
 
+mod alert;
 mod dice;
 mod episode;
 mod faults;

@@ -1,5 +1,6 @@
 //! The life cycle, written again as plainly as it can be: no counters, no cache, no journal.
 
+use crate::alert::{Alert, Raised, sorted};
 use crate::grant::Grant;
 use crate::judge::Judgement;
 use crate::op::{Ask, Op};
@@ -14,6 +15,7 @@ pub(crate) struct Model {
     /// Each agent's one intent, which has its name: the total, and whether it is revoked.
     pub(crate) intents: BTreeMap<&'static str, (u128, bool)>,
     pub(crate) grants: Vec<Grant>,
+    pub(crate) raised: Vec<Raised>,
     pub(crate) frozen: bool,
     pub(crate) now: i64,
     clock: i64,
@@ -30,6 +32,7 @@ pub(crate) struct Agent {
     pub(crate) status: &'static str,
 }
 
+#[derive(Clone)]
 pub(crate) struct Modelled {
     pub(crate) id: usize,
     pub(crate) ask: Ask,
@@ -59,6 +62,7 @@ pub(crate) struct Answer {
     refunded: u128,
     used: BTreeMap<String, Option<u128>>,
     pub(crate) observed: BTreeSet<(String, Verdict)>,
+    pub(crate) alerts: Vec<Alert>,
 }
 
 impl From<&Outcome> for Answer {
@@ -85,6 +89,9 @@ impl From<&Outcome> for Answer {
                         (it.envelope.as_ref().or(it.rule.as_ref()).unwrap().to_string(), it.verdict)
                     })
                     .collect(),
+                alerts: sorted(
+                    action.alerts.iter().map(|it| (it.envelope.to_string(), it.refused)),
+                ),
             },
             Outcome::Status(status) => Self { used: used(&status.envelopes), ..Self::default() },
             Outcome::Done(done) => Self { repeat: done.repeat, ..Self::default() },
@@ -105,6 +112,7 @@ impl Model {
             agents,
             intents,
             grants,
+            raised: Vec::new(),
             frozen: false,
             now: clock,
             clock,
@@ -139,6 +147,7 @@ impl Model {
     }
 
     pub(crate) fn run(&mut self, op: &Op) -> Result<Answer, Code> {
+        let raised = self.raised.len();
         let (id, changed) = match op {
             Op::Status(ask) => {
                 let (amount, tokens) = (ask.amount.or(Some(0)), ask.tokens.or(Some(0)));
@@ -163,7 +172,13 @@ impl Model {
             | Op::Refund(id, ..)
             | Op::Approve(id, _)
             | Op::Deny(id) => {
-                (Some(*id), self.advance(self.find(*id).ok_or(Code::UnknownId)?, op)?)
+                let index = self.find(*id).ok_or(Code::UnknownId)?;
+                let before = self.actions[index].clone();
+                let changed = self.advance(index, op)?;
+                let after = std::mem::replace(&mut self.actions[index], before.clone());
+                self.raise_for(Some(&before), &after);
+                self.actions[index] = after;
+                (Some(*id), changed)
             }
             _ => (None, self.operate(op)?),
         };
@@ -176,6 +191,7 @@ impl Model {
             .unwrap_or_default();
         Ok(Answer {
             repeat: !changed,
+            alerts: self.alerts_after(raised),
             proceed: answer.proceed || matches!(op, Op::Claim(_)),
             ..answer
         })
@@ -187,8 +203,11 @@ impl Model {
         match self.find(id) {
             Some(index) if meaning(&self.actions[index].ask) == meaning(ask) => return Ok(false),
             Some(_) => return Err(Code::IdConflict),
-            None => self.actions.push(self.decide(id, ask)),
+            None => {}
         }
+        let action = self.decide(id, ask);
+        self.raise_for(None, &action);
+        self.actions.push(action);
         Ok(true)
     }
 
@@ -382,6 +401,7 @@ impl Modelled {
             refunded: self.refunded,
             used: self.latest.used.clone(),
             observed: self.shown.observed.clone(),
+            alerts: Vec::new(),
         }
     }
 }

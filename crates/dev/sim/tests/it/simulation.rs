@@ -3,6 +3,15 @@
 use crate::Stores;
 use outlay_sim::{Coverage, run_episode};
 
+/// In the first, a clock that is ahead ends a grant, and is then reset. The others have ties between buckets.
+#[test]
+fn rare_episodes_agree_with_the_model() {
+    for (seed, steps) in [(697, 1000), (168, 400), (258, 400)] {
+        let store = Box::new(outlay::ledger::MemoryStore::default());
+        assert_eq!(run_episode(seed, steps, store, &mut Coverage::new()), Ok(()));
+    }
+}
+
 #[test]
 fn every_store_agrees_with_the_model() {
     let mut coverage = Coverage::new();
@@ -28,6 +37,8 @@ fn every_store_agrees_with_the_model() {
         "grant",
         "revoke_grant",
         "observed",
+        "alert of a share",
+        "alert of a refusal",
         "REJECT by policy",
         "settlement tried again",
         "store vanished",

@@ -7,6 +7,8 @@ use crate::view::GrantStatus;
 use outlay_core_types::{BudgetGrant, Channel, EnvelopeReading, Name, Timestamp};
 use serde::{Deserialize, Serialize};
 
+const ENDED_GRANTS_KEPT: usize = 16;
+
 /// A grant, with the entry that holds its reason.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Given {
@@ -72,11 +74,21 @@ impl Books<'_> {
         Ok(grants)
     }
 
+    /// The bucket's grants to store again. A few that have ended stay, since a clock that was
+    /// ahead may have ended them, and resetting it must bring them back.
+    fn kept_beside(&mut self, grant: &BudgetGrant, now: Timestamp) -> Result<Vec<BudgetGrant>> {
+        let mut grants: Vec<BudgetGrant> = self.get(&bucket_key(grant))?.unwrap_or_default();
+        let ended = grants.iter().filter(|grant| !grant.is_live(now)).count();
+        let surplus = ended.saturating_sub(ENDED_GRANTS_KEPT);
+        grants.extract_if(.., |grant| !grant.is_live(now)).take(surplus).for_each(drop);
+        Ok(grants)
+    }
+
     pub(super) fn give_grant(&mut self, granted: Granted, now: Timestamp) -> Result<()> {
         let Granted { by, grant, .. } = granted;
-        let mut live = self.grants_beside(&grant, now)?;
-        live.push(grant.clone());
-        self.put(bucket_key(&grant), &live);
+        let mut kept = self.kept_beside(&grant, now)?;
+        kept.push(grant.clone());
+        self.put(bucket_key(&grant), &kept);
         self.put(keys::granted_envelope(grant.channel, &grant.envelope), &true);
         let key = keys::named(keys::GRANTS, &grant.grant);
         self.put(key, &Given { terms: grant, by, seq: self.summary.head.entries, revoked: false });
@@ -87,9 +99,9 @@ impl Books<'_> {
     pub(super) fn revoke_grant(&mut self, name: &str, now: Timestamp) -> Result<()> {
         let key = keys::named(keys::GRANTS, name);
         let mut given = self.grant(name)?.ok_or_else(|| unreadable(&key))?;
-        let mut live = self.grants_beside(&given.terms, now)?;
-        live.retain(|grant| grant.grant != name);
-        self.put(bucket_key(&given.terms), &live);
+        let mut kept = self.kept_beside(&given.terms, now)?;
+        kept.retain(|grant| grant.grant != name);
+        self.put(bucket_key(&given.terms), &kept);
         given.revoked = true;
         self.put(key, &given);
         Ok(())
