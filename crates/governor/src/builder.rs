@@ -99,7 +99,9 @@ impl Builder {
     ) -> Result<Governor, SettingError> {
         let mut document = rest.clone();
         let sections = Filing::sections(parts).map(|(key, section)| (key.into(), section));
-        document.as_object_mut().into_iter().for_each(|members| members.extend(sections.clone()));
+        if let Some(members) = document.as_object_mut() {
+            members.extend(sections);
+        }
         Ok(Governor { digest, ..self.load(&document)? })
     }
 

@@ -5,7 +5,7 @@ use crate::entry::Body;
 use crate::plan::Planner;
 use crate::respond;
 use crate::state::{Declaration, decode, keys};
-use crate::store::after;
+use crate::store::{Row, after};
 use crate::view::{self, Overview, RaisedAlert};
 use crate::{Error, Result};
 use outlay_core_types::{Duration, Event, Meter, Name, Per, Timestamp};
@@ -13,9 +13,9 @@ use outlay_protocol::parts;
 use serde::de::DeserializeOwned;
 
 const MAX_PAGE: usize = 1000;
-/// How many buckets of each envelope, holds and alerts an overview shows.
 /// Reviews carry their requests, so a page of large ones ends early.
 const MAX_PAGE_FOOTPRINT: usize = 64 << 20;
+/// How many buckets of each envelope, holds and alerts an overview shows.
 const OVERVIEW_ROWS: usize = 20;
 
 impl Planner<'_, '_> {
@@ -52,9 +52,7 @@ impl Planner<'_, '_> {
 
     pub(crate) fn reviews(&mut self, page: &Page) -> Result<view::Reviews> {
         let first_live = keys::pending(self.now.plus(Duration::from_micros(1)), 0);
-        let (limit, last) = read_page(keys::PENDING, page)?;
-        let from = first_live.max(last.as_deref().map(after).unwrap_or_default());
-        let mut rows = self.books.scan(keys::PENDING, &from, limit + 1)?;
+        let (limit, mut rows) = self.rows_for(keys::PENDING, first_live, page)?;
         let (mut reviews, mut footprint) = (Vec::new(), 0);
         for (key, id) in rows.iter().take(limit) {
             let id: Name = decode(key, id)?;
@@ -129,11 +127,16 @@ impl Planner<'_, '_> {
         table: &[u8],
         page: &Page,
     ) -> Result<(Vec<T>, Option<String>)> {
-        let (limit, last) = read_page(table, page)?;
-        let from = last.as_deref().map(after).unwrap_or_default();
-        let mut rows = self.books.scan(table, &from, limit + 1)?;
+        let (limit, mut rows) = self.rows_for(table, Vec::new(), page)?;
         let next = cut_page(&mut rows, limit, |(key, _)| key.clone());
         Ok((rows.iter().map(|(key, value)| decode(key, value)).collect::<Result<_>>()?, next))
+    }
+
+    /// A page's limit and its rows from the key `start` on, with one more if another page follows.
+    fn rows_for(&mut self, table: &[u8], start: Vec<u8>, page: &Page) -> Result<(usize, Vec<Row>)> {
+        let (limit, last) = read_page(table, page)?;
+        let from = start.max(last.as_deref().map(after).unwrap_or_default());
+        Ok((limit, self.books.scan(table, &from, limit + 1)?))
     }
 }
 
