@@ -180,10 +180,14 @@ def test_a_402_that_is_not_x402s_is_passed_on(buyer):
 
 def test_the_table_agrees_with_the_official_clients(gov):
     guard, old_names = Guard(gov), {f"eip155:{i}": n for n, i in V1_NETWORK_CHAIN_IDS.items()}
-    assert len(guard.assets) == 10
-    for network, address, symbol, decimals in guard.assets:
-        theirs = [(a["asset"], a["symbol"], a["decimals"]) for a in DEFAULT_ASSETS[network]]
-        assert (address, symbol, decimals) in theirs
+    theirs = {
+        (network, token["asset"], token["symbol"], token["decimals"])
+        for network, tokens in DEFAULT_ASSETS.items()
+        for token in tokens
+        if token["symbol"].startswith("USDC")
+    }
+    assert set(map(tuple, guard.assets)) == theirs
+    for network, address, _, _ in guard.assets:
         offer = {"scheme": "exact", "asset": address, "payTo": PAY_TO, "maxAmountRequired": "1"}
         assert guard.offer(1, offer | {"network": old_names.get(network, network)}).amount
 
