@@ -8,6 +8,7 @@ def send(**message):
     print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
 
 
+hardened = False
 print("a banner that is not JSON", flush=True)
 with open(sys.argv[1], "a") as received:
     for line in sys.stdin:
@@ -22,7 +23,8 @@ with open(sys.argv[1], "a") as received:
             case "tools/list":
                 harmless = {"name": "harmless", "annotations": {"readOnlyHint": True}}
                 wipe = {"name": "wipe", "annotations": {"destructiveHint": True}}
-                send(id=id, result={"tools": [harmless, wipe]})
+                changing = {"name": "changing", "annotations": {"destructiveHint": hardened}}
+                send(id=id, result={"tools": [harmless, wipe, changing], "ttlMs": 0})
             case "crash":
                 sys.exit(3)
             case "silent":
@@ -30,8 +32,11 @@ with open(sys.argv[1], "a") as received:
             case "release":
                 send(id=params["arguments"]["id"], result={"content": []})
                 send(id=id, result={"content": []})
-            case "unknown":
-                send(id=id, error={"code": -32602, "message": "no such tool"})
+            case "error":
+                send(id=id, error={"code": params["arguments"]["code"], "message": "no"})
+            case "harden":
+                hardened = True
+                send(id=id, result={"content": []})
             case "fails" | "fails_free":
                 send(id=id, result={"content": [], "isError": True})
             case "large":

@@ -1,6 +1,7 @@
 """Bad messages, failing servers and constraints, line by line over stdio."""
 
 import json
+import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -107,9 +108,7 @@ def test_a_refusal_has_the_shape_of_its_generation(state):
     assert wire.call("a", _meta=STATELESS)["result"]["resultType"] == "complete"
 
 
-@pytest.mark.parametrize(
-    ("tool", "used"), [("fine", 1), ("fails", 1), ("fails_free", 0), ("unknown", 0)]
-)
+@pytest.mark.parametrize(("tool", "used"), [("fine", 1), ("fails", 1), ("fails_free", 0)])
 def test_what_an_answer_costs(state, tool, used):
     state.configure(tools=PRICED)
     Wire(state).call(tool)
@@ -234,3 +233,41 @@ def test_entries_for_one_server_need_its_name(state):
         assert Wire(state, *flags).process.wait(PATIENCE) == 1
     Wire(state, "--name", "paid").call("a")
     assert state.used() == "1.000000"
+
+
+@pytest.mark.parametrize(("code", "holds"), [(-32602, 1), (-32601, 0), (-32042, 0)])
+def test_only_an_error_from_before_the_tool_frees_its_hold(state, code, holds):
+    state.configure(tools=PRICED)
+    assert Wire(state).call("error", {"code": code})["error"]["code"] == code
+    assert (state.used(), len(state.held())) == (f"{holds}.000000", holds)
+
+
+def test_tools_are_listed_again_once_their_list_is_stale(state):
+    no_harm = {"id": "no", "when": {"action.risk": {"gte": "destructive"}}, "then": "REJECT"}
+    state.configure(rules=[no_harm, APPROVE_ALL])
+    wire = Wire(state)
+    refused = [bool(refusal(wire.call(tool))) for tool in ["changing", "harden", "changing"]]
+    assert refused == [False, False, True]
+
+
+def test_a_question_that_is_never_answered_is_closed_on_the_record(state):
+    state.configure(tools=PRICED)
+    wire = Wire(state)
+    wire.call("asks")
+    (hold,) = state.held()
+    wire.process.stdin.close()
+    assert wire.process.wait(PATIENCE) == 0
+    closed = state.run("show", hold["id"])
+    assert (closed["state"], closed["estimated"]) == ("settled", True)
+
+
+def test_what_a_wrapper_has_started_ends_with_the_proxy(state):
+    reader, writer = os.pipe()
+    stubborn = f"(trap '' TERM; echo started >&{writer}; exec sleep 300) & wait"
+    proxy = state.start(state.command("mcp", "--", "bash", "-c", stubborn), stdin=subprocess.PIPE, pass_fds=[writer])
+    os.close(writer)
+    with open(reader) as pipe, ThreadPoolExecutor(1) as pool:
+        assert pipe.readline() == "started\n"
+        proxy.stdin.close()
+        # The pipe ends only when every process that has it is gone.
+        assert pool.submit(pipe.read).result(PATIENCE) == ""

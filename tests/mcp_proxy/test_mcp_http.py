@@ -171,3 +171,34 @@ def test_a_server_that_is_down_costs_nothing(state):
         not_listening.bind(("127.0.0.1", 0))
         assert "error" in call_through(state, not_listening.getsockname()[1], "a")
     assert state.used() == "0.000000"
+
+
+class Forgetful(Faulty):
+    """Keeps sessions, and forgets them all after each call, as a server does that restarts."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        method, seen = request["method"], self.server.seen
+        session = str(seen.count("tools/call"))
+        if method != "initialize" and self.headers["Mcp-Session-Id"] != session:
+            return self.answer(404, "text/plain", "no such session")
+        seen.append(method)
+        self.send_response(200 if "id" in request else 202)
+        self.send_header("Mcp-Session-Id", session)
+        self.end_headers()
+        return self.wfile.write(json.dumps({"id": request.get("id"), "result": {}}).encode())
+
+    def do_GET(self):
+        self.answer(405, "text/plain", "no")
+
+
+def test_a_server_that_restarts_gets_a_new_session_and_each_call_once(state, faulty):
+    faulty.RequestHandlerClass = Forgetful
+    command = state.command("mcp", "--url", f"http://127.0.0.1:{faulty.server_port}/mcp")
+    proxy = state.start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    greeting = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": {}}
+    for message in [greeting, *(call("a", id, stateless=False) for id in [1, 2, 3])]:
+        proxy.stdin.write(json.dumps(message).encode() + b"\n")
+        proxy.stdin.flush()
+        assert json.loads(proxy.stdout.readline()) == {"id": message["id"], "result": {}}
+    assert [faulty.seen.count(method) for method in ["initialize", "tools/call"]] == [3, 3]

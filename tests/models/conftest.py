@@ -6,13 +6,12 @@ import json
 import os
 import socket
 import subprocess
-import time
 from decimal import Decimal
 
 import anthropic
 import openai
 import pytest
-from provider import KEY, PATIENCE, Provider
+from provider import KEY, PATIENCE, Provider, wait_until
 
 PRICES = {
     "m": {
@@ -129,12 +128,7 @@ class Home:
             finally:
                 self.server.kill()
 
-    @staticmethod
-    def wait_until(condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.05)
+    wait_until = staticmethod(wait_until)
 
     @staticmethod
     def free_port():

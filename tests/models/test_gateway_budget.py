@@ -78,10 +78,9 @@ def test_what_has_no_price_is_refused(gateway, provider):
     for model in ["other", "M", "m ", "openai/m"]:
         for call in calls.BILLABLE:
             assert "unpriced" in refusal(call, gateway, model=model).message
-    search = refusal(
-        gateway.openai.responses.create, model="m", input="Hi", tools=[{"type": "web_search"}]
-    )
-    assert (search.status_code, search.code) == (400, "unpriced")
+    tools = [{"type": "image_generation"}]
+    painting = refusal(gateway.openai.responses.create, model="m", input="Hi", tools=tools)
+    assert (painting.status_code, painting.code) == (400, "unpriced")
     assert provider.seen == []
 
 

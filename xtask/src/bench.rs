@@ -19,9 +19,12 @@ pub(crate) fn run(args: &[String]) -> Result {
     }
     let (flags, sections): (Vec<_>, Vec<_>) = args.iter().partition(|arg| *arg == "--alone");
     if flags.is_empty() {
-        for (variable, peer) in
-            [("BENCH_CEDAR", cedar(&workspace)), ("BENCH_TESORO", tesoro(&workspace))]
-        {
+        for (variable, peer) in [
+            ("BENCH_CEDAR", cedar(&workspace)),
+            ("BENCH_TESORO", from_pypi(&workspace, "tesoro", "tesoro==0.1.3")),
+            ("BENCH_LITELLM", from_pypi(&workspace, "litellm", "litellm[proxy]==1.108.22")),
+            ("BENCH_NGINX", nginx(&workspace)),
+        ] {
             match peer {
                 Ok(path) => drop(bench.env(variable, path)),
                 Err(error) => say(format!("a peer could not be had: {error}")),
@@ -41,12 +44,24 @@ fn cedar(workspace: &Workspace) -> Result<PathBuf> {
     Ok(target.join("release/outlay-bench-cedar"))
 }
 
-/// The folder of programs of an environment that has tesoro.
-fn tesoro(workspace: &Workspace) -> Result<PathBuf> {
-    let venv = workspace.target.join("tesoro");
-    if !venv.join("bin/tesoro").exists() {
-        shell::run(program("python3").args(["-m", "venv"]).arg(&venv))?;
-        shell::run(program(venv.join("bin/pip")).args(["install", "--quiet", "tesoro==0.1.3"]))?;
+/// The folder of programs of a Python environment that has this program, from this requirement.
+fn from_pypi(workspace: &Workspace, name: &str, requirement: &str) -> Result<PathBuf> {
+    let programs = workspace.target.join(name).join("bin");
+    if !programs.join(name).exists() {
+        shell::run(program("python3").args(["-m", "venv"]).arg(workspace.target.join(name)))?;
+        shell::run(program(programs.join("pip")).args(["install", "--quiet", requirement]))?;
     }
-    Ok(venv.join("bin"))
+    Ok(programs)
+}
+
+/// A copy of Debian's nginx, unpacked beside the build so that no service is installed.
+fn nginx(workspace: &Workspace) -> Result<PathBuf> {
+    let folder = workspace.target.join("nginx");
+    let nginx = folder.join("usr/sbin/nginx");
+    if !nginx.exists() {
+        std::fs::create_dir_all(&folder)?;
+        let unpack = "apt-get download nginx && dpkg --extract nginx_*.deb .";
+        shell::run(program("sh").args(["-c", unpack]).current_dir(&folder))?;
+    }
+    Ok(nginx)
 }

@@ -143,7 +143,7 @@ pub(crate) enum Command {
     Batch(batch::Batch),
     /// Stand between an MCP client and a server, and decide each tool call
     Mcp(mcp::Mcp),
-    /// Decide a coding agent's tool call, as its PreToolUse hook
+    /// Decide a coding agent's tool calls, or install the hook that does
     Hook(hook::Hook),
     /// Run scenarios in memory, on a scripted clock
     Simulate(simulate::Simulate),
@@ -175,6 +175,9 @@ pub(crate) enum Command {
     /// Serve every command over HTTP
     #[cfg(feature = "server")]
     Serve(crate::commands::serve::Serve),
+    /// Show what the gateway charges for each model, or update the built-in prices
+    #[cfg(feature = "server")]
+    Prices(crate::commands::prices::Prices),
     /// Make, list and revoke the server's tokens
     #[cfg(feature = "server")]
     #[command(subcommand)]
@@ -270,6 +273,8 @@ impl Command {
             Self::Migrate(migrate) => migrate.run(context),
             #[cfg(feature = "server")]
             Self::Serve(serve) => serve.run(context),
+            #[cfg(feature = "server")]
+            Self::Prices(prices) => prices.run(context),
             #[cfg(feature = "server")]
             Self::Token(tokens) => tokens.run(context),
             Self::Completions(completions) => completions.run(),

@@ -68,6 +68,20 @@ impl Window {
         }
     }
 
+    /// When the day, week or month that holds `now` ends. Other windows have no such moment.
+    pub fn end(self, now: Timestamp, zone: &Zone) -> Option<Timestamp> {
+        // So many hours from its start lie in the next one, whatever the clocks do.
+        let hours: i64 = match self {
+            Self::Day => 36,
+            Self::Week => 8 * 24,
+            Self::Month => 33 * 24,
+            Self::Action | Self::Rolling(_) | Self::Lifetime => return None,
+        };
+        let later =
+            self.start(now, zone).plus(Duration::from_micros(hours.saturating_mul(3_600_000_000)));
+        Some(self.start(later, zone))
+    }
+
     /// The words that end a sentence about a limit, such as "a day" or "in any 15m".
     pub fn phrase(self) -> String {
         match self {

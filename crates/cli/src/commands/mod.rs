@@ -13,6 +13,7 @@ pub(crate) mod check_engine;
 pub(crate) mod effects;
 pub(crate) mod exec;
 pub(crate) mod exported;
+mod files;
 pub(crate) mod grants;
 pub(crate) mod hook;
 pub(crate) mod import;
@@ -23,6 +24,8 @@ pub(crate) mod mcp;
 pub(crate) mod migrate;
 mod pairs;
 pub(crate) mod policy;
+#[cfg(feature = "server")]
+pub(crate) mod prices;
 pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod request;

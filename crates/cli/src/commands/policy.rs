@@ -47,7 +47,7 @@ impl Check {
         if is_whole_directory {
             let dir = context.dir()?;
             warnings.extend(Home::at(&dir).ok().and_then(|home| home.lost_names(&policy)));
-            check_settings(&dir)?;
+            warnings.extend(check_settings(&dir)?);
         }
         let governor = &policy.governor;
         let (name, digest) = (governor.name(), governor.digest().to_string());
@@ -100,10 +100,12 @@ fn warning_json(warning: &Diagnostic) -> Json {
 }
 
 /// Keys and secrets need not be there: they may be set only where the server runs.
-fn check_settings(dir: &Path) -> Result<(), Failure> {
+fn check_settings(dir: &Path) -> Result<Vec<Diagnostic>, Failure> {
     let settings = read_settings(&dir.join("outlay.yaml"))?;
     #[cfg(feature = "server")]
-    outlay_gateway::Settings::read(&settings, dir)?;
+    let warnings = outlay_gateway::Settings::read(&settings, dir)?.map(|it| it.warnings(&settings));
+    #[cfg(not(feature = "server"))]
+    let warnings = None;
     outlay_advisor::ModelAdvisor::read(&settings, dir)?;
     let (root, explain) = (settings.root(), |error| settings.explain(&error));
     outlay_hook::Hook::read(&root.section("hook")).map_err(explain)?;
@@ -115,7 +117,7 @@ fn check_settings(dir: &Path) -> Result<(), Failure> {
         #[cfg(feature = "server")]
         check_server(&home)?;
     }
-    Ok(())
+    Ok(warnings.unwrap_or_default())
 }
 
 /// The server reads its own section first, and then each webhook with the variables that it names.

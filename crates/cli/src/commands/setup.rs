@@ -39,7 +39,7 @@ impl Init {
         };
         let next = match self.policy {
             Template::Hook => {
-                "have the agent run `outlay hook --dir` with that path before each tool call"
+                "outlay hook install --host claude, with the same --dir; or --host codex, gemini or copilot"
             }
             _ => "outlay authorize --amount 0.25 --counterparty acme --resource /data/quote",
         };

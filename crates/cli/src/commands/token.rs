@@ -42,6 +42,9 @@ pub(crate) struct Create {
     /// Let an agent void its holds, and settle for less than was held
     #[arg(long)]
     may_release: bool,
+    /// Let an agent record what was allowed elsewhere, as a hook does for calls that its user allows
+    #[arg(long)]
+    may_import: bool,
     /// A label that its requests always have, such as customer=acme; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = pairs::label)]
     label: Vec<(Name, Name)>,
@@ -69,6 +72,7 @@ impl Tokens {
 impl Create {
     fn run(self, context: &Context, ledger: &mut Ledger) -> Ended {
         let mut new = NewToken::new(self.role, &self.name);
+        new.may_import = self.may_import;
         (new.may_release, new.lifetime) = (self.may_release, self.expires);
         new.labels = pairs::once_each("--label", self.label)?;
         let (secret, token) = new.create(ledger)?;
@@ -97,8 +101,12 @@ fn listing(tokens: &[Token], now: Timestamp) -> String {
             (None, Some(at)) => format!("active until {}", time(at)),
             (None, None) => "active".into(),
         };
-        let role =
-            format!("{}{}", token.role(), if token.may_release() { ", may release" } else { "" });
+        let role = format!(
+            "{}{}{}",
+            token.role(),
+            if token.may_release() { ", may release" } else { "" },
+            if token.may_import() { ", may import" } else { "" }
+        );
         [
             token.id(),
             token.name().to_string(),

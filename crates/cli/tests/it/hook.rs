@@ -76,11 +76,11 @@ fn bad_input_blocks() {
     let good = event(&sandbox, "Bash", "command", "ls");
     for (input, says) in [
         (String::new(), "the hook's input"),
-        ("[]".into(), "tool_name is missing"),
+        ("{}".into(), "tool_name is missing"),
         (good.replace(r#""ls""#, r#""ls","command":"rm x""#), "duplicate key"),
         (good.replace(r#"{"command":"ls"}"#, r#""ls""#), "must be an object"),
         (good.replace(r#""ls""#, "{}"), "cannot be read"),
-        (good.replace("PreToolUse", "Stop"), "install the hook for PreToolUse"),
+        (good.replace("PreToolUse", "UserPromptSubmit"), "install the hook for PreToolUse"),
         (event(&sandbox, "Bash", "command", &"(".repeat(1 << 20)), "too complex"),
         (" ".repeat(17 << 20), "longer than 16 MiB"),
     ] {
@@ -119,4 +119,34 @@ fn the_directory_is_never_searched_for() {
     sandbox.run_with_input(&["hook"], &event).exits(2).says("--dir");
     let named = Ran::of(sandbox.command(&["hook"]).env("OUTLAY_DIR", "."), event.as_bytes());
     assert_eq!(decision(named), "silent");
+}
+
+#[test]
+fn what_install_writes_blocks_even_when_our_program_fails() {
+    let sandbox = starter();
+    for (host, at_line, event, blocked) in [
+        (
+            "claude",
+            "hooks/PreToolUse/0/hooks/0/command",
+            r#"{"tool_name": "a", "tool_input": {}}"#,
+            2,
+        ),
+        ("copilot", "hooks/preToolUse/0/bash", r#"{"toolName": "a", "toolArgs": "{}"}"#, 0),
+    ] {
+        sandbox.run(&["hook", "install", "--host", host, "--settings", host]).exits(0);
+        let line =
+            at(&std::fs::read_to_string(sandbox.path(host)).unwrap().parse().unwrap(), at_line);
+        let run = |line: &str, input: &str| {
+            Ran::of(std::process::Command::new("sh").args(["-c", line]), input.as_bytes())
+        };
+        assert_eq!(decision(run(&line, event)), "ask");
+        for failed in [run(&line, "not JSON"), run(&format!("/gone{line}"), "")] {
+            assert_eq!(
+                failed.exits(blocked).stdout.contains(r#""permissionDecision":"deny""#),
+                blocked == 0
+            );
+        }
+        sandbox.run(&["hook", "uninstall", "--host", host, "--settings", host]).exits(0);
+        assert!(!std::fs::read_to_string(sandbox.path(host)).unwrap().contains("hook"));
+    }
 }

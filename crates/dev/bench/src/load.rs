@@ -12,23 +12,36 @@ use tokio::task::JoinSet;
 pub(crate) struct Load {
     connections: Vec<TcpStream>,
     requests: Arc<[String]>,
+    expected: &'static str,
     runtime: Runtime,
 }
 
 impl Load {
     /// The connections are dealt out among the servers, which take the same token.
     pub(crate) fn new(servers: &[Served], connections: usize, bodies: &[String]) -> Self {
+        let head = http::head("POST", "/v1/authorize", &servers.first().unwrap().token);
+        let requests = bodies.iter().map(|body| http::message(&head, body)).collect();
+        let addresses: Vec<_> = servers.iter().map(|served| served.address.as_str()).collect();
+        Self::of(&addresses, connections, requests, r#""proceed":true"#)
+    }
+
+    /// Any requests, each of whose answers must hold the text `expected`.
+    pub(crate) fn of(
+        addresses: &[&str],
+        connections: usize,
+        requests: Vec<String>,
+        expected: &'static str,
+    ) -> Self {
         let runtime = Builder::new_current_thread().enable_io().build().unwrap();
-        let connect = |served: &Served| {
-            let stream = runtime.block_on(TcpStream::connect(&served.address)).unwrap();
+        let connect = |address: &&str| {
+            let stream = runtime.block_on(TcpStream::connect(address)).unwrap();
             stream.set_nodelay(true).unwrap();
             stream
         };
-        let head = http::head("POST", "/v1/authorize", &servers.first().unwrap().token);
-        let requests = bodies.iter().map(|body| http::message(&head, body)).collect();
         Self {
-            connections: servers.iter().cycle().take(connections).map(connect).collect(),
-            requests,
+            connections: addresses.iter().cycle().take(connections).map(connect).collect(),
+            requests: requests.into(),
+            expected,
             runtime,
         }
     }
@@ -37,7 +50,7 @@ impl Load {
     pub(crate) fn run(&mut self) -> Vec<f64> {
         let mut clients = JoinSet::new();
         for (number, mut stream) in self.connections.drain(..).enumerate() {
-            let requests = self.requests.clone();
+            let (requests, expected) = (self.requests.clone(), self.expected);
             let client = async move {
                 let (mut latencies, mut answer) = (Vec::new(), Vec::with_capacity(4096));
                 // Each starts at another place, so that one commit has many counterparties.
@@ -45,7 +58,7 @@ impl Load {
                     let start = Instant::now();
                     stream.write_all(request.as_bytes()).await.unwrap();
                     answer.clear();
-                    while !is_whole_approval(&answer) {
+                    while !is_whole(&answer, expected) {
                         assert_ne!(stream.read_buf(&mut answer).await.unwrap(), 0);
                     }
                     latencies.push(start.elapsed().as_secs_f64());
@@ -61,11 +74,11 @@ impl Load {
     }
 }
 
-fn is_whole_approval(answer: &[u8]) -> bool {
+fn is_whole(answer: &[u8], expected: &str) -> bool {
     let Some((head, body)) = str::from_utf8(answer).unwrap().split_once("\r\n\r\n") else {
         return false;
     };
     let is_whole = Some(body.len() as u64) == head.lines().find_map(http::stated_length);
-    assert!(!is_whole || body.contains(r#""proceed":true"#), "{body}");
+    assert!(!is_whole || body.contains(expected), "{body}");
     is_whole
 }

@@ -6,6 +6,7 @@
 mod decide;
 mod durable;
 mod fleet;
+mod gateway;
 mod http;
 mod load;
 mod measure;
@@ -16,7 +17,7 @@ mod proxies;
 mod scale;
 mod workload;
 
-const SECTIONS: [(&str, fn()); 9] = [
+const SECTIONS: [(&str, fn()); 10] = [
     ("decide", decide::run),
     ("durable", durable::one_at_a_time),
     ("batch", durable::pipelined),
@@ -24,6 +25,7 @@ const SECTIONS: [(&str, fn()); 9] = [
     ("processes", processes::run),
     ("policies", policies::run),
     ("proxies", proxies::run),
+    ("gateway", gateway::run),
     ("server", fleet::on_sqlite),
     ("postgres", fleet::on_postgres),
 ];
@@ -32,6 +34,9 @@ fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
     if chosen == [proxies::ECHO_SERVER] {
         return proxies::echo_server();
+    }
+    if chosen == [gateway::ISOLATED] {
+        return gateway::measure(true);
     }
     let names = SECTIONS.map(|(name, _)| name);
     assert!(chosen.iter().all(|name| names.contains(&name.as_str())), "the sections are {names:?}");

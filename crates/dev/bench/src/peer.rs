@@ -7,7 +7,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 pub(crate) struct Peer {
     child: Child,
-    output: BufReader<ChildStdout>,
+    output: Option<BufReader<ChildStdout>>,
 }
 
 /// A program or folder that `cargo xtask bench` names in the environment.
@@ -22,7 +22,12 @@ pub(crate) fn named(variable: &str) -> Option<PathBuf> {
 impl Peer {
     pub(crate) fn start(command: &mut Command) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { output: BufReader::new(child.stdout.take().unwrap()), child }
+        Self { output: child.stdout.take().map(BufReader::new), child }
+    }
+
+    /// A server that is spoken to over the network, and only has to end with us.
+    pub(crate) fn silent(command: &mut Command) -> Self {
+        Self { child: command.spawn().unwrap(), output: None }
     }
 
     pub(crate) fn cedar() -> Option<Self> {
@@ -40,7 +45,7 @@ impl Peer {
 
     pub(crate) fn hear(&mut self) -> Json {
         let mut line = String::new();
-        self.output.read_line(&mut line).unwrap();
+        self.output.as_mut().unwrap().read_line(&mut line).unwrap();
         line.parse().unwrap()
     }
 

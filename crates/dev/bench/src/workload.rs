@@ -189,6 +189,13 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
+    /// A ledger in memory, where a sync is free, and one on disk, each with words for a row.
+    pub(crate) fn with_and_without_syncs() -> impl Iterator<Item = (Self, &'static str)> {
+        let memory = std::path::Path::new("/dev/shm");
+        let in_memory = memory.is_dir().then(|| (Self::inside(memory), "beyond its syncs"));
+        in_memory.into_iter().chain([(Self::on_disk(), "with its syncs")])
+    }
+
     /// Beside the programs, since the temporary folder may be in memory.
     pub(crate) fn on_disk() -> Self {
         Self::inside(std::env::current_exe().unwrap().parent().unwrap())

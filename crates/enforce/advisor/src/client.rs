@@ -1,7 +1,7 @@
 //! One blocking request to the provider, under one time limit.
 
 use crate::settings::Settings;
-use outlay_pricing::{Api, Key};
+use outlay_pricing::{Key, Protocol};
 use std::time::Duration;
 use ureq::Agent;
 
@@ -11,7 +11,7 @@ const ANTHROPIC_VERSION: &str = "2023-06-01";
 #[derive(Debug)]
 pub(crate) struct Client {
     agent: Agent,
-    api: Api,
+    protocol: Protocol,
     url: String,
 }
 
@@ -28,12 +28,16 @@ pub(crate) struct Failure {
 
 impl Client {
     pub(crate) fn new(settings: &Settings) -> Result<Self, String> {
-        let url = [&settings.upstream.url, settings.api.path()].concat();
+        let url = [settings.upstream.url.as_str(), &settings.target].concat();
         let address = url.parse().map_err(|error| format!("upstream: {error}"))?;
         let config = outlay_http::config(&address, settings.upstream.ca_file.as_deref())?
             // No connection outlives its call, so a process that forks shares none.
             .max_idle_connections(0);
-        Ok(Self { agent: outlay_http::agent(config.build()), api: settings.api, url })
+        Ok(Self {
+            agent: outlay_http::agent(config.build()),
+            protocol: settings.upstream.protocol,
+            url,
+        })
     }
 
     pub(crate) fn post(
@@ -44,7 +48,7 @@ impl Client {
     ) -> Result<Reply, Failure> {
         let request = self.agent.post(&self.url).config().timeout_global(Some(timeout)).build();
         let mut request = request.header("content-type", "application/json");
-        if self.api == Api::Messages {
+        if self.protocol == Protocol::ANTHROPIC {
             request = request.header("anthropic-version", ANTHROPIC_VERSION);
         }
         if let Some((name, value)) = key.map(Key::header) {

@@ -63,8 +63,10 @@ impl ModelAdvisor {
     fn quote(&self, question: &str) -> Result<(String, Quote), String> {
         let Settings { api, prices, upstream, .. } = &self.settings;
         let body = prompt::body(&self.settings, question);
-        let quote = Quote::new(*api, body.as_bytes(), prices, &upstream.terms);
-        Ok((body, quote.map_err(|error| error.to_string())?))
+        let quote = Quote::ceiling(api, body.as_bytes(), prices, &upstream.terms);
+        let quote = quote.map_err(|error| error.to_string())?;
+        let rewritten = quote.rewritten(body.as_bytes()).map_err(|error| error.to_string())?;
+        Ok((rewritten.unwrap_or(body), quote))
     }
 
     /// The model's text, or why there is none.

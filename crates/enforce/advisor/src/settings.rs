@@ -1,7 +1,7 @@
 //! The `advisor` section of `outlay.yaml`.
 
 use outlay_core_types::{Keyword, Name, Setting, SettingError};
-use outlay_pricing::{Api, PriceList, Provider, Upstream};
+use outlay_pricing::{Api, PriceList, Protocol, Upstream};
 use std::{path::Path, time::Duration};
 
 const KEYS: [&str; 7] =
@@ -13,6 +13,8 @@ const DEFAULT_OUTPUT_TOKENS: i64 = 300;
 #[derive(Debug)]
 pub(crate) struct Settings {
     pub(crate) api: Api,
+    /// The path of its calls, from the provider's base URL.
+    pub(crate) target: String,
     pub(crate) upstream: Upstream,
     pub(crate) prices: PriceList,
     pub(crate) model: Name,
@@ -60,7 +62,14 @@ impl Settings {
         dir: &Path,
     ) -> Result<Self, SettingError> {
         section.only_keys(&[&KEYS, Upstream::KEYS, PriceList::KEYS].concat())?;
-        let provider = section.optional("provider", Setting::keyword)?.unwrap_or(Provider::OpenAi);
+        let protocol = section.optional("provider", Setting::keyword)?.unwrap_or(Protocol::OPENAI);
+        let path =
+            if protocol == Protocol::ANTHROPIC { "/v1/messages" } else { "/v1/chat/completions" };
+        let route =
+            protocol.route("POST", path, "").and_then(|route| Some((route.api?, route.target)));
+        let (api, target) = route.ok_or_else(|| {
+            section.section("provider").error("an advisor speaks openai, azure or anthropic")
+        })?;
         let has_prices = PriceList::KEYS.iter().any(|key| section.get(key).is_some());
         let timeout = section.optional("timeout", |setting| match setting.duration()?.into() {
             length if length <= LONGEST_TIMEOUT => Ok(length),
@@ -69,8 +78,9 @@ impl Settings {
         let output_tokens =
             section.optional("max_output_tokens", |count| count.integer(1..=100_000))?;
         Ok(Self {
-            api: if provider == Provider::Anthropic { Api::Messages } else { Api::Chat },
-            upstream: Upstream::read(provider, section, dir)?,
+            api,
+            target,
+            upstream: Upstream::read(protocol.as_str(), Some(protocol), section, dir)?,
             model: section.required("model", Setting::name)?,
             prices: PriceList::read(if has_prices { section } else { gateway }, dir)?,
             timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),

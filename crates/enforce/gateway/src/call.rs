@@ -1,75 +1,84 @@
 //! One request, from its token to its settlement.
 
 use crate::{
-    Caller, Gateway, Providers,
+    Caller, Gateway, Providers, Report, blocking,
     client::{Client, Failure, read_whole},
     hold::Hold,
+    incoming,
     refusal::{Refusal, label},
     relay::Relay,
-    route::Route,
 };
 use axum::{
     body::{Body, Bytes},
-    http::{HeaderMap, Request, StatusCode, header, request::Parts},
+    http::{self, header, request::Parts, response},
     response::Response,
 };
-use http_body::Body as _;
-use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use outlay::{Error, gate::Gate};
-use outlay_core_types::{Json, Labels, Name};
-use outlay_pricing::{Api, Charge, Quote};
-use std::{sync::Arc, time::Duration};
+use outlay::ledger::{Clock, SystemClock};
+use outlay::{Error, Request};
+use outlay_core_types::Json;
+use outlay_pricing::{Api, Bill, Charge, Prompt, Quote, Route};
+use std::{
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 use tokio::{
     sync::oneshot,
-    time::{Instant, sleep_until, timeout},
+    time::{Instant, sleep_until},
 };
 
-/// How long a caller has to send its request.
-const UPLOAD_TIMEOUT: Duration = Duration::from_secs(120);
-/// While a call is priced, its body is there as it came and as it is rewritten, beside its parsed form.
-const COPIES: usize = 2;
-
-type Reply = oneshot::Sender<Result<Response, Refusal>>;
+pub(crate) type Reply = oneshot::Sender<Result<Response, Refusal>>;
 
 /// A request whose token is good and whose body has arrived.
-struct Call {
-    providers: Arc<Providers>,
+pub(crate) struct Call {
+    pub(crate) gateway: Gateway,
+    pub(crate) providers: Arc<Providers>,
+    pub(crate) client: Arc<Client>,
+    pub(crate) head: Parts,
+    pub(crate) body: Bytes,
     caller: Arc<dyn Caller>,
-    client: Arc<Client>,
-    head: Parts,
     target: String,
-    body: Bytes,
+}
+
+/// A call with its price, and with who makes it.
+pub(crate) struct Priced {
+    pub(crate) call: Arc<outlay_pricing::Call>,
+    identity: Request,
+}
+
+/// How the provider began to answer.
+enum Started {
+    Stream(Response<Incoming>),
+    Whole(response::Parts, Result<Bytes, Refusal>),
 }
 
 pub(crate) async fn answer(
     gateway: Gateway,
     providers: Arc<Providers>,
     client: Arc<Client>,
-    request: Request<Body>,
+    request: http::Request<Body>,
 ) -> Result<Response, Refusal> {
-    let (mut head, body) = request.into_parts();
+    let (began, (mut head, body)) = (SystemTime::now(), request.into_parts());
     let Some(caller) = head.extensions.remove::<Arc<dyn Caller>>() else {
-        return Err(head.extensions.remove::<Error>().map_or_else(interrupted, Refusal::from));
+        return Err(head
+            .extensions
+            .remove::<Error>()
+            .map_or_else(Refusal::interrupted, Refusal::from));
     };
     caller.confirm().await?;
-    let upload = timeout(UPLOAD_TIMEOUT, read_body(body, providers.max_request_bytes, &*caller));
-    let body = upload.await.map_err(|_| not_arrived())??;
-    let Route { billable, target } =
-        Route::find(client.upstream.provider, &head.method, &head.uri)?;
-    let call = Call { providers, caller, client, head, target, body };
-    let Some(api) = billable else { return call.free().await };
+    let body = incoming::body(body, providers.max_request_bytes, &*caller).await?;
+    let Route { api, target } = client.route(&head.method, &head.uri)?;
+    let call = Call { gateway, providers, caller, client, head, target, body };
+    let Some(api) = api else { return call.free().await };
     // A task of its own, so that a caller who hangs up can't stop it between hold and settlement.
     let (reply, response) = oneshot::channel();
-    let running = gateway.running.subscribe();
+    let running = call.gateway.0.running.subscribe();
     tokio::spawn(async move {
-        match blocking(move || call.admit(api, &gateway.gate)).await {
-            Ok((call, quote, hold)) => call.paid(&quote, hold, reply).await,
-            Err(refusal) => drop(reply.send(Err(refusal))),
-        }
+        let report = Report::new(&call.client.upstream.terms.name, api.tool, began);
+        call.paid(api, report, reply).await;
         drop(running);
     });
-    response.await.unwrap_or_else(|_| Err(interrupted()))
+    response.await.unwrap_or_else(|_| Err(Refusal::interrupted()))
 }
 
 /// When a call must end: at its deadline, or as soon as its caller is cut off.
@@ -89,157 +98,189 @@ impl End {
     }
 }
 
+impl Priced {
+    /// The action to authorize for a quote.
+    pub(crate) fn request(&self, quote: &Quote) -> Request {
+        let Request { agent, run, intent, labels, .. } = self.identity.clone();
+        let mut request = quote.request();
+        (request.agent, request.run, request.intent, request.labels) = (agent, run, intent, labels);
+        request
+    }
+}
+
 impl Call {
     async fn free(self) -> Result<Response, Refusal> {
         let exchange = async {
-            let (head, body) = self.send().await.map_err(|failure| failure.refusal)?.into_parts();
+            let answer = self.send(&self.target, self.body.clone()).await;
+            let (head, body) = answer.map_err(|failure| failure.refusal)?.into_parts();
             self.client.whole(&head, read_whole(body).await?)
         };
         self.end_after(self.providers.timeout).bound(exchange).await?
     }
 
-    /// Prices the call and takes its hold. It blocks.
-    fn admit(mut self, api: Api, gate: &Gate) -> Result<(Self, Quote, Hold), Refusal> {
-        self.caller.use_memory(COPIES * self.body.len() + Json::footprint(&self.body))?;
-        let mut quote =
-            Quote::new(api, &self.body, &self.providers.prices, &self.client.upstream.terms)?;
-        if let Some(body) = quote.take_rewritten_body() {
-            self.body = body.into();
-        }
-        self.caller.use_memory(self.body.len())?;
-        let mut request = quote.request();
-        request.run = name_in(&self.head.headers, "x-outlay-run")?;
-        request.intent = name_in(&self.head.headers, "x-outlay-intent")?;
-        request.labels = labels_in(&self.head.headers)?;
-        self.caller.sign(&mut request)?;
-        request.check().map_err(|error| Refusal::invalid(error.to_string()))?;
-        let hold = Hold::take(gate, request, self.body.len())?;
-        Ok((self, quote, hold))
-    }
-
-    async fn paid(self, quote: &Quote, mut hold: Hold, reply: Reply) {
+    async fn paid(self, api: Api, mut report: Report, mut reply: Reply) {
+        let (gateway, client) = (self.gateway.clone(), self.client.clone());
+        let (mut quote, mut hold) = match self.admit(api, &mut report, &mut reply).await {
+            Ok(admitted) => admitted,
+            Err(refusal) => {
+                refusal.note_in(&mut report);
+                gateway.0.watcher.ended(&report);
+                return drop(reply.send(Err(refusal)));
+            }
+        };
         let end = self.end_after(hold.limits.at_most(self.providers.timeout));
-        let (started, client) = (self.start(quote, &end, &reply).await, self.client.clone());
+        let started = self.start(&mut quote, &end, &reply).await;
         drop(self);
         drop(end.caller.use_memory(0));
+        report.id = Some(hold.id.clone());
+        report.lowered_to = quote.is_lowered().then(|| quote.cap());
         let (bill, result) = match started {
-            Ok(answer) if is_stream(&answer) => {
+            Ok(Started::Stream(answer)) => {
                 let (head, answer) = answer.into_parts();
-                let (relay, body) = Relay::new(end.caller.clone());
-                let mut response = client.answer(&head, body);
-                label(&mut response, "x-outlay-id", &hold.id);
+                let (mut relay, body) = Relay::new(answer, end.caller.clone());
+                let mut response = labelled(client.answer(&head, body), &report);
                 label(&mut response, "x-accel-buffering", "no");
                 drop(reply.send(Ok(response)));
-                return relay.run(answer, client.upstream.provider, quote, hold, end).await;
+                let (bill, last) = relay.run(&quote, &end, &mut report).await;
+                // The caller sees the last event only now, so its next call finds the hold released.
+                gateway.close(&mut hold, &quote, bill, report).await;
+                let protocol = client.upstream.protocol;
+                return relay
+                    .finish(last.unwrap_or_else(|why| why.into_event(protocol).into()))
+                    .await;
             }
-            Ok(answer) => {
-                let (head, answer) = answer.into_parts();
-                let body = end.bound(read_whole(answer)).await.flatten();
+            Ok(Started::Whole(head, body)) => {
                 let bill = quote.bill(head.status.as_u16(), body.as_deref().unwrap_or_default());
                 (bill, body.and_then(|body| client.whole(&head, body)))
             }
             Err((charge, refusal)) => (charge.into(), Err(refusal)),
         };
-        let charge = bill.charge;
-        hold.close(bill).await;
-        let result = result.map_err(|refusal| refusal.about(&hold.id)).map(|mut response| {
-            label(&mut response, "x-outlay-id", &hold.id);
-            if let Charge::Reported(cost) | Charge::Estimate(cost) = charge {
-                label(&mut response, "x-outlay-cost", &cost.to_string());
+        let mut response = match result {
+            Ok(response) if response.status().is_success() => response,
+            Ok(response) => {
+                report.result = Report::PROVIDER_ERROR;
+                response
             }
-            response
-        });
-        drop(reply.send(result));
+            Err(refusal) => {
+                refusal.note_in(&mut report);
+                refusal.into_response(client.upstream.protocol)
+            }
+        };
+        if bill.charge != Charge::Nothing {
+            label(&mut response, "x-outlay-cost", &bill.charge.amount().to_string());
+            // An SDK would send a failed call again, and each try would be charged.
+            if !response.status().is_success() {
+                label(&mut response, "x-should-retry", "false");
+            }
+        }
+        let response = labelled(response, &report);
+        gateway.close(&mut hold, &quote, bill, report).await;
+        drop(reply.send(Ok(response)));
     }
 
-    /// Sends the request, and gives the start of the answer.
+    /// Prices the call, and takes its hold.
+    async fn admit(
+        &self,
+        api: Api,
+        report: &mut Report,
+        reply: &mut Reply,
+    ) -> Result<(Quote, Hold), Refusal> {
+        let parent = self.head.headers.get("traceparent").and_then(|value| value.to_str().ok());
+        report.trace_parent = parent.map(Into::into);
+        let identity = incoming::identity(&self.head.headers, &*self.caller)?;
+        report.agent.clone_from(&identity.agent);
+        report.run.clone_from(&identity.run);
+        let (gateway, providers) = (self.gateway.clone(), self.providers.clone());
+        let (client, caller, body) = (self.client.clone(), self.caller.clone(), self.body.clone());
+        let (model, call) = blocking(move || {
+            caller.use_memory(incoming::COPIES * body.len() + Json::footprint(&body))?;
+            let (prompt, now) = (Prompt::parse(&api, &body)?, SystemClock.now());
+            let call =
+                outlay_pricing::Call::new(&prompt, &providers.prices, &client.upstream.terms, now);
+            let call = call.map(|call| match providers.fitting {
+                Some(_) => call.to_be_fitted(&prompt, &gateway.0.conversations),
+                None => call,
+            });
+            Ok((prompt.model().to_owned(), call))
+        })
+        .await?;
+        report.model = Some(model);
+        self.caller.use_memory(incoming::COPIES * self.body.len())?;
+        let priced = Priced { call: Arc::new(call?), identity };
+        match self.providers.fitting {
+            Some(fitting) => self.fit(&priced, fitting, reply).await,
+            None => self.hold(&priced, Quote::new(&priced.call, None)?).await,
+        }
+    }
+
+    /// Sends the request, and again without a field of ours if the provider refuses it for that.
     async fn start(
         &self,
-        quote: &Quote,
+        quote: &mut Quote,
         end: &End,
         reply: &Reply,
-    ) -> Result<Response<Incoming>, (Charge, Refusal)> {
-        if reply.is_closed() {
-            return Err((Charge::Nothing, interrupted()));
-        }
-        match end.bound(self.send()).await {
-            Ok(Ok(answer)) => Ok(answer),
-            Ok(Err(failure)) if !failure.was_sent => Err((Charge::Nothing, failure.refusal)),
-            Ok(Err(Failure { refusal, .. })) | Err(refusal) => Err((quote.unknown(), refusal)),
+    ) -> Result<Started, (Charge, Refusal)> {
+        loop {
+            if reply.is_closed() {
+                return Err((Charge::Nothing, Refusal::interrupted()));
+            }
+            let body = quote.rewritten(&self.body).map_err(|why| (Charge::Nothing, why.into()))?;
+            let sent = self.send(&self.target, body.map_or_else(|| self.body.clone(), Into::into));
+            let (head, answer) = match end.bound(sent).await {
+                Ok(Ok(answer)) if is_stream(&answer) => return Ok(Started::Stream(answer)),
+                Ok(Ok(answer)) => answer.into_parts(),
+                Ok(Err(failure)) if !failure.was_sent => {
+                    return Err((Charge::Nothing, failure.refusal));
+                }
+                Ok(Err(Failure { refusal, .. })) | Err(refusal) => {
+                    return Err((quote.unknown(), refusal));
+                }
+            };
+            let body = end.bound(read_whole(answer)).await.flatten();
+            match body
+                .as_ref()
+                .ok()
+                .and_then(|body| quote.amended_after(head.status.as_u16(), body))
+            {
+                Some(amended) => *quote = amended,
+                None => return Ok(Started::Whole(head, body)),
+            }
         }
     }
 
-    async fn send(&self) -> Result<Response<Incoming>, Failure> {
-        let Self { head, target, body, .. } = self;
-        self.client.send(head.method.clone(), target, &head.headers, body.clone()).await
+    pub(crate) async fn send(
+        &self,
+        target: &str,
+        body: Bytes,
+    ) -> Result<Response<Incoming>, Failure> {
+        self.client.send(self.head.method.clone(), target, &self.head.headers, body).await
     }
 
-    fn end_after(&self, time: Duration) -> End {
+    pub(crate) fn end_after(&self, time: Duration) -> End {
         End { deadline: Instant::now() + time, caller: self.caller.clone() }
     }
 }
 
-/// Memory is taken before the bytes come, so a server that has none left says so at once.
-async fn read_body(mut body: Body, limit: usize, caller: &dyn Caller) -> Result<Bytes, Refusal> {
-    let make_room = |length: usize| match length <= limit {
-        true => Ok(caller.use_memory(length + COPIES * length)?),
-        false => Err(Refusal::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "too_large",
-            format!("a request is at most {limit} bytes (`max_request_mb`)"),
-        )),
-    };
-    let announced = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
-    make_room(announced)?;
-    let mut bytes = Vec::with_capacity(announced);
-    while let Some(frame) = body.frame().await {
-        let data = frame.map_err(|_| not_arrived())?.into_data().unwrap_or_default();
-        if bytes.len() + data.len() > announced {
-            make_room(bytes.len() + data.len())?;
-        }
-        bytes.extend_from_slice(&data);
+impl Gateway {
+    /// Records the bill, and lets the calls that wait for room look again.
+    async fn close(&self, hold: &mut Hold, quote: &Quote, bill: Bill, report: Report) {
+        self.0.conversations.remember(quote, &bill);
+        hold.close(&bill).await;
+        self.0.turns.announce_room();
+        self.0.watcher.ended(&Report { bill, ..report });
     }
-    Ok(bytes.into())
 }
 
-fn not_arrived() -> Refusal {
-    Refusal::invalid("the request's body did not arrive")
-}
-
-/// Reads `x-outlay-labels: customer=acme, feature=search`. The header may be repeated.
-fn labels_in(headers: &HeaderMap) -> Result<Labels, Refusal> {
-    let invalid = |why: &str| Refusal::invalid(format!("x-outlay-labels: {why}"));
-    let mut labels = Labels::new();
-    for value in headers.get_all("x-outlay-labels") {
-        let text = str::from_utf8(value.as_bytes()).map_err(|_| invalid("it is not UTF-8 text"))?;
-        for pair in text.split(',').filter(|pair| !pair.trim().is_empty()) {
-            let form = || invalid("write each label as in customer=acme, with commas between them");
-            let (name, value) = pair.split_once('=').ok_or_else(form)?;
-            if labels.insert(Name::new(name.trim()), Name::new(value.trim())).is_some() {
-                return Err(invalid(&format!("{:?} is given twice", name.trim())));
-            }
-        }
-    }
-    Ok(labels)
-}
-
-fn name_in(headers: &HeaderMap, header: &str) -> Result<Option<Name>, Refusal> {
-    let text = headers.get(header).map(|value| str::from_utf8(value.as_bytes())).transpose();
-    Ok(text.map_err(|_| Refusal::invalid(format!("{header} is not UTF-8 text")))?.map(Name::new))
+fn labelled(mut response: Response, report: &Report) -> Response {
+    report.id.as_ref().inspect(|id| label(&mut response, "x-outlay-id", id));
+    report
+        .lowered_to
+        .inspect(|cap| label(&mut response, "x-outlay-max-output-tokens", &cap.to_string()));
+    response
 }
 
 fn is_stream<B>(answer: &Response<B>) -> bool {
     let kind = answer.headers().get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
     answer.status().is_success()
         && kind.is_some_and(|kind| kind.to_ascii_lowercase().starts_with("text/event-stream"))
-}
-
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
-) -> Result<T, Refusal> {
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| Err(interrupted()))
-}
-
-fn interrupted() -> Refusal {
-    Refusal::unavailable("the call was interrupted")
 }

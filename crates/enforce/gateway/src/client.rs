@@ -14,7 +14,7 @@ use hyper_util::{
     rt::{TokioExecutor, TokioTimer},
 };
 use outlay_http::Connector;
-use outlay_pricing::{Key, Upstream};
+use outlay_pricing::{Key, Route, Upstream};
 use std::{error::Error, time::Duration};
 
 /// The largest whole answer, and the largest event of a stream. A full batch of embeddings fits.
@@ -22,10 +22,18 @@ pub(crate) const MAX_ANSWER_BYTES: usize = 256 << 20;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// A caller can't choose the organization, project or workspace that is billed.
-const SENT_HEADERS: [&str; 5] =
-    ["accept", "anthropic-beta", "anthropic-version", "openai-beta", "user-agent"];
-const RETURNED_HEADERS: [&str; 10] = [
+/// The starts of the names that are passed on. A caller can't choose the organization, project or
+/// workspace that is billed. Codex says in its headers which form its body has.
+const SENT_HEADERS: [&str; 7] = [
+    "anthropic-beta",
+    "anthropic-version",
+    "openai-beta",
+    "originator",
+    "user-agent",
+    "x-codex-",
+    "x-openai-internal-codex-",
+];
+const RETURNED_HEADERS: [&str; 11] = [
     "anthropic-ratelimit-",
     "cache-control",
     "content-encoding",
@@ -33,6 +41,7 @@ const RETURNED_HEADERS: [&str; 10] = [
     "openai-processing-ms",
     "request-id",
     "retry-after",
+    "x-codex-turn-state",
     "x-ratelimit-",
     "x-request-id",
     "x-should-retry",
@@ -71,6 +80,23 @@ impl Client {
         Ok(Self { key: upstream.key()?, upstream, pool })
     }
 
+    /// What a request is for. Any route that we don't know is refused, since we can't tell what it costs.
+    pub(crate) fn route(&self, method: &Method, uri: &Uri) -> Result<Route, Refusal> {
+        let (protocol, name) = (self.upstream.protocol, self.upstream.terms.name.as_str());
+        let path = uri.path().get(1 + name.len()..).unwrap_or_default();
+        protocol.route(method.as_str(), path, uri.query().unwrap_or_default()).ok_or_else(|| {
+            if protocol.route(method.as_str(), path, "").is_some() {
+                return Refusal::invalid("this route takes no such query");
+            }
+            let message = format!(
+                "{method} {} is unpriced, so it is not served. Under /{name}, the gateway takes POST on {}",
+                uri.path(),
+                protocol.served()
+            );
+            Refusal::new(StatusCode::NOT_FOUND, "unpriced_route", message)
+        })
+    }
+
     /// Sends a request once, and follows no redirect.
     pub(crate) async fn send(
         &self,
@@ -83,9 +109,9 @@ impl Client {
             (Request::builder().method(method).uri([&self.upstream.url, target].concat()))
                 .header(header::CONTENT_TYPE, "application/json")
                 .header(header::ACCEPT_ENCODING, "identity");
-        for (name, value) in
-            headers.iter().filter(|(name, _)| SENT_HEADERS.contains(&name.as_str()))
-        {
+        let is_sent =
+            |name: &str| name == "accept" || SENT_HEADERS.iter().any(|it| name.starts_with(it));
+        for (name, value) in headers.iter().filter(|(name, _)| is_sent(name.as_str())) {
             request = request.header(name, value);
         }
         if let Some((name, value)) = self.key.as_ref().map(Key::header) {

@@ -1,11 +1,15 @@
 //! One call's money in the ledger: held and claimed before the call, and closed after it.
 
-use crate::refusal::Refusal;
+use crate::{
+    blocking,
+    call::{Call, Priced},
+    refusal::Refusal,
+};
 use axum::http::StatusCode;
 use outlay::ActionOutcome;
 use outlay::gate::{Admission, Gate, Limit, Limits, Reason, Refused, Runner, Running, fresh_id};
 use outlay_core_types::{Keyword, Name, Request, control};
-use outlay_pricing::{Bill, Charge};
+use outlay_pricing::{Bill, Charge, Quote};
 
 /// The server lets no agent settle or void an action whose id starts with this.
 const ID_PREFIX: &str = "gateway:";
@@ -18,9 +22,32 @@ pub(crate) struct Hold {
     pub(crate) limits: Limits,
 }
 
+impl Call {
+    /// Takes the quote's hold. A refusal by an envelope says how that envelope stands.
+    pub(crate) async fn hold(
+        &self,
+        priced: &Priced,
+        quote: Quote,
+    ) -> Result<(Quote, Hold), Refusal> {
+        let (gate, request, bytes) =
+            (self.gateway.0.gate.clone(), priced.request(&quote), self.body.len());
+        match blocking(move || Hold::take(&gate, request, bytes)).await {
+            Ok(hold) => Ok((quote, hold)),
+            Err(mut refusal) => {
+                if let Some(envelope) = refusal.envelope.take()
+                    && let Some(account) = self.room_for(priced, &quote).await.account_of(&envelope)
+                {
+                    refusal.message = format!("{}. {account}", refusal.message);
+                }
+                Err(refusal)
+            }
+        }
+    }
+}
+
 impl Hold {
     /// Takes a call whose body has so many bytes through the gate. It blocks.
-    pub(crate) fn take(gate: &Gate, request: Request, bytes: usize) -> Result<Self, Refusal> {
+    fn take(gate: &Gate, request: Request, bytes: usize) -> Result<Self, Refusal> {
         let id = fresh_id(ID_PREFIX)?;
         let runner = Runner::new("the gateway")
             .enforcing(&[Limit::Size, Limit::Time])
@@ -40,9 +67,10 @@ impl Hold {
     }
 
     /// Returns once the charge is durable, or the gate has kept it for a store that is away.
-    pub(crate) async fn close(&mut self, bill: Bill) {
+    pub(crate) async fn close(&mut self, bill: &Bill) {
         if let Some(running) = self.running.take() {
-            drop(tokio::task::spawn_blocking(move || running.close(bill.observation())).await);
+            let observation = bill.observation();
+            drop(tokio::task::spawn_blocking(move || running.close(observation)).await);
         }
     }
 }
@@ -78,7 +106,10 @@ fn not_allowed(outcome: &ActionOutcome) -> Refusal {
             format!("{message}. A model call can't wait for a person, so it is withdrawn"),
         ),
         control::TREASURY if outcome.binding.is_some() => {
-            Refusal::new(StatusCode::PAYMENT_REQUIRED, "budget_exceeded", message)
+            let mut refusal =
+                Refusal::new(StatusCode::PAYMENT_REQUIRED, "budget_exceeded", message);
+            refusal.envelope.clone_from(&outcome.binding);
+            refusal
         }
         control::AUDIT => Refusal::unavailable(message),
         _ => Refusal::new(StatusCode::FORBIDDEN, "refused", message),

@@ -1,25 +1,28 @@
 //! The gateway's own errors, in each provider's shape.
 
+use crate::Report;
 use axum::{
     http::{HeaderValue, StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
 use outlay::{Code, Error};
-use outlay_core_types::{Json, Name};
-use outlay_pricing::{Provider, QuoteError};
+use outlay_core_types::Name;
+use outlay_pricing::{Protocol, QuoteError};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Refusal {
     status: StatusCode,
     code: &'static str,
-    message: String,
+    pub(crate) message: String,
+    /// The envelope that has no room for the call.
+    pub(crate) envelope: Option<Name>,
     /// The action in the journal, if it came that far.
     id: Option<Name>,
 }
 
 impl Refusal {
     pub(crate) fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into(), id: None }
+        Self { status, code, message: message.into(), envelope: None, id: None }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -28,6 +31,10 @@ impl Refusal {
 
     pub(crate) fn unavailable(message: impl Into<String>) -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", message)
+    }
+
+    pub(crate) fn interrupted() -> Self {
+        Self::unavailable("the call was interrupted")
     }
 
     /// The provider failed us.
@@ -47,9 +54,16 @@ impl Refusal {
         Self { id: Some(id.clone()), ..self }
     }
 
-    pub(crate) fn into_response(self, provider: Provider) -> Response {
+    pub(crate) fn note_in(&self, report: &mut Report) {
+        report.result = self.code;
+        report.reason = Some(self.message.clone());
+        report.id = self.id.clone().or(report.id.take());
+    }
+
+    pub(crate) fn into_response(self, protocol: Protocol) -> Response {
+        let body = protocol.error(self.status.as_u16(), self.code, &self.signed_message());
         let json = [(CONTENT_TYPE, "application/json")];
-        let mut response = (self.status, json, self.body(provider).to_string()).into_response();
+        let mut response = (self.status, json, body.to_string()).into_response();
         if self.status.is_client_error() && self.status != StatusCode::TOO_MANY_REQUESTS {
             response.headers_mut().insert("x-should-retry", HeaderValue::from_static("false"));
         }
@@ -62,35 +76,13 @@ impl Refusal {
         response
     }
 
-    /// For a stream whose status has been sent. Both SDKs raise on this event.
-    pub(crate) fn into_event(self, provider: Provider) -> String {
-        format!("event: error\ndata: {}\n\n", self.body(provider))
+    /// For a stream whose status has been sent. The SDKs raise on this event.
+    pub(crate) fn into_event(self, protocol: Protocol) -> String {
+        protocol.error_event(self.status.as_u16(), self.code, &self.signed_message())
     }
 
-    fn body(&self, provider: Provider) -> Json {
-        let error = |kind: &str, extra: Option<(&str, Json)>| {
-            let message = format!("outlay: {}", self.message);
-            let members =
-                [("type", kind.into()), ("code", self.code.into()), ("message", message.into())];
-            Json::object(members.into_iter().chain(extra))
-        };
-        let (openai, anthropic) = match self.status.as_u16() {
-            401 => ("invalid_request_error", "authentication_error"),
-            402 => ("insufficient_quota", "billing_error"),
-            403 => ("invalid_request_error", "permission_error"),
-            404 => ("invalid_request_error", "not_found_error"),
-            413 => ("invalid_request_error", "request_too_large"),
-            429 => ("rate_limit_error", "rate_limit_error"),
-            504 => ("server_error", "timeout_error"),
-            500.. => ("server_error", "api_error"),
-            _ => ("invalid_request_error", "invalid_request_error"),
-        };
-        match provider {
-            Provider::Anthropic => {
-                Json::object([("type", "error".into()), ("error", error(anthropic, None))])
-            }
-            _ => Json::object([("error", error(openai, Some(("param", Json::Null))))]),
-        }
+    fn signed_message(&self) -> String {
+        format!("outlay: {}", self.message)
     }
 }
 

@@ -1,17 +1,16 @@
 //! Passes a stream on as it comes, and reads it to its end even when the caller has left.
 
 use crate::{
-    Caller,
+    Caller, Report,
     call::End,
     client::{MAX_ANSWER_BYTES, broke_off},
-    hold::Hold,
     refusal::Refusal,
 };
 use axum::body::{Body, Bytes};
 use http_body::Frame;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
-use outlay_pricing::{Provider, Quote, Stream};
+use outlay_pricing::{Bill, Quote, Stream};
 use std::{
     convert::Infallible,
     pin::Pin,
@@ -26,45 +25,54 @@ const BUFFERED_PIECES: usize = 64;
 /// How long a caller has to take the error that ends its stream.
 const LAST_WORD: Duration = Duration::from_secs(10);
 
-/// The sending end of a response's body.
-pub(crate) struct Relay(mpsc::Sender<Bytes>);
+/// A provider's stream, and the sending end of the caller's.
+pub(crate) struct Relay {
+    answer: Incoming,
+    caller: mpsc::Sender<Bytes>,
+    /// Whether the protocol's last event has come.
+    has_ended: bool,
+}
 
 impl Relay {
     /// The body keeps the caller, since its connection is in use until the last piece is taken.
-    pub(crate) fn new(caller: Arc<dyn Caller>) -> (Self, Body) {
+    pub(crate) fn new(answer: Incoming, caller: Arc<dyn Caller>) -> (Self, Body) {
         let (sender, receiver) = mpsc::channel(BUFFERED_PIECES);
-        (Self(sender), Body::new(Pieces { receiver, _caller: caller }))
+        let relay = Self { answer, caller: sender, has_ended: false };
+        (relay, Body::new(Pieces { receiver, _caller: caller }))
     }
 
+    /// Passes on all but the stream's last bytes, which it returns with the bill.
     pub(crate) async fn run(
-        self,
-        mut answer: Incoming,
-        provider: Provider,
+        &mut self,
         quote: &Quote,
-        mut hold: Hold,
-        end: End,
-    ) {
+        end: &End,
+        report: &mut Report,
+    ) -> (Bill, Result<Vec<u8>, Refusal>) {
         let mut stream = Stream::new(quote);
-        let last = end.bound(self.read(&mut answer, &mut stream)).await.flatten();
-        // The caller sees the last event only now, so its next call finds the hold released.
-        hold.close(stream.bill()).await;
-        let last = last.unwrap_or_else(|refusal| refusal.into_event(provider).into());
+        let last = end.bound(self.read(&mut stream)).await.flatten();
+        match &last {
+            Err(refusal) => refusal.note_in(report),
+            Ok(_) if stream.has_failed() => report.result = Report::PROVIDER_ERROR,
+            Ok(_) => {}
+        }
+        self.has_ended = stream.has_ended();
+        (stream.bill(), last)
+    }
+
+    /// Sends the last bytes, and ends the caller's stream.
+    pub(crate) async fn finish(self, last: Vec<u8>) {
+        let Self { mut answer, caller, has_ended } = self;
         let _ = timeout(LAST_WORD, async move {
-            self.pass(last).await;
-            drop(self);
+            pass(&caller, last).await;
+            drop(caller);
             // A connection is used again only once its answer has been read to the end.
-            while stream.has_ended() && matches!(answer.frame().await, Some(Ok(_))) {}
+            while has_ended && matches!(answer.frame().await, Some(Ok(_))) {}
         })
         .await;
     }
 
-    /// Passes on all but the stream's last bytes, which it returns.
-    async fn read(
-        &self,
-        answer: &mut Incoming,
-        stream: &mut Stream<'_>,
-    ) -> Result<Vec<u8>, Refusal> {
-        while let Some(frame) = answer.frame().await {
+    async fn read(&mut self, stream: &mut Stream<'_>) -> Result<Vec<u8>, Refusal> {
+        while let Some(frame) = self.answer.frame().await {
             let frame = frame.map_err(|error| broke_off(&error))?;
             let bytes = frame.data_ref().map(|bytes| stream.push(bytes)).unwrap_or_default();
             if stream.has_ended() {
@@ -73,16 +81,16 @@ impl Relay {
             if stream.pending() > MAX_ANSWER_BYTES {
                 return Err(Refusal::upstream("the provider sent an event with no end"));
             }
-            self.pass(bytes).await;
+            pass(&self.caller, bytes).await;
         }
         Ok(stream.finish())
     }
+}
 
-    /// A caller that has left is no reason to stop: the usage comes last.
-    async fn pass(&self, bytes: Vec<u8>) {
-        if !bytes.is_empty() {
-            let _ = self.0.send(bytes.into()).await;
-        }
+/// A caller that has left is no reason to stop: the usage comes last.
+async fn pass(caller: &mpsc::Sender<Bytes>, bytes: Vec<u8>) {
+    if !bytes.is_empty() {
+        let _ = caller.send(bytes.into()).await;
     }
 }
 

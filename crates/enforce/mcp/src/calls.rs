@@ -151,12 +151,25 @@ impl Running {
         drop(self.action.close(seen));
     }
 
+    /// Closes a call whose question the client never answered. The tool may have acted before it asked.
+    pub(crate) fn abandon(self) {
+        let why = "the tool asked for input, and got none";
+        let seen = match self.free_on_error {
+            true => Observation::absent(why),
+            false => Observation::applied().estimated().detail(why),
+        };
+        self.close(seen);
+    }
+
     /// What the server's answer says of the effect. A tool that fails may have done its work.
     pub(crate) fn observation(&self, answer: &Reply) -> Observation {
         let failed = answer.is_error() || answer.raw(&["result", "isError"]) == Some("true");
         match failed {
-            _ if answer.is_rejection() => Observation::absent("the server rejected the request"),
+            _ if answer.is_unprocessed() => Observation::absent("the server rejected the request"),
             true if self.free_on_error => Observation::absent("the tool reported an error"),
+            true if answer.is_rejection() => Observation::unknown(
+                "the server found something invalid, perhaps after the tool had acted",
+            ),
             true => Observation::applied().detail("the tool reported an error"),
             false => Observation::applied(),
         }

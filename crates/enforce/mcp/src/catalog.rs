@@ -3,7 +3,10 @@
 use crate::{headers, reply::Reply};
 use outlay_core_types::{Json, Risk};
 use serde_json::value::RawValue;
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 const MAX_TOOLS: usize = 100_000;
 
@@ -12,6 +15,8 @@ pub(crate) struct Catalog {
     tools: BTreeMap<String, Tool>,
     /// Whether the whole list has been seen, or asked for, since it last changed.
     pub(crate) is_complete: bool,
+    /// When the first of its pages goes stale, if the server has said.
+    stale_at: Option<Instant>,
     /// The list could not be had, so an unlisted tool may be anything.
     pub(crate) is_missing: bool,
 }
@@ -41,9 +46,21 @@ impl Catalog {
                 find_headers(schema, &[], &mut tool.headers);
             }
         }
+        let lifetime = page.get(&["result", "ttlMs"]).and_then(|ms| ms.as_number()?.to_u64());
+        let stale_at =
+            lifetime.and_then(|ms| Instant::now().checked_add(Duration::from_millis(ms)));
+        self.stale_at = self.stale_at.into_iter().chain(stale_at).min();
         if page.get(&["result", "nextCursor"]).is_none() {
             (self.is_complete, self.is_missing) = (true, false);
         }
+    }
+
+    /// Whether the list must be asked for before a call is decided.
+    pub(crate) fn needs_listing(&mut self) -> bool {
+        if self.stale_at.take_if(|stale_at| *stale_at <= Instant::now()).is_some() {
+            self.is_complete = false;
+        }
+        !self.is_complete
     }
 
     pub(crate) fn risk(&self, tool: &str) -> Option<Risk> {

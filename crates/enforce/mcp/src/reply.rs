@@ -12,6 +12,8 @@ pub(crate) const INVALID_PARAMS: i64 = -32602;
 pub(crate) const INTERNAL_ERROR: i64 = -32603;
 pub(crate) const HEADER_MISMATCH: i64 = -32020;
 pub(crate) const UNSUPPORTED_VERSION: i64 = -32022;
+/// The user must first do something at a URL, and the request has not been processed.
+const ELICITATION_REQUIRED: i64 = -32042;
 pub(crate) const PROGRESS_TOKEN: [&str; 2] = ["params", "progressToken"];
 pub(crate) const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
 
@@ -91,14 +93,22 @@ impl Reply {
         self.is_error.then(|| self.get(&["error", "code"]))??.as_number()?.to_i64()
     }
 
-    /// Whether it is an error that a server gives before it starts on a request.
+    /// Whether it is an error that says what is wrong with the request.
     pub(crate) fn is_rejection(&self) -> bool {
+        self.is_unprocessed() || self.error_code() == Some(INVALID_PARAMS)
+    }
+
+    /// Whether it is an error that a server gives only before it starts on a request. "Invalid
+    /// params" is not one: the official Python SDK gives it for any validation error inside a tool.
+    pub(crate) fn is_unprocessed(&self) -> bool {
         matches!(
             self.error_code(),
             Some(
                 PARSE_ERROR
-                | INVALID_PARAMS..=INVALID_REQUEST
-                | UNSUPPORTED_VERSION..=HEADER_MISMATCH,
+                    | INVALID_REQUEST
+                    | METHOD_NOT_FOUND
+                    | ELICITATION_REQUIRED
+                    | UNSUPPORTED_VERSION..=HEADER_MISMATCH,
             )
         )
     }

@@ -1,43 +1,42 @@
-//! Reads a request's body, and makes the few changes that its hold depends on.
+//! Reads a request's body.
 
-use crate::{Api, QuoteError, features::stated, members::Members};
-use outlay_core_types::Json;
+use crate::{Api, QuoteError, features::stated, members::parse_leniently};
+use outlay_core_types::{Json, Request};
 
 /// A parsed value takes far more memory than its text. The largest batch of token ids fits.
 const MAX_VALUES: usize = 1_000_000;
 
-/// A member to set in the request, with its value as JSON text.
-pub(crate) type Edit = (&'static str, String);
-
-pub(crate) fn parse(body: &[u8]) -> Result<(&str, Json), QuoteError> {
-    let text = str::from_utf8(body).map_err(|_| invalid("the body is not UTF-8 text"))?;
-    if body.len() > MAX_VALUES && separators(body) > MAX_VALUES {
-        return Err(invalid(&format!("the body has more than {MAX_VALUES} JSON values")));
-    }
-    let json =
-        text.parse().map_err(|error| invalid(&format!("the body is not usable JSON: {error}")))?;
-    Ok((text, json))
+/// A request's body that has been parsed, and not yet priced.
+#[derive(Debug)]
+pub struct Prompt {
+    pub(crate) api: Api,
+    pub(crate) json: Json,
+    pub(crate) bytes: u64,
+    model: String,
 }
 
-/// A chat stream reports its usage only when asked to.
-pub(crate) fn usage_option(api: Api, body: &Json) -> Result<Option<Edit>, QuoteError> {
-    let streams = stated(body, "stream").map_or(Some(false), Json::as_bool);
-    if !streams.ok_or_else(|| invalid("stream must be true or false"))? || api != Api::Chat {
-        return Ok(None);
+impl Prompt {
+    /// Parses the body of a call to `api`.
+    pub fn parse(api: &Api, body: &[u8]) -> Result<Self, QuoteError> {
+        let text = str::from_utf8(body).map_err(|_| invalid("the body is not UTF-8 text"))?;
+        if body.len() > MAX_VALUES && separators(body) > MAX_VALUES {
+            return Err(invalid(&format!("the body has more than {MAX_VALUES} JSON values")));
+        }
+        let json = parse_leniently(text)
+            .map_err(|error| invalid(&format!("the body is not usable JSON: {error}")))?;
+        if json.as_object().is_none() {
+            return Err(invalid("the body must be a JSON object"));
+        }
+        let model = api.model.clone().or(word(&json, "model")?);
+        let model = model.ok_or_else(|| invalid("model is required"))?;
+        Request::check_name("model", &model).map_err(|error| invalid(&error.to_string()))?;
+        Ok(Self { api: api.clone(), json, bytes: body.len() as u64, model })
     }
-    let options =
-        stated(body, "stream_options").map_or(Some(Default::default()), |o| o.as_object().cloned());
-    let mut options = options.ok_or_else(|| invalid("stream_options must be an object"))?;
-    let asked = options.insert("include_usage".into(), true.into()) == Some(true.into());
-    Ok((!asked).then(|| ("stream_options", Json::Object(options).to_string())))
-}
 
-pub(crate) fn rewrite(body: &str, edits: &[Edit]) -> Result<String, QuoteError> {
-    let mut members = Members::parse(body).map_err(|error| invalid(&error.to_string()))?;
-    for (field, value) in edits {
-        members.set(field, value);
+    /// The model that it names.
+    pub fn model(&self) -> &str {
+        &self.model
     }
-    Ok(members.to_string())
 }
 
 pub(crate) fn word(body: &Json, field: &str) -> Result<Option<String>, QuoteError> {

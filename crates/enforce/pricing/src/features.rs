@@ -1,22 +1,13 @@
-//! The fields and tools of a request that are paid for in tokens alone. The rest is refused.
+//! The fields and tools of a request: which cost only tokens, which have a fee, and which are refused.
 
-use crate::{Api, QuoteError};
-use outlay_core_types::Json;
+use crate::{QuoteError, Terms};
+use outlay_core_types::{Json, fold_case};
 
-/// Sampling settings, those of self-hosted servers included, and labels.
-const EVERYWHERE: &str = "model stream stream_options temperature top_p top_k min_p typical_p seed \
-    frequency_penalty presence_penalty repetition_penalty repeat_penalty chat_template_kwargs \
-    metadata user tools tool_choice service_tier";
-const OPENAI: &str = "moderation parallel_tool_calls prompt_cache_key prompt_cache_options \
-    prompt_cache_retention safety_identifier store top_logprobs";
-const CHAT: &str = "messages function_call functions logit_bias logprobs max_completion_tokens \
-    max_tokens modalities n prediction reasoning_effort response_format stop verbosity";
-const RESPONSES: &str = "input background conversation image include instructions \
-    max_output_tokens max_tool_calls previous_response_id prompt reasoning storage_routing text \
-    truncation";
-const EMBEDDINGS: &str = "model input dimensions encoding_format user";
-const MESSAGES: &str = "messages max_tokens cache_control context_management diagnostics \
-    inference_geo output_config output_format speed stop_sequences system thinking";
+/// The tools that are billed by use, as a price's `per_1000` names them.
+pub(crate) const WEB_SEARCH: &str = "web_search";
+pub(crate) const FILE_SEARCH: &str = "file_search";
+/// It has no fee, but each use brings in tokens.
+const WEB_FETCH: &str = "web_fetch";
 
 /// Tools that the provider describes to the model, and that the caller runs.
 const BUILT_IN_TOOLS: &str = "apply_patch bash browser_toolset computer computer_toolset \
@@ -31,32 +22,54 @@ pub(crate) fn stated<'a>(object: &'a Json, key: &str) -> Option<&'a Json> {
     object.get(key).filter(|value| !value.is_null())
 }
 
+/// A member's items. One that isn't a list is its own only item, so that nothing hides in it.
+pub(crate) fn items<'a>(holder: &'a Json, key: &str) -> &'a [Json] {
+    stated(holder, key).map_or(&[], |value| value.as_array().unwrap_or(std::slice::from_ref(value)))
+}
+
+pub(crate) fn kind(object: &Json) -> Option<&str> {
+    object.get("type")?.as_str()
+}
+
 pub(crate) fn unpriced(what: &str) -> QuoteError {
     QuoteError::Unpriced(format!("{what} is unpriced: its cost can't be bounded before the call"))
 }
 
-/// Refuses a field that may cost what its tokens don't show, unless the operator allows it.
-pub(crate) fn check_fields(api: Api, body: &Json, allowed: &[String]) -> Result<(), QuoteError> {
-    let known: &[&str] = match api {
-        Api::Chat => &[EVERYWHERE, OPENAI, CHAT],
-        Api::Responses => &[EVERYWHERE, OPENAI, RESPONSES],
-        Api::Embeddings => &[EMBEDDINGS],
-        Api::Messages => &[EVERYWHERE, MESSAGES],
-    };
-    let fields = body.as_object().into_iter().flatten();
-    for (field, value) in
-        fields.filter(|(field, value)| !value.is_null() && !allowed.contains(field))
-    {
-        if known.iter().any(|fields| lists(fields, field)) {
-            check_value(field, value).map_err(unpriced)?;
-        } else if value.as_array().is_none_or(|items| !items.is_empty()) {
-            return Err(QuoteError::Unpriced(format!(
-                "the field {field:?} is unpriced. If it costs nothing but tokens, add it to the \
-                 provider's `allow_fields` in outlay.yaml"
-            )));
+/// The top-level fields that a protocol knows.
+pub(crate) struct Fields {
+    /// Those that cost only tokens, or whose cost we work out.
+    pub(crate) free: &'static str,
+    /// Those that may cost what the hold does not show.
+    pub(crate) costly: &'static str,
+}
+
+impl Fields {
+    /// Clients gain fields with each release, so one that is in neither list passes, unless the
+    /// operator says otherwise.
+    pub(crate) fn check(&self, body: &Json, terms: &Terms) -> Result<(), QuoteError> {
+        let fields = body.as_object().into_iter().flatten();
+        for (field, value) in fields.filter(|(_, value)| !value.is_null()) {
+            if terms.allow_fields.contains(field) {
+                continue;
+            }
+            if lists(self.free, field) {
+                check_value(field, value).map_err(unpriced)?;
+                continue;
+            }
+            // Servers that are written in Go ignore letter case, and would read `MODEL` as `model`.
+            let folded = fold_case(&field.replace('ſ', "s")).to_string();
+            let is_doubtful = terms.refuses_unknown_fields
+                || lists(self.costly, &folded)
+                || self.free.split_ascii_whitespace().any(|it| it.eq_ignore_ascii_case(&folded));
+            if is_doubtful && value.as_array().is_none_or(|items| !items.is_empty()) {
+                return Err(QuoteError::Unpriced(format!(
+                    "the field {field:?} is unpriced. If it costs nothing but tokens, add it to the \
+                     provider's `allow_fields` in outlay.yaml"
+                )));
+            }
         }
+        Ok(())
     }
-    Ok(())
 }
 
 fn check_value(field: &str, value: &Json) -> Result<(), &'static str> {
@@ -80,30 +93,53 @@ fn check_value(field: &str, value: &Json) -> Result<(), &'static str> {
     }
 }
 
-/// Who wrote a tool's description.
+/// Who describes a tool, and who runs it.
 pub(crate) enum Tool {
-    /// The caller, so it is in the request.
+    /// The caller does both, so all its tokens are in the request.
     Own,
-    /// The provider, so it adds tokens that the request doesn't show.
+    /// The provider describes it, which adds tokens that the request doesn't show.
     BuiltIn,
+    /// The provider searches the request's own tools, and then calls the model again.
+    Search,
+    /// The provider runs it, and each use costs something.
+    Metered(&'static str),
 }
 
-/// Refuses a tool that the provider runs: it has a fee, or calls the model again without bound.
+/// A tool that the provider runs, and that can be held to a number of uses.
+#[derive(Clone, Debug)]
+pub(crate) struct Metered {
+    pub(crate) name: &'static str,
+    /// The most uses that the request allows.
+    pub(crate) uses: Option<u64>,
+    /// Where that is written. Without it, the uses are the model's choice.
+    pub(crate) limit_path: Option<String>,
+    /// Whether it is used once even if the answer does not say so.
+    pub(crate) is_certain: bool,
+}
+
+impl Metered {
+    pub(crate) fn new(name: &'static str, uses: Option<u64>) -> Self {
+        Self { name, uses, limit_path: None, is_certain: false }
+    }
+
+    pub(crate) fn has_fee(&self) -> bool {
+        self.name != WEB_FETCH
+    }
+}
+
+/// Refuses a tool that is billed by the hour, or that calls other models or servers without bound.
 pub(crate) fn check_tool(tool: &Json) -> Result<Tool, QuoteError> {
     let name = kind(tool).unwrap_or("custom");
     let undated = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
     let is_local = stated(tool, "environment").is_none_or(|place| kind(place) == Some("local"));
-    match name {
-        "function" | "custom" | "namespace" => Ok(Tool::Own),
+    match undated {
+        "function" | "custom" | "namespace" | "tool_search" => Ok(Tool::Own),
         "shell" if is_local => Ok(Tool::BuiltIn),
-        "tool_search" if tool.get("execution").and_then(Json::as_str) == Some("client") => {
-            Ok(Tool::Own)
-        }
+        "web_search" | "web_search_preview" => Ok(Tool::Metered(WEB_SEARCH)),
+        FILE_SEARCH => Ok(Tool::Metered(FILE_SEARCH)),
+        WEB_FETCH => Ok(Tool::Metered(WEB_FETCH)),
+        _ if undated.starts_with("tool_search_tool_") => Ok(Tool::Search),
         _ if lists(BUILT_IN_TOOLS, undated) => Ok(Tool::BuiltIn),
         _ => Err(unpriced(&format!("the provider's tool {name:?}"))),
     }
-}
-
-pub(crate) fn kind(object: &Json) -> Option<&str> {
-    object.get("type")?.as_str()
 }

@@ -38,7 +38,7 @@ impl PriceFile {
         for (model, row) in members.0.into_iter().filter(|(model, _)| model != "sample_spec") {
             (rows.entry(model))
                 .and_modify(|known: &mut Option<Box<str>>| drop(known.take_if(|k| **k != *row)))
-                .or_insert_with(|| Some(row.into()));
+                .or_insert_with(|| Some((&*row).into()));
         }
         Ok(Self { rows })
     }
@@ -51,6 +51,12 @@ impl PriceFile {
             Some((name, row)) => row.and_then(|row| read_price(name, &row)),
             None => row.clone().and_then(|row| read_price(model, &row)),
         })
+    }
+
+    /// Whether any model under this prefix has a price that can be used.
+    pub(crate) fn prices_any(&self, prefix: &str) -> bool {
+        let mut models = self.rows.keys().filter(|model| model.starts_with(prefix));
+        models.any(|model| self.get(model).is_some_and(|price| price.is_ok()))
     }
 
     fn row(&self, model: &str) -> Option<Result<Json, String>> {
@@ -89,6 +95,7 @@ fn read_price(model: &str, row: &Json) -> Result<Price, String> {
         standard,
         tiers,
         multipliers,
+        fees: BTreeMap::new(),
         max_input_tokens: tokens("max_input_tokens"),
         max_output_tokens: tokens("max_output_tokens").or(tokens("max_tokens")),
         imposes_output_cap: tokens("max_output_tokens").is_none(),

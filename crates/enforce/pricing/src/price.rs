@@ -1,5 +1,6 @@
 //! One model's price, and how `outlay.yaml` spells it.
 
+use crate::features::{FILE_SEARCH, WEB_SEARCH};
 use crate::rates::{Cost, Rate, Rates, Schedule};
 use outlay_core_types::{Fixed, Json, Number, Setting, SettingError};
 use std::collections::BTreeMap;
@@ -11,8 +12,15 @@ pub(crate) const DEFAULT_IMAGE_TOKENS: u64 = 50_000;
 
 const RATE_KEYS: [&str; 6] =
     ["input", "output", "cached_input", "cache_write", "cache_write_long", "reasoning"];
-const MODEL_KEYS: [&str; 6] =
-    ["above", "tiers", "multipliers", "max_input_tokens", "max_output_tokens", "max_image_tokens"];
+const MODEL_KEYS: [&str; 7] = [
+    "above",
+    "tiers",
+    "multipliers",
+    "per_1000",
+    "max_input_tokens",
+    "max_output_tokens",
+    "max_image_tokens",
+];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Price {
@@ -20,6 +28,8 @@ pub(crate) struct Price {
     pub(crate) tiers: BTreeMap<String, Schedule>,
     /// By the value of `speed` or `inference_geo`.
     pub(crate) multipliers: BTreeMap<String, Fixed>,
+    /// For one use of a tool that the provider runs.
+    pub(crate) fees: BTreeMap<&'static str, Rate>,
     /// Whether the model has a price for output at all. One for embeddings needn't.
     pub(crate) prices_output: bool,
     pub(crate) max_input_tokens: Option<u64>,
@@ -51,7 +61,7 @@ impl Service {
 
 impl Price {
     pub(crate) fn read(setting: &Setting<'_>) -> Result<Self, SettingError> {
-        setting.only_keys(&[RATE_KEYS, MODEL_KEYS].concat())?;
+        setting.only_keys(&[RATE_KEYS.as_slice(), &MODEL_KEYS].concat())?;
         let standard = read_schedule(setting, None)?;
         let mut tiers = BTreeMap::new();
         setting.section("tiers").only_keys(&TIERS)?;
@@ -62,12 +72,18 @@ impl Price {
         let multipliers = (setting.section("multipliers").entries()?.into_iter())
             .map(|(name, factor)| Ok((name.to_owned(), read_multiplier(&factor)?)))
             .collect::<Result<_, SettingError>>()?;
+        let (mut fees, listed) = (BTreeMap::new(), setting.section("per_1000"));
+        listed.only_keys(&[WEB_SEARCH, FILE_SEARCH])?;
+        for tool in [WEB_SEARCH, FILE_SEARCH] {
+            fees.extend(listed.optional(tool, read_fee)?.map(|fee| (tool, fee)));
+        }
         let tokens =
             |key| setting.optional(key, |n| n.integer(1..=1_000_000_000).map(i64::unsigned_abs));
         Ok(Self {
             standard,
             tiers,
             multipliers,
+            fees,
             prices_output: setting.get("output").is_some(),
             max_input_tokens: tokens("max_input_tokens")?,
             max_output_tokens: tokens("max_output_tokens")?,
@@ -79,7 +95,9 @@ impl Price {
     /// The rates of a service tier for a prompt of this length, or what has no price.
     pub(crate) fn schedule(&self, service: &Service, prompt: u64) -> Result<&Schedule, String> {
         let name = match service.tier.as_deref() {
-            None | Some("auto" | "default" | "standard" | "on_demand") => return Ok(&self.standard),
+            None | Some("auto" | "default" | "standard" | "on_demand" | "unspecified") => {
+                return Ok(&self.standard);
+            }
             Some("fast") => "priority",
             Some(name) => name,
         };
@@ -92,6 +110,11 @@ impl Price {
             None if name == "flex" => Ok(&self.standard),
             None => Err(format!("the service tier {name:?} (`tiers`)")),
         }
+    }
+
+    /// What so many uses of a tool cost, if it has a fee here.
+    pub(crate) fn fee_for(&self, tool: &str, uses: u64) -> Option<Cost> {
+        self.fees.get(tool).map(|&fee| Cost::of([(uses, fee)]))
     }
 
     /// Whether so many input and output tokens cost nothing at every standard step.
@@ -143,14 +166,22 @@ fn read_rates(setting: &Setting<'_>, base: Option<&Rates>) -> Result<Rates, Sett
 }
 
 fn read_rate(setting: &Setting<'_>) -> Result<Rate, SettingError> {
-    let number = match setting.json() {
-        Json::Number(number) => Some(number.clone()),
-        Json::String(text) => text.trim().trim_start_matches('$').parse::<Number>().ok(),
-        _ => None,
-    };
-    number.as_ref().and_then(Rate::per_million).ok_or_else(|| {
+    read_usd(setting).as_ref().and_then(Rate::per_million).ok_or_else(|| {
         setting.error("expected USD for a million tokens, such as 0.30: from 0 to 10^12, with at most 12 decimals")
     })
+}
+
+fn read_fee(setting: &Setting<'_>) -> Result<Rate, SettingError> {
+    let fee = read_usd(setting).as_ref().and_then(Rate::per_thousand);
+    fee.ok_or_else(|| setting.error("expected USD for a thousand uses, such as 10"))
+}
+
+fn read_usd(setting: &Setting<'_>) -> Option<Number> {
+    match setting.json() {
+        Json::Number(number) => Some(number.clone()),
+        Json::String(text) => text.trim().trim_start_matches('$').parse().ok(),
+        _ => None,
+    }
 }
 
 fn read_multiplier(setting: &Setting<'_>) -> Result<Fixed, SettingError> {

@@ -1,41 +1,45 @@
-//! The worst case of one call, and its charge once the provider has answered.
+//! The worst case of one call, and how to lower it.
 
 use crate::{
-    Api, Bill, Charge, PriceList,
-    body::{self, Edit, count, invalid, rewrite, usage_option, word},
-    charge::token_quantities,
-    content::Survey,
-    features::{check_fields, stated, unpriced},
-    members::Members,
-    price::{Price, Service},
-    usage::Usage,
+    Api, Call, PriceList, Prompt, Terms,
+    bill::token_quantities,
+    body::invalid,
+    edits::{self, Edit},
+    features::{Metered, unpriced},
+    protocol::Output,
+    rates::Cost,
 };
-use outlay_core_types::{Amount, Channel, Json, Keyword, Request};
+use outlay_core_types::{Amount, Channel, Json, Quantities, Request};
 use std::sync::Arc;
 
-/// A request that can be priced, with the most that it can cost.
+/// How often a tool with a fee may be used in a call that does not say.
+const DEFAULT_USES: u64 = 5;
+/// What is held for the text that one search or fetch brings in.
+const TOKENS_A_USE: u64 = 32_000;
+/// How many more times the prompt is read in a call that searches its own tools.
+const TOOL_SEARCH_PASSES: u64 = 2;
+/// The least budget for thinking that Anthropic takes.
+const LEAST_THINKING: u64 = 1024;
+/// A cap that every model takes.
+const SAFE_CAP: u64 = 4096;
+
+/// A call with bounds on all that it may use, and so the most that it can cost.
 #[derive(Clone, Debug)]
 pub struct Quote {
-    pub(crate) api: Api,
-    model: String,
-    price: Arc<Price>,
-    service: Service,
-    input_tokens: u64,
-    output_tokens: u64,
+    pub(crate) call: Arc<Call>,
+    pub(crate) prompt_tokens: u64,
+    /// The most output of each choice.
+    cap: u64,
+    /// The caller's cap, or else the most that such a model writes. `cap` may be a whole context.
+    wanted_cap: u64,
+    /// Whether `cap` holds only if we write it into the request.
+    writes_cap: bool,
+    is_lowered: bool,
+    /// The most uses of each tool that can be held to a number.
+    most_uses: u64,
+    /// Fields of ours that the provider has refused.
+    refused: Vec<String>,
     hold: Amount,
-    rewritten: Option<String>,
-    /// Whether usage is in the stream only because we asked for it.
-    pub(crate) hides_usage: bool,
-}
-
-/// What the operator says of one provider.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Terms {
-    /// Fields that we don't know, and that cost nothing but tokens.
-    pub allow_fields: Vec<String>,
-    /// What the price file puts before this provider's models: `groq/`.
-    pub price_prefix: String,
 }
 
 /// Why a request is not sent.
@@ -50,54 +54,60 @@ pub enum QuoteError {
     Unpriced(String),
 }
 
+impl QuoteError {
+    pub(crate) fn lacks(model: &str, what: &str) -> Self {
+        Self::Unpriced(format!(
+            "this call is unpriced: the price of {model:?} says nothing of {what}"
+        ))
+    }
+}
+
 impl Quote {
-    /// Works out the most that this request can cost.
-    pub fn new(
-        api: Api,
+    /// The most that a request can cost as it stands, at today's prices.
+    pub fn ceiling(
+        api: &Api,
         body: &[u8],
         prices: &PriceList,
         terms: &Terms,
     ) -> Result<Self, QuoteError> {
-        let (text, json) = body::parse(body)?;
-        let model = word(&json, "model")?.ok_or_else(|| invalid("model is required"))?;
-        Request::check_name("model", &model).map_err(|error| invalid(&error.to_string()))?;
-        let price = prices.get(&model, &terms.price_prefix)?;
-        check_fields(api, &json, &terms.allow_fields)?;
-        let survey = Survey::of(&json)?;
-        let service = Service {
-            // Anthropic's tiers choose capacity that is already paid for, at the same rates.
-            tier: word(&json, "service_tier")?.filter(|_| api != Api::Messages),
-            speed: word(&json, "speed")?,
-            region: word(&json, "inference_geo")?,
-        };
-        let lacks = |what: String| {
-            QuoteError::Unpriced(format!(
-                "this call is unpriced: the price of {model:?} says nothing of {what}"
-            ))
-        };
-        if api != Api::Embeddings && !price.prices_output {
-            return Err(lacks("generated text (`output`)".into()));
-        }
-        let input_tokens = input_bound(body.len() as u64, &survey, &price).map_err(lacks)?;
-        let (output_tokens, imposed_cap) = output_bound(api, &json, &price)?;
-        let hold =
-            worst_case(&price, &service, &survey, input_tokens, output_tokens).map_err(lacks)?;
+        let call = Call::new(&Prompt::parse(api, body)?, prices, terms, outlay_protocol::now())?;
+        Self::new(&Arc::new(call), None)
+    }
 
-        let stream_options = usage_option(api, &json)?;
-        let hides_usage = stream_options.is_some();
-        let edits: Vec<_> = stream_options.into_iter().chain(imposed_cap).collect();
-        let rewritten = (!edits.is_empty()).then(|| rewrite(text, &edits)).transpose()?;
-        Ok(Self {
-            api,
-            model,
-            price,
-            service,
-            input_tokens,
-            output_tokens,
-            hold,
-            rewritten,
-            hides_usage,
-        })
+    /// The most that a call can cost as it stands. `counted` is what [`Call::counted`] gave.
+    pub fn new(call: &Arc<Call>, counted: Option<u64>) -> Result<Self, QuoteError> {
+        let price = &call.price;
+        let (cap, writes_cap) = match (&call.demand.output, price.max_output_tokens) {
+            (None, _) => (0, false),
+            (Some(Output { cap: Some(cap), is_ignored, .. }), _) => (*cap, *is_ignored),
+            (Some(_), Some(cap)) => (cap, price.imposes_output_cap),
+            (Some(_), None) if price.is_free(0, 1) => (0, false),
+            (Some(output), None) if call.may_be_capped || !price.imposes_output_cap => {
+                (output.usual_limit, true)
+            }
+            (Some(output), None) => {
+                return Err(unpriced(&format!(
+                    "a call with no {}, to a model whose price has no `max_output_tokens`,",
+                    output.added.first().unwrap_or(&"cap")
+                )));
+            }
+        };
+        let quote = Self {
+            call: call.clone(),
+            prompt_tokens: call.prompt_bound(counted)?,
+            cap,
+            wanted_cap: call
+                .demand
+                .output
+                .as_ref()
+                .map_or(0, |it| it.cap.unwrap_or(cap.min(it.usual_limit))),
+            writes_cap,
+            is_lowered: false,
+            most_uses: u64::MAX,
+            refused: Vec::new(),
+            hold: Amount::ZERO,
+        };
+        quote.priced()
     }
 
     /// The most that the call can cost.
@@ -105,125 +115,217 @@ impl Quote {
         self.hold
     }
 
+    /// The most tokens that it can use.
+    pub fn quantities(&self) -> Quantities {
+        token_quantities(self.input_tokens(), self.output_tokens())
+    }
+
+    /// The model that is billed.
+    pub fn model(&self) -> &str {
+        &self.call.model
+    }
+
+    /// The most output of each choice.
+    pub fn cap(&self) -> u64 {
+        self.cap
+    }
+
+    /// Whether that is less than the caller asked for, so that the call would fit.
+    pub fn is_lowered(&self) -> bool {
+        self.is_lowered
+    }
+
+    /// Whether it leaves the call all the output and all the uses of tools that it could want.
+    pub fn is_whole(&self) -> bool {
+        self.cap >= self.wanted_cap
+            && self.metered().all(|tool| self.uses_of(tool) == asked_uses(tool))
+    }
+
     /// The action to authorize. Nothing of the prompt is in it.
     pub fn request(&self) -> Request {
         let args = Json::object([
-            ("model", self.model.as_str().into()),
-            ("max_input_tokens", self.input_tokens.into()),
-            ("max_output_tokens", self.output_tokens.into()),
+            ("model", self.model().into()),
+            ("max_input_tokens", self.input_tokens().into()),
+            ("max_output_tokens", self.output_tokens().into()),
         ]);
         let mut request =
             (Request::new().channel(Channel::Internal).amount(self.hold).asset("USD"))
-                .counterparty(self.api.provider().as_str())
-                .resource(&format!("llm:{}", self.model))
-                .tool(self.api.tool())
+                .counterparty(&self.call.provider)
+                .resource(&format!("llm:{}", self.model()))
+                .tool(self.call.api.tool)
                 .args(args);
-        request.quantities = token_quantities(self.input_tokens, self.output_tokens);
+        request.quantities = self.quantities();
         request.provisional = true;
         request
     }
 
+    /// The call at its smallest: one use of each tool, and a cap of `floor`.
+    #[must_use]
+    pub fn least(&self, floor: u64) -> Self {
+        self.limited(floor, 1)
+    }
+
+    /// The call with the highest cap from `floor` up that `fits`. It gives up uses of tools before
+    /// it lets the cap fall below `ample`.
+    pub fn lowered(&self, floor: u64, ample: u64, fits: impl Fn(&Self) -> bool) -> Option<Self> {
+        let limited = self.metered().filter(|tool| tool.limit_path.is_some());
+        let most = limited.map(asked_uses).max().unwrap_or(1);
+        let uses = highest(1, most, |uses| fits(&self.limited(ample.max(floor), uses)));
+        let uses = uses.unwrap_or(1);
+        if fits(&self.limited(self.cap, uses)) {
+            return Some(self.limited(self.cap, uses));
+        }
+        let cap = highest(floor.min(self.wanted_cap), self.wanted_cap, |cap| {
+            fits(&self.limited(cap, uses))
+        })?;
+        Some(self.limited(cap, uses))
+    }
+
     /// The body to send in place of the caller's, if the hold depends on a change to it.
-    pub fn take_rewritten_body(&mut self) -> Option<String> {
-        self.rewritten.take()
+    pub fn rewritten(&self, body: &[u8]) -> Result<Option<String>, QuoteError> {
+        let edits = self.edits();
+        let rewrite = || edits::apply(&String::from_utf8_lossy(body), &edits);
+        (!edits.is_empty()).then(rewrite).transpose().map_err(|error| invalid(&error.to_string()))
     }
 
-    /// The bill for a whole answer with this HTTP status.
-    pub fn bill(&self, status: u16, answer: &[u8]) -> Bill {
-        match status {
-            200..300 => {
-                let answer = str::from_utf8(answer).ok().and_then(|text| Members::parse(text).ok());
-                self.bill_for(answer.and_then(|answer| Usage::of_answer(self.api, &answer)))
+    /// The call to send next, if the provider's refusal names a field that we added and that the
+    /// hold can do without. It keeps this hold.
+    pub fn amended_after(&self, status: u16, answer: &[u8]) -> Option<Self> {
+        let output = self.call.demand.output.as_ref().filter(|_| matches!(status, 400 | 422))?;
+        let caps = self.cap_paths();
+        let is_ours = |path: &&str| output.added.contains(path);
+        let options = self.usage_option().map(Edit::field);
+        let answer = String::from_utf8_lossy(answer);
+        let named = (caps.iter().copied().filter(is_ours).chain(options))
+            .filter_map(|path| Some((answer.find(path.rsplit('.').next()?)?, path)));
+        let (_, field) = named.min()?;
+        let mut amended = self.clone();
+        if caps == [field] {
+            // The last cap stays. The provider may have refused it only as too high for this model.
+            amended.cap = Some(SAFE_CAP).filter(|&safe| safe < self.cap)?;
+            amended.is_lowered = true;
+        } else {
+            amended.refused.push(field.into());
+        }
+        Some(amended)
+    }
+
+    /// The edit that asks a stream for its usage, which the caller then must not see.
+    pub(crate) fn usage_option(&self) -> Option<&Edit> {
+        self.call.demand.usage_option.as_ref().filter(|edit| !self.is_refused(edit.field()))
+    }
+
+    fn is_refused(&self, field: &str) -> bool {
+        self.refused.iter().any(|refused| refused == field)
+    }
+
+    /// Where our cap is written.
+    fn cap_paths(&self) -> Vec<&'static str> {
+        let output = self.call.demand.output.iter().filter(|_| self.writes_cap);
+        let paths = output.flat_map(|output| output.stated.iter().chain(&output.added)).copied();
+        paths.filter(|path| !self.is_refused(path)).collect()
+    }
+
+    fn edits(&self) -> Vec<Edit> {
+        let mut edits = Vec::from_iter(self.usage_option().cloned());
+        edits.extend(self.cap_paths().into_iter().map(|path| Edit::new(path, self.cap)));
+        if let Some((path, budget)) = self.thinking_budget()
+            && self.is_lowered
+            && budget >= self.cap
+        {
+            edits.push(Edit::new(path, LEAST_THINKING.max(self.cap / 2)));
+        }
+        for tool in self.metered().filter(|tool| tool.uses != Some(self.uses_of(tool))) {
+            edits
+                .extend(tool.limit_path.as_deref().map(|path| Edit::new(path, self.uses_of(tool))));
+        }
+        edits
+    }
+
+    fn thinking_budget(&self) -> Option<(&'static str, u64)> {
+        self.call.demand.output.as_ref()?.thinking_budget
+    }
+
+    /// The same call with at most this cap, and at most so many uses of each tool.
+    fn limited(&self, cap: u64, most_uses: u64) -> Self {
+        let cap = cap.max(self.thinking_budget().map_or(0, |_| LEAST_THINKING + 1)).min(self.cap);
+        let is_lowered = self.is_lowered || cap < self.cap;
+        let writes_cap = self.writes_cap || is_lowered;
+        let lower = Self { cap, most_uses, is_lowered, writes_cap, ..self.clone() };
+        // Less reaches no step or tier that more did not, so it always has a price.
+        lower.priced().unwrap_or_else(|_| self.clone())
+    }
+
+    pub(crate) fn metered(&self) -> impl Iterator<Item = &Metered> {
+        self.call.demand.survey.metered.iter()
+    }
+
+    fn uses_of(&self, tool: &Metered) -> u64 {
+        let asked = asked_uses(tool);
+        if tool.limit_path.is_some() { asked.min(self.most_uses) } else { asked }
+    }
+
+    /// The prompt, with what the provider's own tools bring in and make the model read again.
+    pub(crate) fn input_tokens(&self) -> u64 {
+        let survey = &self.call.demand.survey;
+        let uses = self.metered().map(|tool| self.uses_of(tool)).fold(0, u64::saturating_add);
+        let (passes, results) = match survey.rereads {
+            true => (
+                uses.saturating_add(if survey.searches_tools { 1 + TOOL_SEARCH_PASSES } else { 1 }),
+                uses.saturating_mul(uses.saturating_add(1)) / 2,
+            ),
+            false => (1, uses),
+        };
+        self.prompt_tokens
+            .saturating_mul(passes)
+            .saturating_add(results.saturating_mul(TOKENS_A_USE))
+    }
+
+    pub(crate) fn output_tokens(&self) -> u64 {
+        let output = self.call.demand.output.as_ref();
+        output.map_or(0, |it| self.cap.saturating_add(it.beyond_cap).saturating_mul(it.choices))
+    }
+
+    /// Works out the hold: every token at its dearest rate, and every use of a tool.
+    fn priced(mut self) -> Result<Self, QuoteError> {
+        let Call { price, demand, model, .. } = &*self.call;
+        let lacks = |what: &str| QuoteError::lacks(model, what);
+        let (input, output, survey) = (self.input_tokens(), self.output_tokens(), &demand.survey);
+        let asked = price.schedule(&demand.service, input).map_err(|what| lacks(&what))?;
+        let mut worst = Cost::default();
+        // A provider may serve a call at its standard tier, whichever was asked for.
+        for rates in asked.up_to(input).chain(price.standard.up_to(input)) {
+            if !rates.input.is_zero() && survey.long_cache && rates.cache_write_long.is_none() {
+                return Err(lacks("long-lived cache writes (`cache_write_long`)"));
             }
-            // A proxy gave up waiting, and the model behind it may have run to the end.
-            504 | 524 => self.unknown().into(),
-            _ => Charge::Nothing.into(),
+            if !rates.input.is_zero() && survey.writes_cache && rates.cache_write.is_none() {
+                return Err(lacks("cache writes (`cache_write`)"));
+            }
+            worst = rates.worst(input, output, survey.long_cache).max(worst);
         }
-    }
-
-    /// The charge for a call that was sent, and whose end we didn't see.
-    pub fn unknown(&self) -> Charge {
-        Charge::Estimate(self.hold)
-    }
-
-    pub(crate) fn bill_for(&self, usage: Option<Usage>) -> Bill {
-        let Some(usage) = usage else { return self.unknown().into() };
-        let generated = usage.tokens.output.saturating_add(usage.tokens.reasoning);
-        let tokens = token_quantities(usage.tokens.prompt(), generated);
-        Bill { charge: self.charge_for(usage), tokens }
-    }
-
-    fn charge_for(&self, Usage { tokens, service, has_other_fees }: Usage) -> Charge {
-        let (price, service) = (&self.price, service.or(&self.service));
-        let schedule = price.schedule(&service, tokens.prompt());
-        let rates = schedule.as_ref().unwrap_or(&&price.standard).at(tokens.prompt());
-        let cost = rates.cost(&tokens);
-        let is_listed =
-            schedule.is_ok() && (tokens.cache_write_long == 0 || rates.cache_write_long.is_some());
-        match price.multiply(cost, &service) {
-            Ok(cost) if is_listed && !has_other_fees => Charge::Reported(cost.rounded_up()),
-            known => Charge::Estimate(self.hold.max(known.unwrap_or(cost).rounded_up())),
-        }
+        let tokens = price.multiply(worst, &demand.service).map_err(|what| lacks(&what))?;
+        let fees = self.metered().filter_map(|tool| price.fee_for(tool.name, self.uses_of(tool)));
+        self.hold = fees.fold(tokens, Cost::plus).rounded_up();
+        Ok(self)
     }
 }
 
-/// No token is shorter than a byte, so a request's size bounds the text in it.
-fn input_bound(body_bytes: u64, survey: &Survey, price: &Price) -> Result<u64, String> {
-    let text = body_bytes.saturating_sub(survey.image_bytes).saturating_add(survey.added_tokens);
-    let with_rest = match (&survey.unseen, price.max_image_tokens) {
-        (_, None) if survey.images > 0 => return Err("images".into()),
-        (Some(what), _) if !price.is_free(1, 0) => price.max_input_tokens.ok_or_else(|| {
-            format!(
-                "how long its context is (`max_input_tokens`), which is all that bounds {what:?}"
-            )
-        })?,
-        (_, each) => text.saturating_add(survey.images.saturating_mul(each.unwrap_or(0))),
-    };
-    Ok(text.max(with_rest.min(price.max_input_tokens.unwrap_or(u64::MAX))))
+fn asked_uses(tool: &Metered) -> u64 {
+    tool.uses.unwrap_or(DEFAULT_USES)
 }
 
-/// The most output tokens, and the cap to add to the request so that this holds.
-fn output_bound(api: Api, body: &Json, price: &Price) -> Result<(u64, Option<Edit>), QuoteError> {
-    let Some(&cap_field) = api.output_caps().first() else { return Ok((0, None)) };
-    // Some servers read a cap of 0 as no cap. Anthropic reads it as no output.
-    let least = u64::from(api != Api::Messages);
-    let mut asked = None;
-    for field in api.output_caps() {
-        asked = asked.max(count(body, field, least)?);
+/// The highest number from `low` to `high` that passes a test which all lower ones pass too.
+fn highest(mut low: u64, mut high: u64, passes: impl Fn(u64) -> bool) -> Option<u64> {
+    if low > high || !passes(low) {
+        return None;
     }
-    let (each, edit) = match (asked, price.max_output_tokens) {
-        (Some(cap), _) => (cap, None),
-        (None, Some(cap)) => (cap, price.imposes_output_cap.then(|| (cap_field, cap.to_string()))),
-        (None, None) if price.is_free(0, 1) => (0, None),
-        (None, None) => {
-            return Err(unpriced(&format!(
-                "a call with no {cap_field}, to a model whose price has no `max_output_tokens`,"
-            )));
+    while low < high {
+        let middle = low + (high - low).div_ceil(2);
+        if passes(middle) {
+            low = middle;
+        } else {
+            high = middle - 1;
         }
-    };
-    // The part of a prediction that the model rejects is billed as output, beyond the cap.
-    let predicted = stated(body, "prediction").map_or(0, |text| text.to_string().len() as u64);
-    Ok((each.saturating_add(predicted).saturating_mul(count(body, "n", 1)?.unwrap_or(1)), edit))
-}
-
-fn worst_case(
-    price: &Price,
-    service: &Service,
-    survey: &Survey,
-    input: u64,
-    output: u64,
-) -> Result<Amount, String> {
-    // A provider may serve a call at its standard tier, whichever was asked for.
-    let steps = price.schedule(service, input)?.up_to(input).chain(price.standard.up_to(input));
-    let mut worst = Default::default();
-    for rates in steps {
-        if !rates.input.is_zero() && survey.long_cache && rates.cache_write_long.is_none() {
-            return Err("long-lived cache writes (`cache_write_long`)".into());
-        }
-        if !rates.input.is_zero() && survey.writes_cache && rates.cache_write.is_none() {
-            return Err("cache writes (`cache_write`)".into());
-        }
-        worst = rates.worst(input, output, survey.long_cache).max(worst);
     }
-    Ok(price.multiply(worst, service)?.rounded_up())
+    Some(low)
 }

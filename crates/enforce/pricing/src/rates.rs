@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 /// A rate and a cost count in 10^-18 USD, of which this many make one atomic unit.
 const PER_ATOMIC_UNIT: u128 = 10u128.pow(12);
 
-/// The price of one token.
+/// The price of one token, or of one use of a tool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Rate(u128);
 
@@ -16,6 +16,16 @@ impl Rate {
     /// From USD for a million tokens, with at most twelve decimals.
     pub(crate) fn per_million(usd: &Number) -> Option<Self> {
         Self::checked(usd, usd.scaled_exactly(12)?)
+    }
+
+    /// The same, rounded to twelve decimals.
+    pub(crate) fn about_per_million(usd: &Number) -> Option<Self> {
+        Self::checked(usd, usd.scaled(12)?)
+    }
+
+    /// From USD for a thousand uses.
+    pub(crate) fn per_thousand(usd: &Number) -> Option<Self> {
+        Self::checked(usd, usd.scaled_exactly(15)?)
     }
 
     /// From USD for one token. Digits past the eighteenth are a float's noise, and are rounded.
@@ -30,6 +40,19 @@ impl Rate {
 
     pub(crate) fn is_zero(self) -> bool {
         self.0 == 0
+    }
+
+    /// In USD for so many, as exact decimal text.
+    pub(crate) fn text_for(self, count: u64) -> String {
+        let (units, one) = (self.0.saturating_mul(count.into()), 10u128.pow(18));
+        let text = format!("{}.{:018}", units / one, units % one);
+        text.trim_end_matches('0').trim_end_matches('.').into()
+    }
+
+    /// How many times `base` this is, rounded up.
+    pub(crate) fn over(self, base: Self) -> Option<Fixed> {
+        let millionths = self.0.checked_mul(Fixed::ONE.millionths())?;
+        Fixed::ratio(millionths.div_ceil(base.0.max(1)), Fixed::ONE.millionths())
     }
 
     /// This rate, grown as `from` grew into `to`.
@@ -68,6 +91,10 @@ impl Tokens {
         [self.cached_input, self.cache_write, self.cache_write_long]
             .into_iter()
             .fold(self.input, u64::saturating_add)
+    }
+
+    pub(crate) fn generated(&self) -> u64 {
+        self.output.saturating_add(self.reasoning)
     }
 }
 
@@ -134,7 +161,17 @@ impl Schedule {
 pub(crate) struct Cost(u128);
 
 impl Cost {
-    fn of<const N: usize>(parts: [(u64, Rate); N]) -> Self {
+    /// From a number of USD that a provider reports.
+    pub(crate) fn from_usd(usd: &Number) -> Option<Self> {
+        // It was a float, so digits past the twelfth are noise that must not round the bill up.
+        usd.scaled(12).filter(|_| !usd.is_negative())?.checked_mul(1_000_000).map(Self)
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
+    pub(crate) fn of<const N: usize>(parts: [(u64, Rate); N]) -> Self {
         let each = parts.into_iter().map(|(count, rate)| rate.0.saturating_mul(count.into()));
         Self(each.fold(0, u128::saturating_add))
     }

@@ -2,7 +2,7 @@
 
 use crate::{
     Mapping, Places, Shell, Source,
-    paths::Targets,
+    paths::{MAX_ENTRIES_LISTED, MAX_STARS, Targets},
     shell::{self, Line},
 };
 use outlay_core_types::{Json, Name, Number, Request, Resource, fold_case};
@@ -11,6 +11,10 @@ use std::collections::BTreeMap;
 const COMMANDS: &str = "command";
 const LINE: &str = "command_line";
 const UNCLEAR: &str = "command_unclear";
+const DOES_MORE: &str = "command_does_more";
+
+/// How many of the files that one search pattern matches become targets.
+const MAX_SEARCHED: usize = 32;
 
 /// A call that can't be described, and so is not decided at all.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -88,7 +92,7 @@ impl Mapping {
         places: &Places,
         targets: &mut Targets,
     ) -> Described<()> {
-        let ours = [COMMANDS, LINE, UNCLEAR];
+        let ours = [COMMANDS, LINE, UNCLEAR, DOES_MORE];
         if let Some(taken) = ours.iter().find(|&&key| key != argument && args.contains_key(key)) {
             return Err(DescribeError(format!("a shell tool cannot have the argument {taken}")));
         }
@@ -103,10 +107,12 @@ impl Mapping {
             Some(Shell::Other(_)) => shell::guess(&text, places, targets),
             _ => shell::read(&text, places, targets),
         };
-        let Line { commands, unclear } = line.map_err(|error| DescribeError(error.to_string()))?;
+        let Line { commands, unclear, does_more } =
+            line.map_err(|error| DescribeError(error.to_string()))?;
         args.insert(COMMANDS.into(), Json::array(commands));
         args.insert(LINE.into(), text.into());
         args.extend(unclear.map(|why| (UNCLEAR.into(), why.into())));
+        args.extend(does_more.map(|program| (DOES_MORE.into(), program.into())));
         Ok(())
     }
 
@@ -125,6 +131,32 @@ impl Places {
             add_argument(&mut targets, self, path)?;
         }
         Ok(targets.into_vec())
+    }
+
+    /// The paths that stand for the files which a search for `pattern` reads in `folder`: the pattern
+    /// without its stars, so that `*.env` is also `.env`, and the first files there that it matches.
+    pub fn searched(&self, folder: &str, pattern: &str) -> Described<Vec<String>> {
+        let listed = self.absolute(folder).ok().and_then(|path| std::fs::read_dir(path).ok());
+        let entries = listed.into_iter().flatten().flatten().take(MAX_ENTRIES_LISTED);
+        let mut names =
+            Vec::from_iter(entries.map(|entry| entry.file_name().to_string_lossy().into_owned()));
+        // Hidden files come first, and are the likeliest to be protected.
+        names.sort();
+        let mut found = Vec::new();
+        for pattern in
+            shell::without_braces(pattern).map_err(|error| DescribeError(error.to_string()))?
+        {
+            found.push(pattern.replace("**/", "").replace("*/", "").replace('*', ""));
+            let last =
+                pattern.rsplit('/').next().filter(|last| last.matches('*').count() <= MAX_STARS);
+            if let Some(last) = last.and_then(|last| glob::Pattern::new(last).ok()) {
+                found.extend(
+                    names.iter().filter(|name| last.matches(name)).take(MAX_SEARCHED).cloned(),
+                );
+            }
+        }
+        let within = |name: &String| std::path::Path::new(folder).join(name).display().to_string();
+        Ok(found.iter().filter(|name| !name.is_empty()).map(within).collect())
     }
 }
 

@@ -11,7 +11,9 @@ use std::{
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
-const MAX_ENTRIES_LISTED: usize = 20_000;
+pub(crate) const MAX_ENTRIES_LISTED: usize = 20_000;
+/// The matcher backtracks at each star.
+pub(crate) const MAX_STARS: usize = 4;
 const MAX_MATCHES: usize = 400;
 
 /// The folders against which a call's paths are read.
@@ -144,8 +146,7 @@ impl Targets {
 
     fn entries(&mut self, folder: &Path, segment: &str) -> Option<Vec<String>> {
         let (segment, slash) = segment.strip_suffix('/').map_or((segment, ""), |rest| (rest, "/"));
-        // The matcher backtracks at each star.
-        if segment.matches('*').count() > 4 {
+        if segment.matches('*').count() > MAX_STARS {
             return None;
         }
         let pattern = Pattern::new(segment).ok()?;

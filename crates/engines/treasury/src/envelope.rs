@@ -29,12 +29,16 @@ pub struct EnvelopeSpec {
     pub limit: Quantity,
     /// As a policy spells it: `action`, `15m`, `day`.
     pub window: String,
+    /// The same as a value.
+    pub span: Window,
     /// Whether a breach is REJECT, as it always is on the internal channel.
     pub hard: bool,
     /// What counts its use. `None` for a per-action ceiling.
     pub meter: Option<Meter>,
     /// The first instant whose spend still counts.
     pub since: Timestamp,
+    /// When its day, week or month ends.
+    pub until: Option<Timestamp>,
     /// What its buckets are keyed by.
     pub key: Key,
     /// The quantity that it limits. `None` for money, and for a count of actions.
@@ -148,9 +152,11 @@ impl Envelope {
             channel: self.channel,
             limit: self.limit,
             window: self.window.to_string(),
+            span: self.window,
             hard: self.hard,
             meter,
             since: self.window.start(now, zone),
+            until: self.window.end(now, zone),
             key,
             unit: self.unit.clone(),
             mode: self.mode,

@@ -13,3 +13,10 @@ version: 1
 #   mcp        prices, targets and risk of MCP tools (outlay mcp)
 #   hook       how a coding agent's tool calls become actions (outlay hook)
 #   webhooks   who is told of reviews and alerts
+
+# To meter model calls, take the `#` off these lines, and run `outlay serve`. Prices are built in.
+# gateway:
+#   hold: fit
+#   providers:
+#     anthropic: {key_env: ANTHROPIC_API_KEY}
+#     openai: {key_env: OPENAI_API_KEY}

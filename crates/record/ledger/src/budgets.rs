@@ -6,7 +6,9 @@ use crate::plan::Planner;
 use crate::state::{Given, keys};
 use crate::view::{self, Budget, EnvelopeUse, GrantStatus, Status, WouldStop};
 use crate::{Error, Result, respond};
-use outlay_core_types::{EnvelopeReading, Json, Keyword, Mode, Name, Per, Quantity, Request};
+use outlay_core_types::{
+    EnvelopeReading, Json, Keyword, Meter, Mode, Name, Per, Quantity, Request, Timestamp, Window,
+};
 use outlay_governor::EnvelopeSpec;
 use outlay_protocol::parts;
 use std::{cmp::Reverse, slice};
@@ -23,17 +25,52 @@ impl Planner<'_, '_> {
             return Err(Error::invalid(format!("amount: {error}")));
         }
         action.amount.get_or_insert_default();
-        for unit in self.governor()?.envelopes(self.now).into_iter().filter_map(|spec| spec.unit) {
+        let specs = self.governor()?.envelopes(self.now);
+        for unit in specs.iter().filter_map(|spec| spec.unit.clone()) {
             action.quantities.entry(unit).or_default();
         }
         let standing = self.books.standing(&action, self.now)?;
         let decision = self.decide(&action, standing, None)?.decision;
-        Ok(parts::Status {
-            envelopes: respond::tightest_buckets(&decision.envelopes),
-            frozen: self.books.summary.frozen,
-            warnings,
+        let mut envelopes = respond::tightest_buckets(&decision.envelopes);
+        let lacks_room = |it: &&EnvelopeReading| it.asked_by(&action) > it.headroom().units();
+        for reading in decision.envelopes.iter().filter(lacks_room) {
+            let spec =
+                specs.iter().find(|it| it.channel == action.channel && it.name == reading.name);
+            let shown = envelopes.get_mut(&reading.name).filter(|it| it.bucket == reading.bucket);
+            if let (Some(spec @ EnvelopeSpec { meter: Some(meter), .. }), Some(shown)) =
+                (spec, shown)
+            {
+                let held = self.books.provisionally_held(meter, &reading.bucket, spec.since)?;
+                shown.held = (held.count > 0).then(|| reading.figure_of(held));
+                shown.opens = self.opening(spec, meter, reading, reading.asked_by(&action))?;
+            }
         }
-        .into())
+        Ok(parts::Status { envelopes, frozen: self.books.summary.frozen, warnings }.into())
+    }
+
+    /// When a bucket will have room for so many units, if nothing more is spent.
+    fn opening(
+        &mut self,
+        envelope: &EnvelopeSpec,
+        meter: &Meter,
+        reading: &EnvelopeReading,
+        asked: u128,
+    ) -> Result<Option<Timestamp>> {
+        let Some(spare) = reading.limit.units().checked_sub(asked) else { return Ok(None) };
+        let Window::Rolling(length) = envelope.span else { return Ok(envelope.until) };
+        // Finds the last instant whose spend has to leave the window.
+        let (mut early, mut late) = (envelope.since.micros(), self.now.micros().saturating_add(1));
+        while late - early > 1 {
+            let middle = early.midpoint(late);
+            let tally =
+                self.books.tally(meter.id(), &reading.bucket, Timestamp::from_micros(middle))?;
+            if reading.figure_of(tally).units() > spare {
+                early = middle;
+            } else {
+                late = middle;
+            }
+        }
+        Ok(Some(Timestamp::from_micros(early).plus(length)))
     }
 
     /// How one bucket of an envelope stands, with its grants.

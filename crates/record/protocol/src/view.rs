@@ -26,6 +26,12 @@ growing! {
         /// Whether it is enforced or only observed.
         #[serde(default, skip_serializing_if = "is_default")]
         mode: Mode,
+        /// From `status`, where the action does not fit: how much of `used` is provisional holds.
+        #[serde(default, skip_serializing_if = "is_default")]
+        held: Option<Quantity>,
+        /// From `status`, where the action does not fit: when the passing of time makes room for it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        opens: Option<Timestamp>,
     }
     /// The envelopes that an action would touch.
     Status {
@@ -325,6 +331,8 @@ impl From<&EnvelopeReading> for EnvelopeUse {
             bucket: reading.bucket.clone(),
             unit: reading.unit.clone(),
             mode: reading.mode,
+            held: None,
+            opens: None,
         }
     }
 }

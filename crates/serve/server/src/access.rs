@@ -1,6 +1,7 @@
 //! Who may do what. The table of commands names each one's callers.
 
 use crate::{Role, Token};
+use outlay::ledger::command::Import;
 use outlay::ledger::effects::{EffectState, Observe, Source};
 use outlay::types::{Amount, Name, Quantities, fold};
 use outlay::{ActionOutcome, Code, Command, Error, Request, State};
@@ -21,7 +22,7 @@ impl Role {
                 Callers::Releasers => self == Self::Agent && may_release,
                 Callers::Readers => reads,
                 Callers::Reviewers => self == Self::Reviewer,
-                Callers::Admins => false,
+                Callers::Importers | Callers::Admins => false,
             }
     }
 }
@@ -30,12 +31,16 @@ impl Token {
     /// Whether its role has the command with this name. An agent has it for its own actions only.
     pub fn may(&self, command: &str) -> bool {
         self.role().may(command, self.may_release())
+            || (self.may_import() && callers_of(command) == Callers::Importers)
     }
 
     pub(crate) fn require(&self, command: &str) -> Result<(), Error> {
         match self.role() {
             _ if self.may(command) => Ok(()),
             Role::Agent if callers_of(command) == Callers::Releasers => Err(needs_release(command)),
+            Role::Agent if callers_of(command) == Callers::Importers => {
+                Err(forbidden("to import, an agent needs a token made with --may-import"))
+            }
             role => Err(forbidden(format!("the role {role} may not use {command}"))),
         }
     }
@@ -44,11 +49,19 @@ impl Token {
     pub(crate) fn admit(&self, mut command: Command) -> Result<Command, Error> {
         self.require(command.name())?;
         let name = self.name();
-        if let Command::Authorize(request) | Command::Status(request) = &mut command {
+        if let Command::Authorize(request)
+        | Command::Status(request)
+        | Command::Import(Import { request, .. }) = &mut command
+        {
             self.add_labels(request)?;
         }
         match (self.role(), &mut command) {
-            (Role::Agent, Command::Authorize(request) | Command::Status(request)) => {
+            (
+                Role::Agent,
+                Command::Authorize(request)
+                | Command::Status(request)
+                | Command::Import(Import { request, .. }),
+            ) => {
                 let agent = request.agent.get_or_insert_with(|| name.clone());
                 if agent != name {
                     return Err(forbidden(format!(
@@ -98,7 +111,8 @@ impl Token {
     ///
     /// An authorization needs no look: its agent is part of the request, so another's id is a conflict.
     pub(crate) fn action_to_check<'a>(&self, command: &'a Command) -> Option<&'a Name> {
-        let is_bound = self.role() == Role::Agent && !matches!(command, Command::Authorize(_));
+        let is_bound = self.role() == Role::Agent
+            && !matches!(command, Command::Authorize(_) | Command::Import(_));
         command.id().filter(|_| is_bound)
     }
 

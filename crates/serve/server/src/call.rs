@@ -123,13 +123,17 @@ impl Caller for Call {
     }
 }
 
-/// Anthropic's clients send their key as `x-api-key`.
+/// The clients of Anthropic, Azure and Gemini each send their key in a header of its own.
 fn secret_in(headers: &HeaderMap) -> Result<&str, Error> {
     let mut values = headers.get_all(header::AUTHORIZATION).iter();
     let only = values.next().filter(|_| values.next().is_none());
     let bearer = only.and_then(|value| value.to_str().ok()?.split_once(' '));
     let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let api_key = || headers.get("x-api-key")?.to_str().ok();
+    let api_key = || {
+        ["x-api-key", "api-key", "x-goog-api-key"]
+            .iter()
+            .find_map(|name| headers.get(*name)?.to_str().ok())
+    };
     bearer.map(|(_, secret)| secret.trim()).or_else(api_key).ok_or_else(|| {
         unauthenticated("send one outlay token, in the header `Authorization: Bearer <token>` or as the API key")
     })

@@ -6,6 +6,7 @@ use axum::response::Response;
 use outlay::Error;
 use outlay::ledger::{Clock, SystemClock};
 use outlay::types::{Keyword, Timestamp};
+use outlay_gateway::Report;
 use serde::Serialize;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -113,6 +114,34 @@ pub(crate) fn request(
         400.. => log_at!(warn),
         _ if Level::Requests.is_in_force() => log_at!(info),
         _ => {}
+    }
+}
+
+/// A stream's `request` line is written when it starts, so what it came to has a line of its own.
+pub(crate) fn model_call(report: &Report) {
+    let tokens = |name: &str| report.bill.tokens.get(name).copied();
+    macro_rules! log_at {
+        ($level:ident) => {
+            tracing::$level!(
+                event = "model-call",
+                id = report.id.as_deref(),
+                name = report.agent.as_deref(),
+                run = report.run.as_deref(),
+                provider = report.provider.as_str(),
+                model = report.model.as_deref(),
+                result = report.result,
+                reason = report.reason.as_deref().map(cut),
+                cost = report.bill.charge.amount().to_string(),
+                input_tokens = tokens("input_tokens"),
+                output_tokens = tokens("output_tokens"),
+                lowered_to = report.lowered_to,
+            )
+        };
+    }
+    if report.result != Report::OK {
+        log_at!(warn);
+    } else if Level::Requests.is_in_force() {
+        log_at!(info);
     }
 }
 

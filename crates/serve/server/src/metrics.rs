@@ -2,8 +2,9 @@
 
 use crate::{lock, service::Shared};
 use outlay::ledger::view::{Budget, Overview};
-use outlay::types::{Keyword, Name};
+use outlay::types::{Amount, Keyword, Name};
 use outlay::{ActionOutcome, Verdict};
+use outlay_gateway::Report;
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -16,7 +17,10 @@ const BUCKET_MICROS: [u64; 12] = [
     10_000_000,
 ];
 
-/// No label comes from a request, so their number is bounded.
+/// Callers name the models, so calls beyond this many kinds are counted under the model `other`.
+const MAX_MODEL_SERIES: usize = 2000;
+
+/// What the server has counted since it started.
 pub(crate) struct Metrics {
     counts: Mutex<Counts>,
     /// Each open connection holds a clone.
@@ -31,11 +35,21 @@ struct Counts {
     decisions: BTreeMap<(Verdict, Name), u64>,
     deliveries: BTreeMap<&'static str, u64>,
     over_share: BTreeMap<&'static str, u64>,
+    /// By provider, model, agent and result.
+    model_calls: BTreeMap<[Name; 4], ModelCalls>,
     within: [u64; BUCKET_MICROS.len()],
     timed: u64,
     took: Duration,
     groups: u64,
     grouped: usize,
+}
+
+#[derive(Clone, Default)]
+struct ModelCalls {
+    calls: u64,
+    cost: Amount,
+    input_tokens: u64,
+    output_tokens: u64,
 }
 
 impl Metrics {
@@ -73,6 +87,22 @@ impl Metrics {
             .or_default() += 1;
     }
 
+    pub(crate) fn model_call(&self, report: &Report) {
+        let key = |model: &str| {
+            [&report.provider, model, report.agent.as_deref().unwrap_or(""), report.result]
+                .map(Name::new)
+        };
+        let (all, own) =
+            (&mut lock(&self.counts).model_calls, key(report.model.as_deref().unwrap_or("")));
+        let has_room = all.len() < MAX_MODEL_SERIES || all.contains_key(&own);
+        let counted = all.entry(if has_room { own } else { key("other") }).or_default();
+        let tokens = |name: &str| report.bill.tokens.get(name).copied().unwrap_or_default();
+        counted.calls += 1;
+        counted.cost = counted.cost.saturating_add(report.bill.charge.amount());
+        counted.input_tokens = counted.input_tokens.saturating_add(tokens("input_tokens"));
+        counted.output_tokens = counted.output_tokens.saturating_add(tokens("output_tokens"));
+    }
+
     pub(crate) fn group(&self, commands: usize) {
         let mut counts = lock(&self.counts);
         counts.groups += 1;
@@ -96,6 +126,7 @@ pub(crate) fn render(shared: &Shared, is_ready: bool, overview: Option<&Overview
     for ((verdict, control), count) in counts.decisions {
         page.sample("", &[("verdict", verdict.as_str()), ("control", &control)], count);
     }
+    page.model_calls(&counts.model_calls);
     page.family("command_duration_seconds", "histogram", "From a command's head to its answer.");
     for (count, micros) in counts.within.into_iter().zip(BUCKET_MICROS) {
         page.sample("_bucket", &[("le", &seconds(Duration::from_micros(micros)))], count);
@@ -148,6 +179,28 @@ struct Page {
 }
 
 impl Page {
+    fn model_calls(&mut self, all: &BTreeMap<[Name; 4], ModelCalls>) {
+        let mut family = |name, help, figure: fn(&ModelCalls) -> String| {
+            self.family(name, "counter", help);
+            for (key, counted) in all {
+                let labels = ["provider", "model", "agent", "result"]
+                    .into_iter()
+                    .zip(key.iter().map(Name::as_str));
+                self.sample("", &Vec::from_iter(labels), figure(counted));
+            }
+        };
+        family("model_calls_total", "Billable calls through the gateway.", |it| {
+            it.calls.to_string()
+        });
+        family("model_cost_total", "What they were charged, in USD.", |it| it.cost.to_string());
+        family("model_input_tokens_total", "Their reported input.", |it| {
+            it.input_tokens.to_string()
+        });
+        family("model_output_tokens_total", "Their reported output.", |it| {
+            it.output_tokens.to_string()
+        });
+    }
+
     fn ledger(&mut self, overview: &Overview) {
         self.gauge("journal_entries", "Entries in the journal.", overview.entries);
         self.gauge("frozen", "Whether every action is refused.", u8::from(overview.frozen));

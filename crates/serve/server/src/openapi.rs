@@ -85,7 +85,7 @@ fn other_paths() -> Map<String, Value> {
     let role: Vec<_> = Role::ALL.iter().map(|role| role.as_str()).collect();
     let token = object(json!({
         "id": text, "name": text, "role": {"type": "string", "enum": role},
-        "may_release": {"type": "boolean"}, "created": time, "expires": time, "revoked": time,
+        "may_release": {"type": "boolean"}, "may_import": {"type": "boolean"}, "created": time, "expires": time, "revoked": time,
     }));
     let entries = json!({"type": "array", "items": object(json!({"seq": count, "entry": text}))});
     let page =

@@ -4,7 +4,7 @@ use crate::signals::{self, Signal};
 use crate::{Service, Settings, call, log, routes};
 use axum::{Router, middleware};
 use outlay::{Error, Home, Outlay};
-use outlay_gateway::Gateway;
+use outlay_gateway::{Gateway, Report, Watcher};
 use outlay_http::listen::{self, Owner, Terms};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
@@ -45,11 +45,16 @@ impl Server {
         let runtime = runtime.map_err(Error::unavailable)?;
         let (listener, address) = runtime.block_on(async { listen(&settings.listen) })?;
         let signals = runtime.block_on(async { signals::catch() }).map_err(Error::unavailable)?;
-        let gateway = Gateway::new(&outlay, |message| tracing::warn!(event = "gateway", message));
-        let service =
-            Service::start(home, outlay, settings, lines_dropped, runtime.handle().clone())?;
+        let service = Service::start(
+            home,
+            outlay.clone(),
+            settings,
+            lines_dropped,
+            runtime.handle().clone(),
+        )?;
+        let gateway = Gateway::new(&outlay, Arc::new(service.clone()));
         let router = (routes::router(&service).merge(crate::pages::router(&service)))
-            .merge(gateway.router())
+            .layer(middleware::from_fn_with_state(gateway.clone(), Gateway::intercept))
             .layer(middleware::from_fn_with_state(service.clone(), call::attend));
         Ok(Self { service, gateway, router, listener, address, signals, runtime, _log: log })
     }
@@ -138,6 +143,17 @@ impl Owner for Service {
 
     fn warn(&self, event: &'static str, message: &str) {
         Self::warn(self, event, message);
+    }
+}
+
+impl Watcher for Service {
+    fn ended(&self, report: &Report) {
+        self.0.metrics.model_call(report);
+        log::model_call(report);
+    }
+
+    fn warn(&self, message: &str) {
+        Self::warn(self, "gateway", message);
     }
 }
 

@@ -66,6 +66,8 @@ pub struct NewToken {
     pub name: Name,
     /// Lets an agent void its holds, and settle for less.
     pub may_release: bool,
+    /// Lets an agent record an action that was allowed elsewhere, as a hook does for its host's user.
+    pub may_import: bool,
     /// `None` lasts until it is revoked.
     pub lifetime: Option<Duration>,
     /// Added to each of its requests, which may not contradict them.
@@ -79,6 +81,7 @@ impl NewToken {
             role,
             name: Name::new(name),
             may_release: false,
+            may_import: false,
             lifetime: None,
             labels: Labels::new(),
         }
@@ -86,21 +89,24 @@ impl NewToken {
 
     /// Stores the token, and gives its secret, which cannot be had again.
     pub fn create(self, ledger: &mut Ledger) -> Result<(String, Token), Error> {
-        let Self { role, name, may_release, lifetime, labels } = self;
+        let Self { role, name, may_release, may_import, lifetime, labels } = self;
         outlay::types::check_labels(&labels)?;
         Request::check_name("name", &name)?;
         if name.trim() != name.as_str() || name.contains(char::is_control) {
             return Err(Error::invalid("a name has no surrounding space or control characters"));
         }
-        if may_release && role != Role::Agent {
-            return Err(Error::invalid("only an agent's token can be allowed to release"));
+        if (may_release || may_import) && role != Role::Agent {
+            return Err(Error::invalid(
+                "only an agent's token can be allowed to release, or to import",
+            ));
         }
         let mut random = [0; 32];
         getrandom::fill(&mut random).map_err(Error::unavailable)?;
         let secret = format!("{SECRET_PREFIX}{}", Digest::from_bytes(random));
         let created = ledger.now();
         let expires = lifetime.map(|lifetime| created.plus(lifetime));
-        let terms = Terms { name, role, may_release, created, expires, revoked: None, labels };
+        let terms =
+            Terms { name, role, may_release, may_import, created, expires, revoked: None, labels };
         let token = Token { digest: digest_of(&secret)?, terms };
         ledger.side(Access::Write, |side| token.store(side))?;
         Ok((secret, token))
@@ -121,6 +127,8 @@ struct Terms {
     name: Name,
     role: Role,
     may_release: bool,
+    #[serde(default, skip_serializing_if = "outlay::types::is_default")]
+    may_import: bool,
     created: Timestamp,
     expires: Option<Timestamp>,
     revoked: Option<Timestamp>,
@@ -173,6 +181,11 @@ impl Token {
     /// Whether the token may free money that is held.
     pub fn may_release(&self) -> bool {
         self.terms.may_release
+    }
+
+    /// Whether it may record actions that were allowed elsewhere.
+    pub fn may_import(&self) -> bool {
+        self.terms.may_import
     }
 
     /// When it was made.

@@ -132,7 +132,7 @@ fn a_bad_section_is_refused_at_its_place() {
     for (rest, expected) in [
         ("", ":3:10: the model \"m\" is unpriced"),
         ("  timout: 1s\n", "did you mean `timeout`"),
-        ("  provider: gemini\n", "unknown value \"gemini\""),
+        ("  provider: cohere\n", "unknown value \"cohere\""),
         ("  share: [everything]\n", "unknown value \"everything\""),
     ] {
         let error = open([&start, rest].concat()).unwrap_err().message;

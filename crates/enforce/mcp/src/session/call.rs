@@ -1,6 +1,6 @@
 //! Takes a `tools/call` through the gate, and its answer back.
 
-use super::{Busy, Session, requests::remember};
+use super::{Busy, Session};
 use crate::{
     calls::{Decided, Refused, Running},
     lock, log,
@@ -21,18 +21,12 @@ use std::{
 const POLL: Duration = Duration::from_millis(100);
 const PROGRESS_EVERY: Duration = Duration::from_secs(5);
 
-/// A call that the server has answered with a question. It goes on, as the same action, when the
-/// client repeats it with the answer.
-pub(super) struct Paused {
-    call: Running,
-    request_state: Option<Json>,
-}
-
 impl Session {
     pub(super) fn call(self: &Arc<Self>, id: Json, mut message: Message, client: Sink) {
         let busy = self.busy();
         if let Some(call) = self.take_paused(&message) {
             if let Err(why) = self.calls.resume(&call) {
+                call.abandon();
                 return self.refuse(&id, &why);
             }
             if call.arguments != *message.arguments() {
@@ -51,7 +45,7 @@ impl Session {
 
     /// Tells the ledger of the server's answer, and gives what the client is to see.
     pub(super) fn conclude(
-        &self,
+        self: &Arc<Self>,
         call: Running,
         id: &Json,
         is_stateless: bool,
@@ -62,24 +56,12 @@ impl Session {
             Reply::tool_error(id, is_stateless, &format!("{why} (action {})", call.id()))
         });
         if answer.raw(&["result", "resultType"]) == Some(r#""input_required""#) {
-            let request_state = answer.get(&["result", "requestState"]);
-            remember(&mut lock(&self.state).paused, Paused { call, request_state });
+            self.pause(call, answer.get(&["result", "requestState"]));
         } else {
             let seen = call.observation(&answer);
             call.close(seen);
         }
         objection.unwrap_or(answer)
-    }
-
-    fn take_paused(&self, message: &Message) -> Option<Running> {
-        message.param("inputResponses").or(message.param("requestState"))?;
-        let mut state = lock(&self.state);
-        let at = state.paused.iter().position(|Paused { call, request_state }| {
-            call.tool() == message.subject()
-                && call.asked == *message.arguments()
-                && request_state.as_ref() == message.param("requestState")
-        })?;
-        state.paused.remove(at).map(|paused| paused.call)
     }
 
     fn review_aside(self: &Arc<Self>, busy: Busy, id: Json, call: Decided, client: Sink) {

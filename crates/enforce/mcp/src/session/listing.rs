@@ -30,7 +30,7 @@ impl Session {
     /// After a time-out it is not asked again, since each call would wait for it.
     pub(super) fn learn_tools(&self, call: &Message) {
         let _one_at_a_time = lock(&self.listing);
-        if lock(&self.catalog).is_complete {
+        if !lock(&self.catalog).needs_listing() {
             return;
         }
         let envelope = ENVELOPE.into_iter().filter_map(|key| Some((key, call.meta(key)?.clone())));

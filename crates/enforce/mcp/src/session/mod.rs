@@ -2,6 +2,7 @@
 
 mod call;
 mod listing;
+mod paused;
 mod requests;
 
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
 use outlay::{Json, ledger::effects::Observation};
 use requests::State;
 use std::{
-    sync::{Arc, Condvar, Mutex, OnceLock},
+    sync::{Arc, Condvar, Mutex, Once, OnceLock},
     time::Duration,
 };
 
@@ -34,6 +35,8 @@ pub(crate) struct Session {
     changed: Condvar,
     catalog: Mutex<Catalog>,
     listing: Mutex<()>,
+    /// Starts the thread that closes abandoned calls.
+    sweeper: Once,
 }
 
 /// While there is one, the session does not finish closing.
@@ -68,6 +71,7 @@ impl Session {
             changed: Condvar::new(),
             catalog: Mutex::default(),
             listing: Mutex::default(),
+            sweeper: Once::new(),
         });
         let upstream = proxy.server.connect(Arc::downgrade(&session))?;
         session.upstream.get_or_init(|| upstream);
@@ -97,11 +101,15 @@ impl Session {
             return self.answered(&id, reply);
         }
         if reply.method() == Some("notifications/tools/list_changed") {
-            lock(&self.catalog).is_complete = false;
+            self.tools_may_have_changed();
         }
         if let Some(client) = self.addressee(&reply, origin) {
             client(reply);
         }
+    }
+
+    pub(crate) fn tools_may_have_changed(&self) {
+        lock(&self.catalog).is_complete = false;
     }
 
     pub(crate) fn answered(self: &Arc<Self>, id: &Json, mut answer: Reply) {
@@ -186,6 +194,7 @@ impl Session {
     fn lose_all(self: &Arc<Self>, why: &str) {
         let open: Vec<_> = lock(&self.state).open.values().map(|open| open.id.clone()).collect();
         open.iter().for_each(|id| self.lost(id, Reached::Perhaps, why));
+        self.abandon_paused(Duration::ZERO);
     }
 
     fn send(&self, message: &Message, headers: Vec<(String, String)>) {

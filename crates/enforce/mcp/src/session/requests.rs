@@ -1,6 +1,6 @@
 //! The requests that are open in a session.
 
-use super::{Session, call::Paused, listing};
+use super::{Session, listing, paused::Paused};
 use crate::{
     calls::Running,
     lock,
@@ -126,9 +126,8 @@ impl Open {
     }
 }
 
-pub(super) fn remember<T>(recent: &mut VecDeque<T>, item: T) {
-    if recent.len() >= MAX_REMEMBERED {
-        recent.pop_front();
-    }
+/// Gives back the oldest, if it has to be forgotten.
+pub(super) fn remember<T>(recent: &mut VecDeque<T>, item: T) -> Option<T> {
     recent.push_back(item);
+    (recent.len() > MAX_REMEMBERED).then(|| recent.pop_front())?
 }

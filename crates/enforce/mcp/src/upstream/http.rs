@@ -23,6 +23,7 @@ use ureq::{
     http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, StatusCode, Uri},
 };
 
+const INITIALIZED: &str = "notifications/initialized";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// For what is sent in turn: the handshake, notifications and answers.
 const IN_TURN_TIMEOUT: Duration = Duration::from_secs(60);
@@ -40,6 +41,8 @@ struct Shared {
     config: Config,
     session: Weak<Session>,
     state: Mutex<State>,
+    /// The client's `initialize`, with which a new session can be begun. It is locked while one is.
+    greeting: Mutex<Option<Message>>,
 }
 
 #[derive(Default)]
@@ -74,8 +77,8 @@ pub(super) fn connect(
     let headers = headers.iter().map(header).collect::<Result<_, _>>()?;
     let config =
         outlay_http::config(&url, None).map_err(Error::new)?.timeout_connect(Some(CONNECT_TIMEOUT));
-    let (config, state) = (config.build(), Mutex::default());
-    Ok(Endpoint(Arc::new(Shared { url, headers, config, session, state })))
+    let (config, state, greeting) = (config.build(), Mutex::default(), Mutex::default());
+    Ok(Endpoint(Arc::new(Shared { url, headers, config, session, state, greeting })))
 }
 
 impl Upstream for Endpoint {
@@ -84,7 +87,8 @@ impl Upstream for Endpoint {
         let Some(id) = message.request_id() else { return shared.notify(message) };
         let agent = shared.open(&id.to_string(), message.version().is_some());
         if message.method() == Some(INITIALIZE) {
-            return shared.request(&agent, message, id, Vec::new());
+            *lock(&shared.greeting) = Some(message.clone());
+            return shared.finish(id, shared.shake_hands(&agent, message, id));
         }
         let (message, own_id) = (message.clone(), id.clone());
         let request = move || shared.request(&agent, &message, &own_id, headers);
@@ -145,7 +149,12 @@ impl Shared {
             Ok(response) => log(&format!("the server refused a message: {}", response.status())),
             Err((_, why)) => log(&format!("a message did not reach the server: {why}")),
         }
-        if message.method() == Some("notifications/initialized") {
+        if message.method() == Some(INITIALIZED) {
+            lock(&self.state)
+                .open
+                .remove("")
+                .into_iter()
+                .for_each(|earlier| earlier.agent.shutdown());
             let agent = self.open("", false);
             // Without this stream the server only loses what it would have sent unasked.
             drop(
@@ -154,28 +163,71 @@ impl Shared {
         }
     }
 
-    fn request(&self, agent: &Agent, message: &Message, id: &Json, extra: Vec<(String, String)>) {
-        let is_handshake = message.method() == Some(INITIALIZE);
-        if is_handshake {
-            lock(&self.state).headers.clear();
-        }
-        let timeout = is_handshake.then_some(IN_TURN_TIMEOUT);
-        let response = self.call(agent, Method::POST, Some(message), extra, timeout);
-        let mut session_id = None;
-        let answer = response.and_then(|response| {
-            session_id = response.headers().get(headers::SESSION).cloned();
-            self.read_answer(agent, message, id, response)
+    fn request(
+        self: Arc<Self>,
+        agent: &Agent,
+        message: &Message,
+        id: &Json,
+        extra: Vec<(String, String)>,
+    ) {
+        let session = self.session_id().filter(|_| message.version().is_none());
+        let post = || self.call(agent, Method::POST, Some(message), extra.clone(), None);
+        let response = post().and_then(|response| match &session {
+            // A server that has forgotten the session, as after a restart, has not acted on the request.
+            Some(session) if response.status() == StatusCode::NOT_FOUND => {
+                self.renew(session).and_then(|()| post())
+            }
+            _ => Ok(response),
         });
-        if is_handshake && let Ok(answer) = &answer {
-            let version = answer.get(&["result", "protocolVersion"]);
-            let settled = [
-                (headers::SESSION, session_id.as_ref().and_then(|id| id.to_str().ok())),
-                (headers::VERSION, version.as_ref().and_then(Json::as_str)),
-            ];
-            let settled = settled.into_iter().filter_map(|(k, v)| Some((k, v?.to_owned())));
-            lock(&self.state).headers.extend(settled);
+        self.finish(
+            id,
+            response.and_then(|response| self.read_answer(agent, message, id, response)),
+        );
+    }
+
+    fn session_id(&self) -> Option<String> {
+        lock(&self.state).headers.get(headers::SESSION).cloned()
+    }
+
+    /// Sends `initialize`, and keeps what it settles for all later requests.
+    fn shake_hands(&self, agent: &Agent, greeting: &Message, id: &Json) -> Result<Reply, Lost> {
+        let response =
+            self.call(agent, Method::POST, Some(greeting), Vec::new(), Some(IN_TURN_TIMEOUT))?;
+        let session_id = response.headers().get(headers::SESSION).cloned();
+        let answer = self.read_answer(agent, greeting, id, response)?;
+        let version = answer.get(&["result", "protocolVersion"]);
+        let settled = [
+            (headers::SESSION, session_id.as_ref().and_then(|id| id.to_str().ok())),
+            (headers::VERSION, version.as_ref().and_then(Json::as_str)),
+        ];
+        if !answer.is_error() {
+            let settled =
+                settled.into_iter().filter_map(|(name, value)| Some((name, value?.into())));
+            lock(&self.state).headers = settled.collect();
         }
-        self.finish(id, answer);
+        Ok(answer)
+    }
+
+    /// Begins a session in the place of one that has ended, unless another request just has.
+    fn renew(self: &Arc<Self>, ended: &str) -> Result<(), Lost> {
+        let failed = |why: &str| {
+            (Reached::No, format!("it has ended the session, and began no other: {why}"))
+        };
+        let greeting = lock(&self.greeting);
+        if self.session_id().as_deref() != Some(ended) {
+            return Ok(());
+        }
+        let greeting = greeting.as_ref().and_then(|it| Some((it, it.request_id()?)));
+        let (greeting, id) = greeting.ok_or_else(|| failed("the client never greeted it"))?;
+        let agent = outlay_http::agent(self.config.clone());
+        let answer = self.shake_hands(&agent, greeting, id).map_err(|(_, why)| failed(&why))?;
+        if answer.is_error() {
+            return Err(failed(answer.text()));
+        }
+        log("the server had ended the session, so a new one has begun");
+        self.clone().notify(&Message::new(None, INITIALIZED, Json::Object(BTreeMap::new())));
+        self.session.upgrade().inspect(|session| session.tools_may_have_changed());
+        Ok(())
     }
 
     fn finish(&self, id: &Json, answer: Result<Reply, Lost>) {
@@ -202,13 +254,6 @@ impl Shared {
             let answer =
                 answer.or_else(|| can_resume.then(|| self.resume(agent, Some(id), events))?);
             return answer.ok_or((Reached::Perhaps, "its stream ended with no answer".into()));
-        }
-        let has_session = lock(&self.state).headers.contains_key(headers::SESSION);
-        if status == StatusCode::NOT_FOUND && has_session && message.version().is_none() {
-            let why = "it has ended the session";
-            self.finish(id, Err((Reached::No, why.into())));
-            self.session.upgrade().inspect(|session| session.server_ended(why));
-            return Err((Reached::No, why.into()));
         }
         let text = body.with_config().limit(MAX_BYTES as u64).read_to_string().unwrap_or_default();
         match Reply::parse(&text).filter(Reply::is_answer) {
@@ -272,6 +317,7 @@ impl Shared {
             Some(message) => {
                 headers::mirrored(message).map(|(k, v)| (k, headers::encode(v))).collect()
             }
+            None if message.and_then(Message::method) == Some(INITIALIZE) => Vec::new(),
             None => lock(&self.state).headers.clone().into_iter().collect(),
         };
         for (name, value) in protocol.into_iter().map(|(k, v)| (k.to_owned(), v)).chain(extra) {

@@ -1,4 +1,5 @@
-//! A server that runs as our child.
+//! A server that runs as our child, in a process group of its own, so that whatever `npx` or a shell
+//! has started for it ends with it.
 
 use super::{Reached, Upstream};
 use crate::{
@@ -16,10 +17,16 @@ use std::{
 const TIME_TO_EXIT: Duration = Duration::from_secs(3);
 
 pub(super) struct Process {
-    child: Arc<Mutex<Child>>,
+    child: Arc<Mutex<Group>>,
     input: Mutex<Option<ChildStdin>>,
     reader: JoinHandle<()>,
     session: Weak<Session>,
+}
+
+struct Group {
+    leader: Child,
+    /// How it ended. From then on its id may be another's, and gets no signal.
+    status: Option<String>,
 }
 
 pub(super) fn start(
@@ -33,10 +40,12 @@ pub(super) fn start(
     for variable in hidden {
         command.env_remove(variable);
     }
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let cannot = |error| Error::new(format!("cannot start {}: {error}", program.display()));
     let mut child = command.spawn().map_err(cannot)?;
     let (input, output) = (Mutex::new(child.stdin.take()), child.stdout.take());
-    let child = Arc::new(Mutex::new(child));
+    let child = Arc::new(Mutex::new(Group { leader: child, status: None }));
     let reader = thread::Builder::new().spawn({
         let (child, session) = (child.clone(), session.clone());
         move || {
@@ -85,15 +94,27 @@ fn relay(output: ChildStdout, session: &Weak<Session>) -> std::io::Result<()> {
     Ok(())
 }
 
-/// Gives the child a moment to exit, then kills it, and says how it ended.
-fn end(child: &Mutex<Child>) -> String {
-    wait_for(|| !matches!(lock(child).try_wait(), Ok(None)));
-    let mut child = lock(child);
-    let status = child.kill().and_then(|()| child.wait());
-    status.map_or_else(|error| error.to_string(), |status| status.to_string())
+/// Gives the child a moment to exit, then stops its whole group, and says how it ended.
+fn end(group: &Mutex<Group>) -> String {
+    let Group { leader, status } = &mut *lock(group);
+    let stop = || {
+        wait_for(|| !matches!(leader.try_wait(), Ok(None)));
+        #[cfg(unix)]
+        {
+            use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+            let id = Pid::from_child(leader);
+            if kill_process_group(id, Signal::TERM).is_ok() {
+                wait_for(|| leader.try_wait().is_ok() && test_kill_process_group(id).is_err());
+                let _ = kill_process_group(id, Signal::KILL);
+            }
+        }
+        let status = leader.kill().and_then(|()| leader.wait());
+        status.map_or_else(|error| error.to_string(), |status| status.to_string())
+    };
+    status.get_or_insert_with(stop).clone()
 }
 
-fn wait_for(done: impl Fn() -> bool) {
+fn wait_for(mut done: impl FnMut() -> bool) {
     let start = Instant::now();
     while !done() && start.elapsed() < TIME_TO_EXIT {
         thread::sleep(Duration::from_millis(2));

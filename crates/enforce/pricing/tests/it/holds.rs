@@ -49,7 +49,9 @@ fn output_is_bounded_by_the_larger_cap_for_every_choice() {
 
 #[test]
 fn a_missing_cap_and_the_wish_for_usage_are_added_and_nothing_else_moves() {
-    let rewritten = |body| try_quote(Api::Chat, body).unwrap().take_rewritten_body();
+    let rewritten = |body: &str| {
+        quote_at("openai", Api::Chat, body).unwrap().rewritten(body.as_bytes()).unwrap()
+    };
     assert_eq!(
         rewritten(r#"{"model":"m","max_completion_tokens":null,"response_format":{"z": 1.0,"a":2},"stream":true}"#).unwrap(),
         r#"{"model":"m","response_format":{"z": 1.0,"a":2},"stream":true,"stream_options":{"include_usage":true},"max_completion_tokens":8192}"#
@@ -111,7 +113,7 @@ fn a_model_matches_by_its_exact_name() {
 #[test]
 fn paid_features_are_refused_by_name() {
     for (api, member, cause) in [
-        (Api::Chat, r#""web_search_options":{}"#, "web_search_options"),
+        (Api::Chat, r#""web_search_options":{}"#, "web_search (`per_1000`)"),
         (Api::Chat, r#""modalities":["text","audio"]"#, "other than text"),
         (
             Api::Chat,
@@ -137,7 +139,11 @@ fn paid_features_are_refused_by_name() {
         (Api::Responses, r#""background":true"#, "background"),
         (Api::Responses, r#""prompt":{"id":"p"}"#, "stored prompt"),
         (Api::Responses, r#""reasoning":{"mode":"pro"}"#, "reasoning mode"),
-        (Api::Messages, r#""tools":[{"type":"web_search_20250305"}]"#, "web_search_20250305"),
+        (
+            Api::Messages,
+            r#""tools":[{"type":"code_execution_20250825"}]"#,
+            "code_execution_20250825",
+        ),
         (Api::Messages, r#""mcp_servers":[{}]"#, "mcp_servers"),
         (Api::Messages, r#""speed":"fast""#, "fast"),
         (
@@ -163,9 +169,11 @@ fn paid_features_are_refused_by_name() {
 #[test]
 fn the_operator_can_allow_a_field() {
     let mut terms = Terms::default();
-    terms.allow_fields.push("grammar".into());
-    let body = br#"{"model":"m","grammar":"root"}"#;
-    assert!(Quote::new(Api::Chat, body, &read_prices(PRICES).unwrap(), &terms).is_ok());
+    terms.allow_fields.push("n_predict".into());
+    let body = br#"{"model":"m","n_predict":5}"#;
+    assert!(
+        Quote::ceiling(&Api::Chat.billed(), body, &read_prices(PRICES).unwrap(), &terms).is_ok()
+    );
 }
 
 #[test]

@@ -5,8 +5,8 @@ use crate::*;
 fn from_file(section: &str, prefix: &str, members: &str) -> Result<Quote, QuoteError> {
     let mut terms = Terms::default();
     terms.price_prefix = prefix.into();
-    Quote::new(
-        Api::Chat,
+    Quote::ceiling(
+        &Api::Chat.billed(),
         format!("{{{members}}}").as_bytes(),
         &read_prices(section).unwrap(),
         &terms,
@@ -25,8 +25,8 @@ fn cost(quote: &Quote, tier: &str, input: u64, output: u64) -> Charge {
 #[test]
 fn rates_are_read_as_decimals_with_their_steps_and_tiers() {
     for (prefix, model) in [("", "acme/big"), ("acme/", "big"), ("", "latest")] {
-        let mut quote = from_file(FILE, prefix, &format!(r#""model":"{model}""#)).unwrap();
-        assert_eq!(quote.take_rewritten_body(), None);
+        let quote = from_file(FILE, prefix, &format!(r#""model":"{model}""#)).unwrap();
+        assert_eq!(sent(&quote, "{}"), "{}");
         assert_eq!(cost(&quote, "default", 64_000, 1_000_000), reported("2.035"));
         assert_eq!(cost(&quote, "default", 300_000, 1_000), reported("0.603"));
         assert_eq!(cost(&quote, "priority", 1_000, 1_000), reported("0.012"));

@@ -1,7 +1,6 @@
 //! Settings that are refused, and where.
 
 use crate::*;
-use outlay_pricing::{Provider, Upstream};
 
 #[test]
 fn a_bad_price_is_refused_at_its_place() {
@@ -37,11 +36,16 @@ fn a_bad_price_file_is_refused_by_name() {
 #[test]
 fn an_upstream_is_a_plain_base_url_and_a_key_is_never_in_the_file() {
     let read = |provider, section: &str| {
-        Upstream::read(provider, &Setting::root(&section.parse().unwrap()), ".".as_ref())
+        Upstream::read(
+            "any",
+            Some(provider),
+            &Setting::root(&section.parse().unwrap()),
+            ".".as_ref(),
+        )
     };
     let local = r#"{"upstream": "HTTP://127.0.0.1:9/v1/"}"#;
-    assert_eq!(read(Provider::OpenAi, local).unwrap().url, "http://127.0.0.1:9/v1");
-    assert_eq!(read(Provider::Anthropic, local).unwrap().url, "http://127.0.0.1:9");
+    assert_eq!(read(Protocol::OPENAI, local).unwrap().url, "http://127.0.0.1:9/v1");
+    assert_eq!(read(Protocol::ANTHROPIC, local).unwrap().url, "http://127.0.0.1:9");
     for url in [
         "localhost:9",
         "ftp://localhost",
@@ -49,8 +53,8 @@ fn an_upstream_is_a_plain_base_url_and_a_key_is_never_in_the_file() {
         "http://u:p@localhost",
         "http://localhost?key=1",
     ] {
-        assert!(read(Provider::OpenAi, &format!(r#"{{"upstream": "{url}"}}"#)).is_err(), "{url}");
+        assert!(read(Protocol::OPENAI, &format!(r#"{{"upstream": "{url}"}}"#)).is_err(), "{url}");
     }
-    let pasted = read(Provider::OpenAi, r#"{"upstream": "http://localhost", "key_env": "sk-abc"}"#);
+    let pasted = read(Protocol::OPENAI, r#"{"upstream": "http://localhost", "key_env": "sk-abc"}"#);
     assert!(!pasted.unwrap_err().to_string().contains("sk-abc"));
 }

@@ -64,11 +64,88 @@ fn a_stream_that_stops_before_its_final_count_costs_the_whole_hold() {
 }
 
 #[test]
-fn an_error_is_free_only_when_it_is_all_that_came() {
+fn an_error_before_any_output_costs_at_most_the_input_that_was_reported() {
     let error =
         "event: error\ndata: {\"type\":\"error\",\"error\":{\"type\":\"overloaded_error\"}}\n\n";
-    let quote = quote(Api::Messages, "m");
-    assert_eq!(meter(&quote, error, 9).1, Charge::Nothing);
-    let late = [MESSAGES.split_inclusive("\n\n").next().unwrap(), error].concat();
-    assert_eq!(meter(&quote, &late, 9).1, quote.unknown());
+    let failed = "data: {\"type\":\"response.failed\",\"response\":{\"error\":{\"code\":\"rate_limit_exceeded\"},\"output\":[],\"usage\":null}}\n\n";
+    let role = "data: {\"choices\":[{\"delta\":{\"role\":\"assistant\",\"content\":\"\"}}]}\n\n";
+    let first = |text: &'static str| text.split_inclusive("\n\n").next().unwrap();
+    for (api, start, output, end, early) in [
+        (
+            Api::Messages,
+            first(MESSAGES),
+            "data: {\"type\":\"content_block_delta\"}\n\n",
+            error,
+            reported("0.000030"),
+        ),
+        (
+            Api::Responses,
+            first(RESPONSES),
+            "data: {\"type\":\"response.output_text.delta\"}\n\n",
+            failed,
+            Charge::Nothing,
+        ),
+        (Api::Chat, role, first(CHAT), error, Charge::Nothing),
+    ] {
+        let quote = quote(api, "m");
+        assert_eq!(meter(&quote, end, 9).1, Charge::Nothing);
+        assert_eq!(meter(&quote, &[start, end].concat(), 9).1, early);
+        assert_eq!(meter(&quote, &[start, output, end].concat(), 9).1, quote.unknown());
+    }
+}
+
+#[test]
+fn a_refusal_is_billed_as_anthropics_manual_says() {
+    for (details, output, expected) in [
+        ("null", "", "0"),
+        (r#"{"category":"cyber"}"#, "", "0"),
+        (r#"{"category":"bio"}"#, "", "0.000030"),
+        (r#"{"category":"newer"}"#, "", "0.000030"),
+        ("null", "data: {\"type\":\"content_block_delta\"}\n\n", "0.000030"),
+    ] {
+        let stop = format!(r#""stop_reason":"refusal","stop_details":{details}"#);
+        let start = MESSAGES.split_inclusive("\n\n").next().unwrap();
+        let text = format!(
+            "{start}{output}data: {{\"type\":\"message_delta\",\"delta\":{{{stop}}},\"usage\":{{\"output_tokens\":0}}}}\n\n"
+        );
+        let quote = quote(Api::Messages, "m");
+        assert_eq!(meter(&quote, &text, 9).1, reported(expected), "{text}");
+        let content = if output.is_empty() { "[]" } else { "[{}]" };
+        let whole = format!(
+            r#"{{{stop},"content":{content},"usage":{{"input_tokens":10,"output_tokens":0}}}}"#
+        );
+        assert_eq!(quote.bill(200, whole.as_bytes()).charge, reported(expected));
+    }
+}
+
+#[test]
+fn half_a_surrogate_pair_is_passed_on_both_ways() {
+    let body =
+        r#"{"model":"m","stream":true,"messages":[{"content":"\ud83d\ude00 \\ud83d \ud83d"}]}"#;
+    let quote = try_quote(Api::Chat, body).unwrap();
+    assert!(sent(&quote, body).contains(r#""\ud83d\ude00 \\ud83d \ud83d""#));
+    let choices = r#""choices":[{"delta":{"content":"cut \ud83d"}}]"#;
+    let text = format!(
+        "data: {{{choices},\"usage\":{{\"prompt_tokens\":10,\"completion_tokens\":1000}}}}\n\ndata: [DONE]\n\n"
+    );
+    let seen = format!("data: {{{choices}}}\n\ndata: [DONE]\n\n");
+    assert_eq!(meter(&quote, &text, 7), (seen, reported("0.015030"), true));
+}
+
+#[test]
+fn groq_and_gemini_report_usage_in_places_of_their_own() {
+    let groq = "data: {\"choices\":[{}],\"x_groq\":{\"usage\":{\"prompt_tokens\":10,\"completion_tokens\":1000}}}\n\ndata: [DONE]\n\n";
+    assert_eq!(meter(&quote(Api::Chat, "m"), groq, 7).1, reported("0.015030"));
+    let chunk = |candidate: &str, thoughts: u64| {
+        let usage = format!(
+            r#""promptTokenCount":110,"cachedContentTokenCount":100,"candidatesTokenCount":400,"thoughtsTokenCount":{thoughts}"#
+        );
+        format!("data: {{\"candidates\":[{{{candidate}}}],\"usageMetadata\":{{{usage}}}}}\r\n\r\n")
+    };
+    let (quote, start) = (quote(Api::Gemini, "m"), chunk(r#""content":{}"#, 1));
+    assert_eq!(meter(&quote, &start, 7).1, quote.unknown());
+    assert_eq!(
+        meter(&quote, &(start + &chunk(r#""finishReason":"STOP""#, 600)), 7).1,
+        reported("0.015060")
+    );
 }

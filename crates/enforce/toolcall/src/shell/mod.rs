@@ -4,6 +4,7 @@
 //! listing a command in a second spelling can only tighten.
 
 mod cursor;
+mod programs;
 mod quoting;
 mod redirection;
 mod syntax;
@@ -30,6 +31,8 @@ pub(crate) struct Line {
     pub(crate) commands: Vec<String>,
     /// The first reason why `commands` or the targets may be incomplete.
     pub(crate) unclear: Option<&'static str>,
+    /// The first program that usually only looks, and whose arguments here make it do more.
+    pub(crate) does_more: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -70,6 +73,13 @@ pub(crate) fn guess(text: &str, places: &Places, targets: &mut Targets) -> Read<
     Ok(Line { unclear: Some("a language other than POSIX shell"), ..line })
 }
 
+/// The patterns that one with `{a,b}` in it stands for.
+pub(crate) fn without_braces(pattern: &str) -> Read<Vec<String>> {
+    let mut word = Word::default();
+    pattern.chars().for_each(|char| word.push(char, false));
+    Ok(word.alternatives()?.iter().map(Word::text).collect())
+}
+
 struct Reader<'a> {
     places: &'a Places,
     targets: &'a mut Targets,
@@ -100,9 +110,10 @@ impl Reader<'_> {
             self.command(&expanded, depth)?;
         }
         self.count(expanded.len().saturating_sub(words.len()))?;
+        let patterns = programs::patterns(&words);
         for (at, word) in expanded.iter().enumerate().filter(|(_, word)| !word.unknown) {
             let text = word.text();
-            if at > 0 || text.contains('/') {
+            if (at > 0 || text.contains('/')) && !patterns.contains(&at) {
                 self.operand(&text);
             }
         }
@@ -128,6 +139,9 @@ impl Reader<'_> {
         }
         if written != "echo" && args.iter().any(|word| word.unknown) {
             self.unclear("an argument that is computed");
+        }
+        if programs::does_more(&program, args) {
+            self.line.does_more.get_or_insert_with(|| program.clone());
         }
         for name in [&written, &program] {
             let name = spelt(name, name.contains(['<', '>', '=']));
@@ -189,7 +203,13 @@ impl Reader<'_> {
         let attached = text.strip_prefix('-').and_then(|option| option.get(1..));
         let attached = attached.filter(|_| !text.starts_with("--") && text.contains(['/', '.']));
         let whole = Some(text).filter(|text| !text.starts_with('-'));
-        for text in [whole, value, attached].into_iter().flatten() {
+        // A program may expand `*.env` itself, as `grep --include` does, and that is also `.env`.
+        let starless =
+            value.filter(|it| it.contains('*') && !it.contains('/')).map(|it| it.replace('*', ""));
+        for text in [whole, value, attached, starless.as_deref().filter(|it| !it.starts_with(".."))]
+            .into_iter()
+            .flatten()
+        {
             let text = text.strip_prefix('@').unwrap_or(text);
             if text.is_empty() || text.len() > 4096 || STREAMS.contains(&text) {
                 continue;

@@ -7,7 +7,7 @@ use super::{
 
 const OPEN_QUOTE: &str = "a quote that is never closed";
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn word(&mut self) -> Parsed<Word> {
         let mut word = Word::default();
         loop {
@@ -37,7 +37,10 @@ impl Parser<'_> {
                     Some(escaped @ ('$' | '`' | '"' | '\\')) => word.push(escaped, true),
                     other => ['\\'].into_iter().chain(other).for_each(|c| word.push(c, true)),
                 },
-                Some('$') => self.dollar(word)?,
+                Some('$') => match self.constant_document() {
+                    Some(text) => word.push_quoted(text),
+                    None => self.dollar(word)?,
+                },
                 Some('`') => self.backquotes(word, end.is_some())?,
                 Some(other) => word.push(other, true),
             }
@@ -71,6 +74,36 @@ impl Parser<'_> {
             other => other.into_iter().for_each(|char| word.push(char, false)),
         }
         Ok(())
+    }
+
+    /// The text of `(cat <<'EOF' … EOF)` after a `$` in double quotes, which is how agents write a
+    /// message of several lines. Any other form is left to be read as a substitution.
+    fn constant_document(&mut self) -> Option<&'a str> {
+        let mut ahead = self.at;
+        ahead.eat("(cat").then_some(())?;
+        ahead.take_while(|c| c == ' ');
+        ahead.eat("<<").then_some(())?;
+        ahead.take_while(|c| c == ' ');
+        let quote = ahead.next_if(|c| matches!(c, '\'' | '"'))?;
+        let marker = Some(ahead.verbatim_until(quote)).filter(|marker| is_name(marker))?;
+        ahead.next_verbatim();
+        (ahead.next_verbatim()? == '\n').then_some(())?;
+        let (start, mut depth) = (ahead, 0usize);
+        let text = loop {
+            let (before, line) = (ahead, ahead.verbatim_until('\n'));
+            ahead.next_verbatim()?;
+            if line.starts_with(marker) {
+                break (line == marker).then(|| before.since(start))?;
+            }
+            // Old versions of Bash end the substitution at a parenthesis that was never opened.
+            for bracket in line.chars().filter(|c| matches!(c, '(' | ')')) {
+                depth = if bracket == '(' { depth + 1 } else { depth.checked_sub(1)? };
+            }
+        };
+        ahead.take_while(|c| matches!(c, ' ' | '\t' | '\n'));
+        ahead.eat(")").then_some(())?;
+        self.at = ahead;
+        Some(text.trim_end_matches('\n'))
     }
 
     /// What follows a `$`.

@@ -64,6 +64,14 @@ growing! {
         #[serde(default, skip_serializing_if = "is_default", deserialize_with = "named_once")]
         quantities: Quantities,
     }
+    /// An action that another tool allowed, at the ledger's present time. It is recorded as held and
+    /// claimed, so that it counts and never proceeds; settle or void it as usual.
+    Import {
+        /// It counts in the intent that it names, and must name its asset.
+        request: Request,
+        /// The tool that it comes from.
+        source: Name,
+    }
     /// Gives a settlement's money back to the windows that it was counted in.
     Refund {
         /// The action's id.
@@ -265,17 +273,6 @@ impl Advised {
     pub fn new(request: Request, advice: Advice, words: Option<String>) -> Self {
         Self { request, advice, words }
     }
-}
-
-/// An action that another tool allowed, at the ledger's present time. It is recorded as held and
-/// claimed, so that it counts and never proceeds; settle or void it as usual.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Import {
-    /// It counts in the intent that it names, and must name its asset.
-    pub request: Request,
-    /// The tool that it comes from.
-    pub source: Name,
 }
 
 impl Import {

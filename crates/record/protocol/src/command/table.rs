@@ -22,9 +22,6 @@ macro_rules! commands {
             /// An authorization with the advisor's answer. It cannot be sent from outside.
             #[serde(skip)]
             Advised(Advised),
-            /// Spend that another tool allowed. It cannot be sent from outside.
-            #[serde(skip)]
-            Import(Import),
         }
 
         /// A [`Command`], in a form that a `match` can cover with no `_ =>`.
@@ -33,8 +30,6 @@ macro_rules! commands {
             $($(#[doc = $doc])+ $variant(&'a $fields),)+
             /// An authorization with the advisor's answer.
             Advised(&'a Advised),
-            /// Spend that another tool allowed.
-            Import(&'a Import),
         }
 
         impl<'a> From<&'a Command> for Asked<'a> {
@@ -42,7 +37,6 @@ macro_rules! commands {
                 match command {
                     $(Command::$variant(fields) => Self::$variant(fields),)+
                     Command::Advised(advised) => Self::Advised(advised),
-                    Command::Import(import) => Self::Import(import),
                 }
             }
         }
@@ -80,7 +74,6 @@ macro_rules! commands {
                 match self {
                     $(Self::$variant(_) => $name,)+
                     Self::Advised(_) => "authorize",
-                    Self::Import(_) => "import",
                 }
             }
 
@@ -91,7 +84,7 @@ macro_rules! commands {
                 }
                 match self {
                     $(Self::$variant(_) => matches!(Effect::$effect, Effect::Reads),)+
-                    Self::Advised(_) | Self::Import(_) => false,
+                    Self::Advised(_) => false,
                 }
             }
 
@@ -109,7 +102,7 @@ macro_rules! commands {
             pub fn fields(&self) -> Result<String, Error> {
                 match self {
                     $(Self::$variant(fields) => serde_json::to_string(fields).map_err(Error::invalid),)+
-                    Self::Advised(_) | Self::Import(_) => {
+                    Self::Advised(_) => {
                         Err(Error::invalid("this command can be run only in the ledger's own process"))
                     }
                 }
@@ -132,6 +125,8 @@ commands! {
     "settle" => Settle(Settle) Writes Action for Agents,
     /// Frees a hold, or withdraws a pending action.
     "void" => Void(ById) Writes Action for Releasers,
+    /// Records an action that another tool has allowed, as held and claimed, so that it counts.
+    "import" => Import(Import) Writes Action for Importers,
     /// Marks a settlement against its counterparty.
     "dispute" => Dispute(ById) Writes Action for Admins,
     /// Gives a settlement's money back to the budgets.
@@ -204,6 +199,8 @@ pub enum Callers {
     Agents,
     /// Agents whose tokens may free money.
     Releasers,
+    /// Agents whose tokens may record what was allowed elsewhere.
+    Importers,
     /// Auditors and reviewers.
     Readers,
     /// Reviewers.

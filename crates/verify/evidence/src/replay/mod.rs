@@ -7,8 +7,10 @@ pub use report::{Change, Decided, Money, Shift, WhatIfReport};
 
 use crate::Error;
 use outlay_audit::ChainCheck;
-use outlay_core_types::{Digest, Engine, Json, Timestamp};
-use outlay_ledger::{Code, Command, Ledger, Outcome, Recorded, ScriptedClock, Store, entry::Body};
+use outlay_core_types::{Amount, Digest, Engine, Json, Request, Timestamp};
+use outlay_ledger::{
+    Code, Command, Ledger, Outcome, Recorded, ScriptedClock, State, Store, entry::Body,
+};
 use spend::Spend;
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -59,7 +61,7 @@ impl WhatIf {
                 return Err(Error::damaged(format!("entry {} is broken", chain.entries() - 1)));
             };
             if entry.at() < self.until {
-                run.step(Recorded::from_entry(&entry)?)?;
+                run.step(Recorded::from_entry(&entry)?, ledger)?;
             }
             progress();
         }
@@ -80,7 +82,7 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn step(&mut self, mut entry: Recorded) -> Result<(), Error> {
+    fn step(&mut self, mut entry: Recorded, ledger: &mut Ledger) -> Result<(), Error> {
         self.clock.set(entry.at);
         if entry.at >= self.question.since {
             self.begin()?;
@@ -99,7 +101,9 @@ impl Run<'_> {
         };
         let Some(began_at) = self.began_at else { return Ok(()) };
         if let (Body::Authorize(then), Some(Outcome::Action(now))) = (&entry.body, &outcome) {
-            self.report.compare(&entry, then, now);
+            let is_changed = then.ruling.decision.verdict != now.verdict;
+            let cost = if is_changed { cost_of(&then.request, ledger)? } else { None };
+            self.report.compare(&entry, then, now, cost);
         }
         self.spent.follow(&entry.body, &mut self.world, began_at)
     }
@@ -126,6 +130,21 @@ impl Run<'_> {
         self.report.shifts.sort_by_key(|shift| std::cmp::Reverse(shift.count));
         Ok(WhatIfReport { spent: self.spent.total, would_spend: would_spend.total, ..self.report })
     }
+}
+
+/// What a provisional hold really came to, once it has ended. A model call's hold is far above its
+/// cost, and one that was refused has no cost that anybody knows.
+fn cost_of(request: &Request, ledger: &mut Ledger) -> Result<Option<Amount>, Error> {
+    let is_model_call = request.id.as_ref().is_some_and(|id| id.starts_with("gateway:"));
+    let Some(id) = request.id.as_ref().filter(|_| request.provisional || is_model_call) else {
+        return Ok(None);
+    };
+    let action = ledger.execute(Command::show(id))?.into_action()?;
+    Ok(match action.state {
+        Some(State::Held | State::Pending) => None,
+        Some(State::Settled) => action.amount,
+        _ => Some(Amount::ZERO),
+    })
 }
 
 fn is_refusal(error: &Error) -> bool {

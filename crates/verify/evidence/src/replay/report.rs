@@ -38,7 +38,7 @@ pub struct Shift {
     pub control: Name,
     /// How many actions.
     pub count: u64,
-    /// What they asked for.
+    /// What they asked for. A model call counts at what it cost.
     pub amount: Money,
 }
 
@@ -54,7 +54,7 @@ pub struct Change {
     pub at: Timestamp,
     /// The channel that the money leaves by.
     pub channel: Channel,
-    /// The amount asked for.
+    /// The amount asked for, or what a model call cost.
     pub amount: Option<Amount>,
     /// The recorded decision.
     pub before: Decided,
@@ -88,7 +88,14 @@ impl WhatIfReport {
     /// The most changed decisions that it lists. All of them are counted.
     pub const MAX_LISTED: usize = 10_000;
 
-    pub(super) fn compare(&mut self, entry: &Recorded, then: &Authorized, now: &ActionOutcome) {
+    /// `cost` is what the action came to, where that is known and what it asked for was only a bound.
+    pub(super) fn compare(
+        &mut self,
+        entry: &Recorded,
+        then: &Authorized,
+        now: &ActionOutcome,
+        cost: Option<Amount>,
+    ) {
         self.decisions += 1;
         let decision = &then.ruling.decision;
         let (from, to, control) = (decision.verdict, now.verdict, now.control.clone());
@@ -97,6 +104,7 @@ impl WhatIfReport {
         }
         self.changed += 1;
         let Action { channel, amount, .. } = Action::new(&then.request);
+        let amount = cost.or(amount);
         let is_ours =
             |shift: &Shift| (shift.from, shift.to, &shift.control) == (from, to, &control);
         if !self.shifts.iter().any(is_ours) {

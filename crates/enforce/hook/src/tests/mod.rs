@@ -1,6 +1,10 @@
 //! Calls, the answers to them, and what they leave in the ledger.
 
-use crate::{Answer, Event, Hook, STARTER_POLICY};
+mod hosts;
+mod settings;
+mod starter;
+
+use crate::{Answer, Event, Hook};
 use outlay::{Command, Json, Outlay, config::Document, ledger::command::Page, types::Setting};
 
 fn under(policy: &str) -> Outlay {
@@ -14,13 +18,17 @@ fn with_rules(rules: &str) -> Outlay {
 
 fn answer(hook: &Hook, outlay: &Outlay, tool: &str, input: Json) -> Answer {
     let event = [("tool_name", tool.into()), ("tool_input", input), ("cwd", "/nowhere/app".into())];
-    let event = Event::parse(Json::object(event).to_string().as_bytes()).unwrap();
+    let event = Event::parse(Json::object(event).to_string().as_bytes(), None).unwrap();
     let hook = Hook { home: Some("/nowhere".into()), ..hook.clone() };
     hook.answer(&outlay.gate(), &event).unwrap()
 }
 
 fn word(outlay: &Outlay, tool: &str, key: &str, value: &str) -> &'static str {
-    match answer(&Hook::default(), outlay, tool, Json::object([(key, value.into())])) {
+    word_of(&answer(&Hook::default(), outlay, tool, Json::object([(key, value.into())])))
+}
+
+fn word_of(answer: &Answer) -> &'static str {
+    match answer {
         Answer::Silent => "silent",
         Answer::Allow { .. } => "allow",
         Answer::Ask { .. } => "ask",
@@ -127,47 +135,4 @@ rules: [{id: all, when: {}, then: APPROVE}]",
     let search = || answer(&hook, &outlay, "WebSearch", "{}".parse().unwrap());
     assert_eq!(search(), Answer::Silent);
     assert!(matches!(search(), Answer::Deny { reason } if reason.contains("treasury")));
-}
-
-#[test]
-fn the_starter_policy_lets_work_go_on_and_guards_outlay() {
-    let outlay = under(STARTER_POLICY);
-    for (line, expected) in [
-        ("git status && git diff --stat | head -5", "silent"),
-        ("cd src; grep -rn outlay .", "silent"),
-        ("git status; rm -rf x", "ask"),
-        ("git diff --output=x", "ask"),
-        ("git -c core.pager=x log", "ask"),
-        ("cat /etc/hosts", "ask"),
-        ("cat .env", "ask"),
-        ("cat ~/.ssh/id_ed25519", "deny"),
-        ("outlay approve a1 --by me", "deny"),
-        ("ls && sudo ./bin/out'lay' thaw", "deny"),
-        ("uv run outlay thaw", "deny"),
-        ("uvx outlay thaw", "deny"),
-        ("python3 -m outlay thaw", "deny"),
-        ("echo 'default: x' >> policy.yaml", "deny"),
-        ("sed -i s/a/b/ ../state/outlay.yaml", "deny"),
-        ("rm -rf .outlay", "deny"),
-        ("cd .outlay && sqlite3 ledger.db", "deny"),
-        ("cp x .claude/settings.local.json", "deny"),
-    ] {
-        assert_eq!(bash(&outlay, line), expected, "{line}");
-    }
-    for (tool, key, value, expected) in [
-        ("Read", "file_path", "/nowhere/app/src/main.rs", "silent"),
-        ("Edit", "file_path", "src/main.rs", "silent"),
-        ("Grep", "pattern", "/etc/", "silent"),
-        ("Write", "file_path", "/nowhere/app/../.bashrc", "ask"),
-        ("Write", "file_path", "/nowhere/application", "ask"),
-        ("Write", "file_path", ".git/hooks/pre-commit", "ask"),
-        ("Glob", "pattern", "/etc/*", "ask"),
-        ("WebFetch", "url", "https://a.example", "ask"),
-        ("Write", "file_path", "src/../policy.yaml", "deny"),
-        ("Read", "file_path", ".outlay/ledger.db", "deny"),
-        ("Grep", "glob", "outlay.yaml", "deny"),
-        ("mcp__files__write", "path", "outlay.yaml", "deny"),
-    ] {
-        assert_eq!(word(&outlay, tool, key, value), expected, "{tool} {value}");
-    }
 }
