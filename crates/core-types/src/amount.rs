@@ -100,6 +100,13 @@ impl Amount {
         self.0.millionths()
     }
 
+    /// Its exact value for people to read, with no zeros beyond the cents.
+    pub fn brief(self) -> alloc::string::String {
+        let mut text = alloc::format!("{self}");
+        text.truncate(text.trim_end_matches('0').len().max(text.len().saturating_sub(4)));
+        text
+    }
+
     /// The sum, or [`Amount::MAX`] if that is less.
     #[inline]
     pub fn saturating_add(self, other: Self) -> Self {

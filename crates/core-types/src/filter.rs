@@ -66,6 +66,11 @@ impl Filter {
         self.0.is_empty()
     }
 
+    /// Each field that it names, with its patterns.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &[Glob])> {
+        self.0.iter().map(|(field, globs)| (field.as_str(), globs.as_slice()))
+    }
+
     /// Whether it names an argument, and so cannot be told when the arguments are withheld.
     pub fn reads_arguments(&self) -> bool {
         self.0.keys().any(|field| field.starts_with("args."))

@@ -1,7 +1,7 @@
 //! Patterns in which `*` stays inside one `/` segment and `**` crosses them.
 
 use crate::{Name, normalize};
-use alloc::{boxed::Box, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -99,6 +99,21 @@ impl Glob {
     /// The bytes with which every match begins.
     pub fn prefix(&self) -> &[u8] {
         &self.prefix
+    }
+
+    /// A regular expression over bytes, in the syntax of the `regex` crates with `(?s-u)`, whose whole
+    /// matches are the same texts.
+    pub fn to_regex(&self) -> String {
+        let bytes = |bytes: &'_ [u8]| Vec::from_iter(bytes.iter().copied().map(Step::Byte));
+        let steps = [bytes(&self.prefix), self.middle.to_vec(), bytes(&self.suffix)].concat();
+        let spell = |step| match step {
+            Step::Byte(byte) => format!("\\x{byte:02x}"),
+            Step::Segment => "[^/]*".into(),
+            Step::Anything => ".*".into(),
+            Step::Folders => "(?:.*/)?".into(),
+            Step::Below => "(?:/.*)?".into(),
+        };
+        steps.into_iter().map(spell).collect()
     }
 
     /// Whether the whole of `text` matches.

@@ -121,6 +121,11 @@ impl Key {
         self.0.is_empty()
     }
 
+    /// Its fields, as a policy spells them.
+    pub fn fields(&self) -> Vec<String> {
+        self.0.iter().map(Field::to_string).collect()
+    }
+
     /// Whether it names an argument. Arguments are sealed, and so are such a key's buckets.
     pub fn reads_arguments(&self) -> bool {
         self.0.iter().any(|field| matches!(field, Field::Argument(_)))
@@ -153,6 +158,18 @@ impl Key {
         }
         bucket.push_str(&last.spelling(rest.as_str()));
         Some(bucket.into())
+    }
+
+    /// The bucket of an action that has these values for its fields.
+    pub fn bucket_of(&self, values: &[String]) -> Name {
+        let values = self
+            .0
+            .iter()
+            .zip(values)
+            .map(|(field, value)| [Name::new(&field.spelling(value))].into());
+        let mut bucket = Name::default();
+        each_combination("", &Vec::from_iter(values), &mut |only| bucket = only.clone());
+        bucket
     }
 
     /// The action's buckets, in one group for each of its targets if the key has `resource`, and
@@ -330,7 +347,7 @@ impl<'de> Deserialize<'de> for Field {
 /// The fields with `+` between them, as their values stand in a bucket; or `all`.
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields: Vec<String> = self.0.iter().map(Field::to_string).collect();
+        let fields = self.fields();
         f.write_str(&if fields.is_empty() { Per::All.to_string() } else { fields.join("+") })
     }
 }
@@ -339,7 +356,7 @@ impl fmt::Display for Key {
 impl From<&Key> for Json {
     fn from(key: &Key) -> Self {
         match key.per() {
-            Per::Key => Self::array(key.0.iter().map(Field::to_string)),
+            Per::Key => Self::array(key.fields()),
             word => word.as_str().into(),
         }
     }

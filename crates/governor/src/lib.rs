@@ -34,8 +34,8 @@ mod ruling;
 pub use builder::{Builder, ModuleLoader};
 pub use fold::{DISPOSITIVE, fold};
 pub use listed::Listed;
-pub use outlay_policy::{Filing, Part};
-pub use outlay_treasury::EnvelopeSpec;
+pub use outlay_policy::{Filing, Part, form};
+pub use outlay_treasury::{EarnedStep, EnvelopeSpec};
 pub use ruling::Ruling;
 
 use alloc::{sync::Arc, vec::Vec};
@@ -190,6 +190,16 @@ impl Governor {
     /// Every envelope of both channels, with its window as it stands at `now`.
     pub fn envelopes(&self, now: Timestamp) -> Vec<EnvelopeSpec> {
         self.treasury.envelopes(now)
+    }
+
+    /// Its compiled rules, in the order in which they win.
+    pub fn rules(&self) -> Vec<form::Rule> {
+        self.policy.rules()
+    }
+
+    /// The entries of its `history`.
+    pub fn counters(&self) -> Vec<form::Counter> {
+        self.policy.counters()
     }
 
     /// The share of an envelope at which an alert is raised.

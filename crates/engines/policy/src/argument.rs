@@ -1,6 +1,6 @@
 //! Tests on a tool's arguments, which may be of any type and may or may not be paths.
 
-use crate::{literal::Order, text::TextTest, truth::Truth};
+use crate::{form, literal::Order, text::TextTest, truth::Truth};
 use alloc::{borrow::Cow, boxed::Box, string::String, vec::Vec};
 use outlay_core_types::{Glob, Json, Number, normalize};
 
@@ -64,6 +64,35 @@ impl ArgumentTest {
         }
     }
 
+    pub(crate) fn form(&self) -> form::Test {
+        match self {
+            Self::Among(Values { bools, numbers, texts }) => {
+                let texts = texts.as_ref().map(Spellings::form);
+                form::Test::Value(bools.clone(), numbers.clone(), texts)
+            }
+            Self::Matches(pattern) => {
+                form::Test::Value(Vec::new(), Vec::new(), Some(pattern.form()))
+            }
+            Self::Ordered(order, bound) => {
+                let (lowest, highest) = order.bounds(bound.clone());
+                form::Test::Number(lowest, highest)
+            }
+            Self::Contains(fragment, values) => form::Test::Contains(fragment.as_ref().map(|it| {
+                let written = form::Texts(TextTest::Contains(it.clone()));
+                let in_address = ["0x".into(), it.to_ascii_lowercase(), String::new()];
+                let mut normal = Vec::new();
+                if values.texts.as_ref().is_some_and(|texts| texts.normal.is_some()) {
+                    normal.push(written.clone());
+                    if it.bytes().any(|byte| byte.is_ascii_uppercase()) {
+                        normal.push(form::Texts(TextTest::Pieces(in_address.into())));
+                        normal.extend(overlapping_address(it));
+                    }
+                }
+                form::Spellings { written, normal }
+            })),
+        }
+    }
+
     /// What it can be told of, for messages.
     pub(crate) fn expects(&self) -> &'static str {
         match self {
@@ -122,6 +151,11 @@ impl Spellings {
         Self { written: TextTest::command(pattern), normal: None }
     }
 
+    fn form(&self) -> form::Spellings {
+        let normal = self.normal.iter().map(|test| form::Texts(TextTest::clone(test))).collect();
+        form::Spellings { written: form::Texts(self.written.clone()), normal }
+    }
+
     fn apply(&self, text: &str) -> Truth {
         let Some(normal) = &self.normal else { return self.written.passes(text).into() };
         match Shape::of(text) {
@@ -171,4 +205,11 @@ fn contains(text: &str, fragment: &str, verbatim: bool) -> Truth {
         (true, false) if !text.contains("..") => Truth::True,
         _ => Truth::agreed(written, found),
     }
+}
+
+/// The addresses in which [`contains`] finds a fragment that begins within their `0x`.
+fn overlapping_address(fragment: &str) -> Option<form::Texts> {
+    let lower = fragment.to_ascii_lowercase();
+    let start = [lower.clone(), ["0", &lower].concat()].into_iter().find(|it| it.starts_with("0x"));
+    start.map(|start| form::Texts(TextTest::Pieces([start, String::new()].into())))
 }

@@ -3,6 +3,7 @@
 use crate::{
     argument::{ArgumentTest, Spellings, Values},
     fact::{Fact, Operand, View},
+    form,
     literal::{Literal, Order, Sort},
     relation::Relation,
     text::TextTest,
@@ -239,6 +240,29 @@ impl Comparison {
             Test::Text(_) | Test::Party(_) => 2,
             Test::Argument(_) | Test::Relation(_) => 3,
         }
+    }
+
+    pub(crate) fn form(&self) -> form::Comparison {
+        let texts = |test: &TextTest| form::Texts(test.clone());
+        let test = match &self.test {
+            Test::State(state) => form::Test::State(*state),
+            Test::Ordered(order, bound) => {
+                let (lowest, highest) = order.bounds(*bound);
+                form::Test::Within(lowest, highest)
+            }
+            Test::Among(values) => form::Test::Among(values.to_vec()),
+            Test::Text(test) => form::Test::Text(texts(test)),
+            Test::Party(tests) => {
+                let [exact, folded] = &**tests;
+                form::Test::Party(texts(exact), texts(folded))
+            }
+            Test::Argument(test) => test.form(),
+            Test::Relation(_) => {
+                let other = self.written.value.get("fact").and_then(Json::as_str);
+                form::Test::Relation(Name::new(other.unwrap_or_default()))
+            }
+        };
+        form::Comparison { fact: self.written.fact.clone(), test, written: self.to_json() }
     }
 
     pub(crate) fn to_json(&self) -> Json {

@@ -52,6 +52,16 @@ impl History {
         self.entries.iter().map(|entry| entry.name.clone()).collect()
     }
 
+    pub(crate) fn forms(&self) -> Vec<crate::form::Counter> {
+        let form = |(entry, meter): (&Entry, &Meter)| crate::form::Counter {
+            name: entry.name.clone(),
+            key: entry.per.clone(),
+            window: entry.window,
+            meter: meter.clone(),
+        };
+        self.entries.iter().zip(&self.meters).map(form).collect()
+    }
+
     /// Asks for the action's buckets, whether or not the action itself fits `match`.
     pub(crate) fn needs(&self, case: &Case<'_>, needs: &mut Needs) {
         for (entry, meter) in self.entries.iter().zip(&self.meters) {

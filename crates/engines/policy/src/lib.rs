@@ -10,6 +10,7 @@ mod comparison;
 mod condition;
 mod excerpt;
 mod fact;
+pub mod form;
 mod history;
 mod index;
 mod literal;

@@ -5,7 +5,7 @@ use crate::{
     fact::{Fact, decimal, place},
 };
 use alloc::{format, string::String};
-use core::cmp::Ordering;
+use core::{cmp::Ordering, ops::Bound};
 use outlay_core_types::{
     Channel, Fixed, Glob, Json, Keyword, Risk, Setting, SettingError, ValueKind, normalize,
 };
@@ -36,6 +36,16 @@ impl Order {
             Self::AtMost => "lte",
             Self::Above => "gt",
             Self::AtLeast => "gte",
+        }
+    }
+
+    /// The lower and the upper bound of the values that pass.
+    pub(crate) fn bounds<T>(self, bound: T) -> (Bound<T>, Bound<T>) {
+        match self {
+            Self::Below => (Bound::Unbounded, Bound::Excluded(bound)),
+            Self::AtMost => (Bound::Unbounded, Bound::Included(bound)),
+            Self::Above => (Bound::Excluded(bound), Bound::Unbounded),
+            Self::AtLeast => (Bound::Included(bound), Bound::Unbounded),
         }
     }
 

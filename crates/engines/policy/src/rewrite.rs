@@ -9,8 +9,8 @@ const MAX_VALUE_DEPTH: usize = 16;
 
 #[derive(Debug, Default)]
 pub(crate) struct Rewrite {
-    caps: Vec<Edit>,
-    sets: Vec<Edit>,
+    pub(crate) caps: Vec<Edit>,
+    pub(crate) sets: Vec<Edit>,
 }
 
 impl Rewrite {

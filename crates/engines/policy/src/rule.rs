@@ -3,6 +3,7 @@
 use crate::{
     condition::Condition,
     fact::{Fact, Known, View, Vocabulary},
+    form,
     rewrite::Rewrite,
     truth::Truth,
 };
@@ -129,6 +130,19 @@ impl Rule {
             edits.iter().map(|edit| format!("args.{} = {}", edit.path, edit.value)).collect();
         let detail = format!("{}; propose it again with {}", self.detail, changes.join(", "));
         Finding::new(Verdict::Reject, "rewrite", detail).about(&self.id)
+    }
+
+    pub(crate) fn form(&self, place: usize) -> form::Rule {
+        form::Rule {
+            id: self.id.clone(),
+            place,
+            when: form::When::of(&self.when),
+            then: self.then,
+            mode: self.mode,
+            constraints: self.constraints.clone(),
+            caps: self.rewrite.caps.clone(),
+            sets: self.rewrite.sets.clone(),
+        }
     }
 
     pub(crate) fn to_json(&self) -> Json {

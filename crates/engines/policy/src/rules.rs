@@ -93,6 +93,10 @@ impl Rules {
         self.ranked.iter().map(|rule| rule.approvers.as_slice()).filter(|list| !list.is_empty())
     }
 
+    pub(crate) fn forms(&self) -> Vec<crate::form::Rule> {
+        self.ranked.iter().zip(&self.written_at).map(|(rule, &place)| rule.form(place)).collect()
+    }
+
     /// In the order of the file.
     pub(crate) fn as_written(&self) -> Vec<&Rule> {
         let mut rules: Vec<_> = self.written_at.iter().zip(&self.ranked).collect();

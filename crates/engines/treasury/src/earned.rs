@@ -5,19 +5,23 @@ use outlay_core_types::{Amount, Json, Setting, SettingError, Tally};
 
 /// Steps that rise in both what they ask and what they give.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Steps(Vec<Step>);
+pub(crate) struct Steps(pub(crate) Vec<EarnedStep>);
 
-/// It asks for a value that the agent has settled, or for payments to the counterparty.
-#[derive(Clone, Copy, Debug)]
-struct Step {
-    settled: Amount,
-    payments: u64,
-    limit: Amount,
+/// One step of an earned ceiling. It asks for either a settled value or a number of payments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EarnedStep {
+    /// What the agent must have settled without dispute, or zero.
+    pub settled: Amount,
+    /// How many payments the counterparty must have had, or zero.
+    pub payments: u64,
+    /// The ceiling from then on.
+    pub limit: Amount,
 }
 
 impl Steps {
     pub(crate) fn read(setting: &Setting<'_>, start: Amount) -> Result<Self, SettingError> {
-        let mut last = Step { settled: Amount::ZERO, payments: 0, limit: start };
+        let mut last = EarnedStep { settled: Amount::ZERO, payments: 0, limit: start };
         let steps = setting.list(|step| {
             step.only_keys(&["settled", "payments", "limit"])?;
             let by_value = last.settled > Amount::ZERO || step.get("settled").is_some();
@@ -61,10 +65,10 @@ impl Steps {
     /// The end of a sentence that says how the ceiling could next rise.
     pub(crate) fn prospect(&self, limit: Amount) -> Option<String> {
         Some(match self.0.iter().find(|step| step.limit > limit)? {
-            Step { settled, payments: 0, limit } => {
+            EarnedStep { settled, payments: 0, limit } => {
                 format!("; it rises to {limit} once {settled} is settled without dispute")
             }
-            Step { payments, limit, .. } => {
+            EarnedStep { payments, limit, .. } => {
                 format!("; it rises to {limit} after {payments} payments and no dispute")
             }
         })

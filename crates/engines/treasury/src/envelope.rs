@@ -1,6 +1,6 @@
 //! One envelope of a policy: how it is read, and how it is written back.
 
-use crate::earned::Steps;
+use crate::earned::{EarnedStep, Steps};
 use alloc::{
     format,
     string::{String, ToString},
@@ -47,6 +47,12 @@ pub struct EnvelopeSpec {
     pub mode: Mode,
     /// The shares of its limit at which alerts are raised, the lowest first.
     pub alert_shares: Vec<Fixed>,
+    /// Which actions it is about.
+    pub filter: Filter,
+    /// If it is `required`, the fields that an action must state besides the unit.
+    pub required: Option<Key>,
+    /// The steps by which a ceiling rises.
+    pub earned: Vec<EarnedStep>,
 }
 
 impl EnvelopeSpec {
@@ -161,6 +167,12 @@ impl Envelope {
             unit: self.unit.clone(),
             mode: self.mode,
             alert_shares: alert_shares.into(),
+            filter: self.filter().clone(),
+            required: self.required.then(|| self.per.clone()),
+            earned: match &self.kind {
+                Kind::Earned { steps, .. } => steps.0.clone(),
+                _ => Vec::new(),
+            },
         }
     }
 

@@ -13,6 +13,7 @@ mod envelope;
 mod evaluate;
 mod explain;
 
+pub use earned::EarnedStep;
 pub use envelope::EnvelopeSpec;
 pub use evaluate::{Evaluation, evaluate};
 /// The vocabulary, so that a program that wants only budgets needs no second dependency.
