@@ -1,9 +1,9 @@
 //! The commands and the flags that they share.
 
 use crate::commands::{
-    action, aegs, agents, anchor, audit, backup, batch, bundle, effects, exec, grants, hook,
-    import, journal, key, listing, mcp, migrate, policy, replay, report, setup, simulate, tesoro,
-    verify, witness,
+    action, aegs, agents, analyze, anchor, audit, backup, batch, bundle, effects, exec, grants,
+    hook, import, journal, key, listing, mcp, migrate, policy, replay, report, setup, simulate,
+    tesoro, verify, witness,
 };
 use crate::context::Context;
 use crate::exit::Ended;
@@ -59,6 +59,9 @@ pub(crate) enum Command {
     Init(setup::Init),
     /// Validate a policy
     Check(policy::Check),
+    /// Prove the most that can be spent with no person, and what an edit newly allows
+    #[command(alias = "analyse")]
+    Analyze(analyze::Analyze),
     /// Test an engine in WebAssembly for the laws that every engine must keep
     #[cfg(feature = "wasm")]
     CheckEngine(crate::commands::check_engine::CheckEngine),
@@ -218,6 +221,7 @@ impl Command {
             Self::Check(check) => check.run(context),
             #[cfg(feature = "wasm")]
             Self::CheckEngine(check) => check.run(context),
+            Self::Analyze(analyze) => analyze.run(context),
             Self::Apply(apply) => apply.run(context),
             Self::Authorize(authorize) => authorize.run(context),
             Self::Claim(id) => context.answer(Ask::Claim(id.into())),

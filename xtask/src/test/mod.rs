@@ -1,6 +1,7 @@
 //! `cargo xtask test`: every check and test, as far as this machine's programs allow.
 
 mod install;
+mod node;
 mod programs;
 mod python;
 mod rust;
@@ -23,6 +24,7 @@ const STEPS: &[Step] = &[
     ("rust", rust::tests),
     ("aegs", conformance),
     ("examples", rust::examples),
+    ("node", node::check),
     ("python", python::check),
     ("install", install::check),
 ];

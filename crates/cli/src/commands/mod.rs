@@ -3,6 +3,7 @@
 pub(crate) mod action;
 pub(crate) mod aegs;
 pub(crate) mod agents;
+pub(crate) mod analyze;
 pub(crate) mod anchor;
 pub(crate) mod audit;
 pub(crate) mod backup;
@@ -10,6 +11,7 @@ pub(crate) mod batch;
 pub(crate) mod bundle;
 #[cfg(feature = "wasm")]
 pub(crate) mod check_engine;
+mod coverage;
 pub(crate) mod effects;
 pub(crate) mod exec;
 pub(crate) mod exported;

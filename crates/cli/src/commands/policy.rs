@@ -7,6 +7,7 @@ use crate::show::counted;
 use clap::Args;
 use outlay::config::{Diagnostic, LoadedPolicy, read_settings};
 use outlay::{Command, Home, Json};
+use outlay_analysis::{Finding, Idle, Policy};
 use std::path::{Path, PathBuf};
 
 /// Names a policy file, as a word or with a flag.
@@ -44,6 +45,7 @@ impl Check {
         let is_whole_directory = self.file.file.is_none() && self.file.policy.is_none();
         let policy = LoadedPolicy::read(&self.file.path(context)?, &context.engines)?;
         let mut warnings = policy.warnings();
+        warnings.extend(idle_parts(&policy, context)?);
         if is_whole_directory {
             let dir = context.dir()?;
             warnings.extend(Home::at(&dir).ok().and_then(|home| home.lost_names(&policy)));
@@ -82,6 +84,29 @@ impl Check {
         })?;
         Ok(if self.strict && !warnings.is_empty() { Exit::INVALID } else { Exit::DONE })
     }
+}
+
+/// The rules and envelopes that a short search proves to do nothing.
+fn idle_parts(policy: &LoadedPolicy, context: &Context) -> Result<Vec<Diagnostic>, Failure> {
+    let idle = Idle::at_a_glance(&Policy::new(&policy.governor, &context.engines))?;
+    let rules = idle.rules.iter().map(|rule| {
+        let path = vec!["rules".into(), rule.place.to_string(), "id".into()];
+        let advice = match rule.finding {
+            Finding::Shadowed => "give it a higher `priority`, or remove it",
+            _ => "correct its `when`, or remove it",
+        };
+        (path, format!("the rule {} does nothing: {}", rule.id, rule.because), advice)
+    });
+    let envelopes = idle.envelopes.iter().filter(|it| !it.unless_people_approve).map(|it| {
+        let path =
+            vec!["envelopes".into(), it.channel.to_string(), it.place.to_string(), "name".into()];
+        (
+            path,
+            format!("the envelope {} does nothing: {}", it.name, it.because),
+            "tighten it, or remove it",
+        )
+    });
+    Ok(policy.warnings_at(rules.chain(envelopes)))
 }
 
 fn show_warning(warning: &Diagnostic) {

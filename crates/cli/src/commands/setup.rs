@@ -2,11 +2,14 @@
 
 use crate::cli::Cli;
 use crate::context::Context;
-use crate::exit::{Ended, Exit};
+use crate::exit::{Ended, Exit, Failure};
 use crate::output::{self, plain};
+use crate::show::analysis::figure;
 use clap::{Args, CommandFactory, ValueEnum};
 use outlay::config::{STARTER_POLICY, STRICT_POLICY, load_policy};
+use outlay::types::Duration;
 use outlay::{Command, Home, Json};
+use outlay_analysis::{Policy, WorstCase};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  outlay init\n  outlay init --dir team --policy strict")]
@@ -48,8 +51,12 @@ impl Init {
         let is_empty = ledger.head()?.entries == 0;
         let applies_edits = home.applies_edits()?;
         // Under a policy that is refused nothing can be decided, so the directory is not ready.
+        let mut worst_day = String::new();
         if is_empty || applies_edits {
             let (governor, _) = load_policy(&home.policy_path(), home.engines())?;
+            if !existed && !context.global.json {
+                worst_day = describe_worst_day(&Policy::new(&governor, home.engines()))?;
+            }
             if !applies_edits {
                 ledger.execute(Command::apply(governor.document().clone()))?;
             }
@@ -63,12 +70,23 @@ impl Init {
   policy.yaml  budgets and rules: edit it, then run `outlay check`
   outlay.yaml  the store, the server and the other ways in
   .outlay/     the ledger and its signing key
-Next: {next}",
+{worst_day}Next: {next}",
                 plain(&dir)
             ),
         })?;
         Ok(Exit::DONE)
     }
+}
+
+fn describe_worst_day(policy: &Policy<'_>) -> Result<String, Failure> {
+    let question =
+        WorstCase { with_witness: false, ..WorstCase::within(Duration::from_seconds(86_400)) };
+    let bounds = question.of(policy)?.bounds;
+    let figures = Vec::from_iter(bounds.iter().map(|(channel, bound)| figure(*channel, bound)));
+    Ok(format!(
+        "Its worst 24 hours with no person: {}. `outlay analyze` says why.\n",
+        figures.join(", and ")
+    ))
 }
 
 #[derive(Args)]

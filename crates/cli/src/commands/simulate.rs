@@ -1,5 +1,6 @@
 //! `outlay simulate`: scenarios, in memory.
 
+use super::coverage::Untried;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output::{self, Tone, plain};
@@ -28,29 +29,48 @@ pub(crate) struct Simulate {
     /// Show every step, and not only those that fail or expect nothing
     #[arg(long, short)]
     verbose: bool,
+    /// List the rules that decide no step, and the envelopes that stop none
+    #[arg(long)]
+    coverage: bool,
 }
 
 impl Simulate {
     pub(crate) fn run(self, context: &Context) -> Ended {
-        let mut exit = Exit::DONE;
+        let (mut exit, mut untried) = (Exit::DONE, Vec::new());
         for file in &self.files {
-            match self.simulate(context, file) {
+            match self.simulate(context, file, &mut untried) {
                 Ok(true) => {}
                 Ok(false) => exit = Exit::INVALID,
                 Err(Failure::OutputClosed) => return Err(Failure::OutputClosed),
                 Err(failure) => exit = failure.report(context),
             }
         }
+        for policy in &untried {
+            context.say(|| policy.to_json(), || policy.describe())?;
+        }
         Ok(exit)
     }
 
     /// Whether every expectation held.
-    fn simulate(&self, context: &Context, file: &Path) -> Result<bool, Failure> {
+    fn simulate(
+        &self,
+        context: &Context,
+        file: &Path,
+        untried: &mut Vec<Untried>,
+    ) -> Result<bool, Failure> {
         let scenario = Scenario::read_with(file, &context.engines)?;
+        let is_own = |untried: &Untried| untried.policy == *scenario.policy();
+        if self.coverage && !untried.iter().any(is_own) {
+            untried.push(Untried::new(scenario.policy()));
+        }
+        let mut untried = untried.iter_mut().find(|untried| is_own(untried));
         let name = plain(&file.display().to_string());
         let (mut commands, mut failed, mut printed) = (0, 0, Ok(()));
         scenario.run(Box::new(MemoryStore::default()), |ran| {
             commands += 1;
+            // What follows an `apply` is under another policy.
+            untried.take_if(|_| ran.command == "apply");
+            untried.iter_mut().zip(&ran.answer).for_each(|(untried, answer)| untried.note(answer));
             failed += u64::from(!ran.failures.is_empty());
             if printed.is_ok() {
                 printed = self.print_step(context, &name, &ran);

@@ -1,6 +1,7 @@
 //! Outcomes, for people.
 
 mod action;
+pub(crate) mod analysis;
 mod budgets;
 mod replay;
 pub(crate) mod table;
@@ -72,9 +73,7 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
 
 /// Exact, without the zeros beyond the cents.
 pub(crate) fn money(amount: Amount) -> String {
-    let mut text = amount.to_string();
-    text.truncate(text.trim_end_matches('0').len().max(text.len() - 4));
-    text
+    amount.brief()
 }
 
 fn quantity(quantity: Quantity) -> String {

@@ -1,6 +1,7 @@
 //! The built binary, as its users run it.
 #![expect(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
+mod analyze;
 mod anchors;
 mod bundles;
 mod damage;

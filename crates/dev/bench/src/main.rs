@@ -3,6 +3,7 @@
 //! `cargo xtask bench` builds the programs that it needs, and runs it.
 #![expect(clippy::unwrap_used, reason = "a benchmark that cannot run should stop, loudly")]
 
+mod analysis;
 mod decide;
 mod durable;
 mod fleet;
@@ -17,13 +18,14 @@ mod proxies;
 mod scale;
 mod workload;
 
-const SECTIONS: [(&str, fn()); 10] = [
+const SECTIONS: [(&str, fn()); 11] = [
     ("decide", decide::run),
     ("durable", durable::one_at_a_time),
     ("batch", durable::pipelined),
     ("scale", scale::run),
     ("processes", processes::run),
     ("policies", policies::run),
+    ("analysis", analysis::run),
     ("proxies", proxies::run),
     ("gateway", gateway::run),
     ("server", fleet::on_sqlite),

@@ -67,6 +67,11 @@ impl Scenario {
         self.about.as_deref()
     }
 
+    /// The policy that it starts under, with every default stated.
+    pub fn policy(&self) -> &Json {
+        &self.policy
+    }
+
     /// Runs it on an empty store, and shows `report` each command's answer. Gives the ledger as
     /// the scenario leaves it.
     pub fn run(

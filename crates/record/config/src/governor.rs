@@ -44,6 +44,14 @@ impl LoadedPolicy {
         doubt::warnings(&self.document, &self.lists)
     }
 
+    /// Warnings about other things, each from the keys and indexes of its place, a message and advice.
+    pub fn warnings_at<'a>(
+        &self,
+        found: impl Iterator<Item = (Vec<String>, String, &'a str)>,
+    ) -> Vec<Diagnostic> {
+        doubt::placed(&self.document, found)
+    }
+
     /// A warning at the place where the policy names one of its lists.
     pub fn warning_about(&self, list: &List, message: &str, advice: &str) -> Diagnostic {
         self.document.explain(&doubt::about_list(list, message)).into_warning(advice)

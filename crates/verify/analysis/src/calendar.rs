@@ -10,8 +10,12 @@ pub(crate) const TICK: Duration = Duration::from_micros(1);
 pub const MAX_SPAN: Duration = Duration::from_seconds(366 * 86_400);
 /// Calendars are read from the start of 2026 for ten years, in which every pattern of leap years
 /// and changes of the clock comes round.
-pub(crate) const FIRST: i64 = 1_767_225_600_000_000;
+const FIRST: i64 = 1_767_225_600_000_000;
 const LAST: i64 = FIRST + 10 * MAX_SPAN.micros();
+
+pub(crate) fn first() -> Timestamp {
+    Timestamp::from_micros(FIRST)
+}
 
 pub(crate) fn is_calendar(window: Window) -> bool {
     matches!(window, Window::Day | Window::Week | Window::Month)
@@ -21,7 +25,7 @@ pub(crate) fn is_calendar(window: Window) -> bool {
 pub(crate) fn openings(window: Window, zone: &Zone) -> Arc<[i64]> {
     type Known = BTreeMap<(String, String), Arc<[i64]>>;
     static KNOWN: Mutex<Known> = Mutex::new(BTreeMap::new());
-    let find = || from(Timestamp::from_micros(FIRST), window, zone).take_while(|&at| at < LAST);
+    let find = || from(first(), window, zone).take_while(|&at| at < LAST);
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
     known
         .entry((zone.name().into(), window.to_string()))

@@ -191,6 +191,16 @@ impl Diagram {
         intervals.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
     }
 
+    /// The lowest value from which every value up to the highest is that of some point in the set.
+    pub(crate) fn start_of_top(&self, set: Set, variable: Variable) -> Option<i128> {
+        let mut intervals = self.intervals_of(set, variable);
+        intervals.sort_unstable_by_key(|interval| std::cmp::Reverse(interval.1));
+        let join = |start: i128, (first, last): &(i128, i128)| {
+            if last + 1 >= start { start.min(*first) } else { start }
+        };
+        Some(intervals.iter().fold(intervals.first()?.0, join))
+    }
+
     fn intervals_of(&self, set: Set, variable: Variable) -> Vec<(i128, i128)> {
         let (mut found, mut seen, mut waiting) = (Vec::new(), HashSet::new(), vec![set]);
         while let Some(set) = waiting.pop() {

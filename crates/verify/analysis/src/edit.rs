@@ -306,15 +306,16 @@ impl<'a> Pair<'a> {
             _ => None,
         };
         drafts.iter_mut().for_each(|draft| draft.moderate(enough, filled));
-        let free = new.and(self.admitted, new.range(new.amount(), i128::MIN, 1));
-        let practice =
-            self.approvals.iter().take(witness::MAX_DRAFTS).map(|it| new.and(it.may, free));
-        Hunt {
-            drafts,
-            practice: Draft::all_in(new, practice, &[]),
-            span,
-            repeats: filled.is_some(),
-        }
+        let approved = |amounts: Set| {
+            let mut channels = Channel::ALL.iter().map(|&channel| new.on(channel));
+            let channel = channels.find(|on| new.meets(*on, doubt.actions));
+            let amounts = new.and(amounts, channel.unwrap_or(Set::ALL));
+            let first = self.approvals.iter().take(witness::MAX_DRAFTS);
+            Draft::all_in(new, first.map(|it| new.all([it.may, self.admitted, amounts])), &[])
+        };
+        let (dear, practice) =
+            (approved(Set::ALL), approved(new.range(new.amount(), i128::MIN, 1)));
+        Hunt { drafts, dear, practice, span, repeats: filled.is_some() }
     }
 }
 

@@ -56,6 +56,9 @@ pub struct IdleEnvelope {
     pub name: Name,
     /// Its channel.
     pub channel: Channel,
+    /// Its place in its channel's list, from 0.
+    #[serde(skip)]
+    pub place: usize,
     /// Why.
     pub finding: Finding,
     /// Whether it can still bind once people approve or grant more than the other envelope allows.
@@ -145,8 +148,9 @@ fn of_rule(
 fn of_envelope(model: Model<'_>, all: &[(&EnvelopeSpec, Set)], at: usize) -> Option<IdleEnvelope> {
     let &(envelope, touched) = all.get(at)?;
     let (name, channel, zone) = (envelope.name.clone(), envelope.channel, &model.policy.zone);
+    let place = all.iter().take(at).filter(|(earlier, _)| earlier.channel == channel).count();
     let found = |finding, unless_people_approve, because| {
-        Some(IdleEnvelope { name, channel, finding, unless_people_approve, because })
+        Some(IdleEnvelope { name, channel, place, finding, unless_people_approve, because })
     };
     if envelope.required.is_some() {
         return None;
@@ -161,21 +165,19 @@ fn of_envelope(model: Model<'_>, all: &[(&EnvelopeSpec, Set)], at: usize) -> Opt
             && model.is_within(touched, *covered)
     });
     let mut unattended = None;
-    for (place, (other, _)) in others {
-        let most = match calendar::contains((other.span, zone), (envelope.span, zone)) {
+    // A hard envelope binds before a soft one, however much room it has.
+    for (place, (other, _)) in others.filter(|(_, (other, _))| other.hard || !envelope.hard) {
+        let counts_more = calendar::contains((other.span, zone), (envelope.span, zone));
+        let most = match counts_more {
             true => Some(highest_limit(other)),
             false => calendar::lengths(envelope.span, zone).map(|(_, longest)| {
-                calendar::turns(other.span, longest, zone).saturating_mul(other.limit.units())
+                calendar::turns(other.span, longest, zone).saturating_mul(highest_limit(other))
             }),
         };
         // Of two that are alike, the first binds.
-        let is_less = |most| (most, place) < (envelope.limit.units(), at);
-        if most.is_some_and(is_less)
-            && (other.hard || !envelope.hard || other.span != Window::Action)
-        {
-            let is_sure = other.hard || (!envelope.hard && most == Some(highest_limit(other)));
+        if most.is_some_and(|most| (most, place) < (envelope.limit.units(), at)) {
             let because = format!("{} stops whatever it would", other.name);
-            match is_sure {
+            match other.hard || counts_more {
                 true => return found(Finding::NeverBinds, false, because),
                 false => unattended = Some(because + ", unless people approve more"),
             }

@@ -30,7 +30,7 @@ pub use idle::{Finding, Idle, IdleEnvelope, IdleRule};
 pub use live::Live;
 pub use policy::Policy;
 pub use witness::Scenario;
-pub use words::LEFT_OUT;
+pub use words::{LEFT_OUT, in_words};
 
 use outlay_ledger::Error;
 

@@ -16,6 +16,8 @@ pub(crate) const ABSENT: i128 = -1;
 pub(crate) const UNKNOWN: i128 = -2;
 pub(crate) const NOT_RUN: i128 = -3;
 pub(crate) const MAX_AMOUNT: i128 = Amount::MAX.atomic().cast_signed();
+/// Variables from this rank on are figures, and the earlier ones tell kinds of request apart.
+pub(crate) const FIRST_MEASURED_RANK: u8 = 3;
 pub(crate) const COMMAND: &str = "args.command";
 pub(crate) const TOTAL_24H: &str = "counterparty.total_24h";
 
@@ -125,8 +127,9 @@ impl Space {
         let mut variables = self.variables.borrow_mut();
         let rank = match (field, &aspect) {
             ("channel", _) => 0,
-            ("amount", Aspect::Value) => 4,
-            (_, Aspect::Value) if !field.starts_with("args.") => 3,
+            ("amount", Aspect::Value) => FIRST_MEASURED_RANK + 1,
+            ("risk", _) => 1,
+            (_, Aspect::Value) if !field.starts_with("args.") => FIRST_MEASURED_RANK,
             (_, Aspect::Text(_)) if !field.starts_with("args.") => 1,
             _ => 2,
         };

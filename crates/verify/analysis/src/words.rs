@@ -20,6 +20,17 @@ pub(crate) fn money(atomic: u128) -> String {
     Amount::total(atomic).brief()
 }
 
+/// A span of time as people say it.
+pub fn in_words(span: Duration) -> String {
+    const HOUR: i64 = 3_600_000_000;
+    match (span.micros() / HOUR, span.micros() % HOUR) {
+        (1, 0) => "hour".into(),
+        (hours @ 49.., 0) if hours % 24 == 0 => format!("{} days", hours / 24),
+        (hours, 0) => format!("{hours} hours"),
+        _ => span.to_string(),
+    }
+}
+
 /// The first few, and how many more there are.
 pub(crate) fn listed(items: impl IntoIterator<Item = String>, between: &str) -> String {
     const SHOWN: usize = 6;
@@ -62,9 +73,12 @@ pub(crate) fn share(share: &Share<'_>, span: Duration) -> String {
     if share.used > 0 {
         text += &format!(", of which {} is used", figure(share.used));
     }
+    let span = in_words(span).replacen("hour", "an hour", usize::from(span.seconds() == 3600));
     match (share.turns, window) {
         (1, _) => {}
-        (turns, Window::Rolling(_)) => text += &format!(", and {span} holds {turns} of those"),
+        (turns, Window::Rolling(_)) => {
+            text += &format!(", and {turns} of those can begin in {span}")
+        }
         (turns, _) if is_calendar(window) => {
             text += &format!(", and {span} can touch {turns} calendar {window}s");
         }

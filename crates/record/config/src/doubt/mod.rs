@@ -40,6 +40,22 @@ pub(crate) fn warnings(document: &Document, lists: &[List]) -> Vec<Diagnostic> {
             doubts.extend(limits.doubt(&rule));
         }
     }
+    in_order(document, doubts)
+}
+
+pub(crate) fn placed<'a>(
+    document: &Document,
+    found: impl Iterator<Item = (Vec<String>, String, &'a str)>,
+) -> Vec<Diagnostic> {
+    let doubt = |(path, message, advice): (_, String, &str)| {
+        let mut at = Setting::root(&Json::Null).error(message);
+        at.path = path;
+        Doubt { at, advice: advice.into() }
+    };
+    in_order(document, found.map(doubt).collect())
+}
+
+fn in_order(document: &Document, mut doubts: Vec<Doubt>) -> Vec<Diagnostic> {
     doubts.truncate(MAX_WARNINGS);
     let placed = document.explain_all(&Vec::from_iter(doubts.iter().map(|doubt| &doubt.at)));
     let warnings =

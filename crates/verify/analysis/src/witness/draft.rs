@@ -4,7 +4,7 @@
 
 use crate::diagram::{Point, Set, Variable};
 use crate::model::Model;
-use crate::space::{ABSENT, Aspect, MAX_AMOUNT, Reading, TOTAL_24H, kind};
+use crate::space::{Aspect, FIRST_MEASURED_RANK, MAX_AMOUNT, Reading, TOTAL_24H, kind};
 use crate::texts::{MARK, example_of};
 use outlay_core_types::{Amount, Channel, Json, Keyword, Risk, fold};
 use outlay_governor::EnvelopeSpec;
@@ -12,8 +12,10 @@ use outlay_governor::form::{Test, When};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// So many different requests are drawn from one set.
-const PER_SET: usize = 4;
+const PER_SET: usize = 6;
+/// A request gets at most so many more targets, from among so many classes.
 const MAX_TARGETS: usize = 6;
+const MAX_CLASSES: usize = 64;
 const ONE: u128 = 1_000_000;
 
 type Variables = BTreeMap<(String, Aspect), Variable>;
@@ -50,11 +52,12 @@ impl Draft {
         let keys = policy.enforced().flat_map(|it| [Some(&it.key), it.required.as_ref()]).flatten();
         let keys = keys.chain(policy.counters.iter().map(|counter| &counter.key));
         let mut keyed = BTreeSet::from_iter(keys.flat_map(|key| key.fields()));
-        let scored = model.variables().into_keys().any(|(field, _)| {
-            ["counterparty.", "trust.", "risk."].iter().any(|start| field.starts_with(start))
+        let mut facts = policy.rules.iter().map(|rule| &rule.when).flat_map(When::comparisons);
+        let scored = facts.any(|it| {
+            ["counterparty.", "trust.", "risk."].iter().any(|start| it.fact.starts_with(start))
         });
         keyed.extend(scored.then(|| "counterparty".into()));
-        keyed.retain(|field| field != "risk" && !steady.contains(field));
+        keyed.retain(|field| !steady.contains(field));
 
         let mut rounds = vec![Vec::new(); PER_SET];
         for mut set in sets {
@@ -75,20 +78,27 @@ impl Draft {
         }
         let (_, dearest) = model.extent(set, model.amount())?;
         let mut best = model.and(set, model.is(model.amount(), dearest));
-        for field in keyed {
+        for field in keyed.iter().filter(|field| *field != "risk") {
             let mut open = model.is_open_text(field, Reading::Own);
             if field.starts_with("args.") {
                 open = model.and(open, model.is_text(field));
             }
             best = Some(model.and(best, open)).filter(|it| *it != Set::NONE).unwrap_or(best);
         }
+        for &channel in Channel::ALL {
+            let usual =
+                default_asset(model, channel).map(|it| model.is_word("asset", Reading::Own, it));
+            let other = model.without(model.on(channel), usual.unwrap_or(Set::ALL));
+            best = Some(model.without(best, other)).filter(|it| *it != Set::NONE).unwrap_or(best);
+        }
         let point = model.sample(best)?;
         let variables = model.variables();
-        let is_sent = |variable: Variable| variable.order.0 < 3;
-        let sent = point.chosen().filter(|it| is_sent(it.0));
+        let is_sent = |variable: Variable| variable.order.0 < FIRST_MEASURED_RANK;
+        let risk = keyed.contains("risk").then(|| (model.risk(), point.get(model.risk())));
+        let sent = point.chosen().filter(|it| is_sent(it.0)).chain(risk);
         let alike = model.all(sent.map(|(variable, value)| model.is(variable, value)));
         let own = model.and(set, alike);
-        let (least, _) = model.extent(own, model.amount())?;
+        let least = model.start_of_top(own, model.amount())?;
 
         let mut draft = Self::default();
         let chosen = BTreeSet::from_iter(point.chosen().map(|it| it.0));
@@ -106,7 +116,7 @@ impl Draft {
         }
         draft.copies = copies(model);
         draft.more_targets = more_targets(model, set, &point);
-        Some((draft, model.and(alike, model.range(model.amount(), ABSENT, dearest))))
+        Some((draft, model.and(alike, model.range(model.amount(), least, dearest))))
     }
 
     fn set(&mut self, model: Model<'_>, field: &str, point: &Point, all: &Variables, is_key: bool) {
@@ -146,6 +156,10 @@ impl Draft {
             }
             _ => text(Reading::Own).map(Json::from),
         };
+        let channel =
+            usize::try_from(point.get(model.channel())).ok().and_then(|at| Channel::ALL.get(at));
+        let usual_asset = channel.and_then(|&it| default_asset(model, it));
+        let json = json.filter(|it| field != "asset" || it.as_str() != usual_asset);
         self.fresh.extend(is_key.then(|| field.into()));
         self.fields.extend(json.map(|json| (field.into(), json)));
     }
@@ -196,7 +210,10 @@ impl Draft {
                 ("agent", None) => Some("default".into()),
                 (_, value) => value.cloned(),
             };
-            fields.extend(value.map(|value| (argument.clone(), value)));
+            match (value, fields.get(argument).cloned()) {
+                (Some(value), _) => fields.insert(argument.clone(), value),
+                (None, own) => own.and_then(|own| fields.insert(other.clone(), own)),
+            };
         }
         if all_targets {
             let target = |it: &String| {
@@ -243,6 +260,10 @@ fn setup(fields: &mut BTreeMap<String, Json>) -> Vec<(&'static str, Json)> {
         ));
     }
     setup
+}
+
+fn default_asset<'a>(model: Model<'a>, channel: Channel) -> Option<&'a str> {
+    model.policy.assets(channel).first().copied()
 }
 
 fn put(json: &mut Json, path: &[&str], value: Json) {
@@ -329,7 +350,8 @@ fn more_targets(model: Model<'_>, set: Set, point: &Point) -> Vec<String> {
     let (resource, classes) = (model.text("resource", Reading::Own), model.classes("resource"));
     let rest = point.chosen().filter(|(variable, _)| !variable.per_target);
     let same = model.and(set, model.all(rest.map(|(variable, value)| model.is(variable, value))));
-    let ends = model.ends(same, resource).into_iter().filter(|end| *end != point.get(resource));
-    let texts = ends.filter_map(|end| classes.text(usize::try_from(end).ok()?));
-    texts.filter(|_| point.get(resource) >= 0).take(MAX_TARGETS).map(String::from).collect()
+    let others = (0..classes.len().min(MAX_CLASSES)).filter(|&class| {
+        class as i128 != point.get(resource) && model.meets(same, model.is(resource, class as i128))
+    });
+    others.filter_map(|class| classes.text(class)).take(MAX_TARGETS).map(String::from).collect()
 }

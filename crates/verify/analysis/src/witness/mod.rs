@@ -17,9 +17,9 @@ use table::{Step, Table};
 /// Requests are drawn from at most so many rules.
 pub(crate) const MAX_DRAFTS: usize = 32;
 /// The requests that one attempt may try, and all attempts at one goal.
-const QUESTIONS: (usize, usize) = (12_000, 30_000);
+const QUESTIONS: (usize, usize) = (12_000, 20_000);
 /// Where nothing bounds a channel, a short scenario shows it as well as a long one.
-const QUESTIONS_IF_UNBOUNDED: usize = 400;
+const QUESTIONS_IF_UNBOUNDED: usize = 250;
 
 /// What to spend on one channel, and with which requests.
 pub(crate) struct Goal {
@@ -36,6 +36,8 @@ pub(crate) struct Goal {
 /// Requests with which to look for a difference between two policies.
 pub(crate) struct Hunt {
     pub(crate) drafts: Vec<Draft>,
+    /// Any that the new policy approves, with which to build a record: the dearest, and the cheapest.
+    pub(crate) dear: Vec<Draft>,
     pub(crate) practice: Vec<Draft>,
     pub(crate) span: Duration,
     /// Whether it may take many of them.
@@ -48,12 +50,12 @@ pub(crate) fn reach<'a>(
     span: Duration,
     goals: impl Iterator<Item = &'a Goal>,
 ) -> Result<(Scenario, Vec<Amount>), Error> {
-    let mut steps = Vec::new();
+    // The channels take turns, since `history` counts both. They were tried apart, so they are run again.
+    let mut steps: Vec<Step> = Vec::new();
     for goal in goals {
-        steps.extend(best_attempt(policy, span, goal)?);
+        let from = steps.last().map_or(calendar::first(), |last| last.at.plus(Practice::REST));
+        steps.extend(best_attempt(policy, span, goal, from)?);
     }
-    // The channels were tried apart, and `history` counts both, so they are run again together.
-    steps.sort_by_key(|step| step.at);
     let mut table = Table::new(policy)?;
     for step in steps {
         table.wait_until(step.at);
@@ -64,19 +66,29 @@ pub(crate) fn reach<'a>(
     Ok((table.done, reached))
 }
 
-fn best_attempt(policy: &Policy<'_>, span: Duration, goal: &Goal) -> Result<Vec<Step>, Error> {
+fn best_attempt(
+    policy: &Policy<'_>,
+    span: Duration,
+    goal: &Goal,
+    from: Timestamp,
+) -> Result<Vec<Step>, Error> {
     let windows = Vec::from_iter(goal.windows.iter().map(|&window| (window, &policy.zone)));
     let (each, mut left) =
         goal.must_pass.map_or((QUESTIONS_IF_UNBOUNDED, QUESTIONS.1), |_| QUESTIONS);
     let name = if goal.channel == Channel::External { "e" } else { "i" };
-    let mut best = (0, Vec::new());
+    let (mut best, mut best_start) = ((0, Vec::new()), 0);
     for practice in practices(&[policy]) {
-        for start in starts(&windows, span, practice) {
+        for (at, start) in starts(&windows, span, practice.end(from)).into_iter().enumerate() {
+            // Practice takes many requests, so it is tried only with the start that did best without.
+            if practice.rounds > 0 && at != best_start {
+                continue;
+            }
             if best.0 >= goal.must_pass.unwrap_or(1) || left == 0 {
                 return Ok(best.1);
             }
             let mut spender =
                 spender(Table::new(policy)?, None, practice, name, left.min(QUESTIONS.0));
+            spender.wait_until(from);
             spender.practise(&goal.drafts, &goal.practice);
             let unasked = spender.questions_left.saturating_sub(each);
             spender.questions_left -= unasked;
@@ -85,6 +97,7 @@ fn best_attempt(policy: &Policy<'_>, span: Duration, goal: &Goal) -> Result<Vec<
             left -= left.min(QUESTIONS.0) - unasked - spender.questions_left;
             if spent > best.0 {
                 best = (spent, spender.table.done.steps);
+                best_start = at;
             }
         }
     }
@@ -97,25 +110,27 @@ pub(crate) fn tell_apart(
     new: &Policy<'_>,
     hunts: impl Iterator<Item = Hunt>,
 ) -> Result<Option<(Scenario, String)>, Error> {
-    const EACH: usize = 3_000;
+    const EACH: usize = 2_500;
     let mut windows = Vec::new();
     for policy in [old, new] {
         let own =
             policy.enforced().map(|it| it.span).chain(policy.counters.iter().map(|it| it.window));
         windows.extend(own.chain([Window::Rolling(DAY)]).map(|window| (window, &policy.zone)));
     }
-    let (hunts, mut left) = (Vec::from_iter(hunts), QUESTIONS.1);
+    let (hunts, mut left) = (Vec::from_iter(hunts), QUESTIONS.0);
     for practice in practices(&[old, new]) {
         for hunt in &hunts {
-            let starts = starts(&windows, hunt.span, practice).into_iter();
-            for start in starts.take(if hunt.repeats { usize::MAX } else { 1 }) {
+            let starts = starts(&windows, hunt.span, practice.end(calendar::first())).into_iter();
+            for start in
+                starts.take(if hunt.repeats && practice.rounds == 0 { usize::MAX } else { 1 })
+            {
                 let allowed = left.min(EACH);
                 if allowed == 0 {
                     return Ok(None);
                 }
                 let mut spender =
                     spender(Table::new(new)?, Some(Table::new(old)?), practice, "a", allowed);
-                spender.practise(&hunt.drafts, &hunt.practice);
+                spender.practise(&hunt.dear, &hunt.practice);
                 spender.wait_until(start);
                 if !hunt.repeats {
                     // A rule on history may need the same request a few times over.
@@ -144,7 +159,16 @@ fn spender(
     name: &'static str,
     questions: usize,
 ) -> Spender {
-    Spender { table, rival, objection: None, practice, name, questions_left: questions, serial: 0 }
+    Spender {
+        table,
+        rival,
+        objection: None,
+        practice,
+        name,
+        questions_left: questions,
+        serial: 0,
+        haggles: true,
+    }
 }
 
 /// A record is worth building only if something goes by one.
@@ -161,13 +185,13 @@ fn practices(policies: &[&Policy<'_>]) -> impl Iterator<Item = Practice> + use<>
 }
 
 /// Starts of a span that put as many openings of the calendar windows inside it as can be.
-fn starts(windows: &[(Window, &Zone)], span: Duration, practice: Practice) -> Vec<Timestamp> {
+fn starts(windows: &[(Window, &Zone)], span: Duration, from: Timestamp) -> Vec<Timestamp> {
     let calendars = windows.iter().filter(|(window, _)| calendar::is_calendar(*window));
     let mut calendars =
         Vec::from_iter(calendars.map(|(window, zone)| calendar::openings(*window, zone)));
     calendars.sort_by_key(|openings| openings.len());
     calendars.dedup();
-    let earliest = practice.end() + span.micros();
+    let earliest = from.micros() + span.micros();
     let inside = |openings: &[i64], start: i64| {
         let before = |end: i64| openings.partition_point(|&at| at < end);
         before(start + span.micros()) - before(start + 1)
@@ -186,15 +210,15 @@ fn starts(windows: &[(Window, &Zone)], span: Duration, practice: Practice) -> Ve
         let most = centred.iter().map(|it| it.0).max();
         let best =
             centred.iter().rev().filter(|it| Some(it.0) == most).max_by_key(|it| crowd(&it.1));
-        starts.extend(
-            best.into_iter().flat_map(|&(_, middle, first)| [middle, first - TICK.micros(), first]),
-        );
+        starts.extend(best.into_iter().flat_map(|&(_, middle, first)| {
+            [middle, first - span.micros() / 2, first - TICK.micros(), first]
+        }));
     }
     // The centred ones come first, the most crowded of them before the others.
     let mut starts = Vec::from_iter(starts.into_iter().enumerate());
-    starts.sort_by_key(|(at, start)| (at % 3, std::cmp::Reverse(crowd(start))));
+    starts.sort_by_key(|(at, start)| (at % 4, std::cmp::Reverse(crowd(start))));
     starts.dedup_by_key(|(_, start)| *start);
-    starts.extend(starts.is_empty().then_some((0, practice.end())));
+    starts.extend(starts.is_empty().then_some((0, from.micros())));
     starts.into_iter().map(|(_, start)| Timestamp::from_micros(start)).collect()
 }
 

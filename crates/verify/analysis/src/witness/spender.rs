@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, Filled};
 use super::table::{Table, with};
-use crate::calendar::{self, DAY};
+use crate::calendar::DAY;
 use crate::space::TOTAL_24H;
 use outlay_core_types::{Duration, Json, Mode, Quantity, Timestamp, Verdict, Window, Zone};
 use outlay_ledger::ActionOutcome;
@@ -21,7 +21,7 @@ pub(crate) struct Practice {
 impl Practice {
     pub(crate) const NONE: Self = Self { partners: 0, rounds: 0, is_lavish: false };
     /// Every window of up to a month is empty again after this.
-    const REST: Duration = Duration::from_seconds(32 * DAY.seconds());
+    pub(crate) const REST: Duration = Duration::from_seconds(32 * DAY.seconds());
     pub(crate) const ALL: [Self; 4] = [
         Self::NONE,
         Self { partners: 1, rounds: 21, is_lavish: true },
@@ -30,8 +30,8 @@ impl Practice {
     ];
 
     /// The first instant at which the span can begin.
-    pub(crate) fn end(self) -> i64 {
-        calendar::FIRST + (self.rounds as i64 + 1) * Self::REST.micros()
+    pub(crate) fn end(self, start: Timestamp) -> Timestamp {
+        start.plus(Duration::from_micros(self.rounds as i64 * (Self::REST.micros() + DAY.micros())))
     }
 }
 
@@ -47,6 +47,8 @@ pub(crate) struct Spender {
     pub(crate) questions_left: usize,
     /// The last number that a fresh value has had.
     pub(crate) serial: usize,
+    /// Whether it offers less when an amount is refused.
+    pub(crate) haggles: bool,
 }
 
 impl Spender {
@@ -73,9 +75,7 @@ impl Spender {
                 cheap.iter().take(4).for_each(|draft| _ = self.pay(draft, partner, 1));
                 self.wait_until(self.table.now.plus(Duration::from_seconds(60)));
             }
-            self.wait_until(
-                self.table.now.plus(Practice::REST).minus(Duration::from_seconds(3600)),
-            );
+            self.wait_until(self.table.now.plus(Practice::REST));
         }
     }
 
@@ -93,8 +93,12 @@ impl Spender {
         {
             self.wait_until(now);
             let before = self.table.done.steps.len();
-            for draft in drafts {
-                spent += self.spend_now(draft, goal - spent);
+            // Filling a bucket to its brim can waste one of a limited number of actions, so it comes last.
+            for haggles in [false, true] {
+                self.haggles = haggles;
+                for draft in drafts {
+                    spent += self.spend_now(draft, goal.saturating_sub(spent));
+                }
             }
             let has_paid = self.table.done.steps.len() > before;
             instants.extend(windows.iter().filter_map(|(window, zone)| match window {
@@ -131,7 +135,7 @@ impl Spender {
         let serials = (serial, if self.practice.rounds > 0 { 1 } else { serial });
         let least = draft.amounts.map_or(0, |(least, _)| least.max(1));
         let mut offers = BTreeSet::from([draft.amounts.map_or(0, |it| it.1.min(most.max(least)))]);
-        for _ in 0..MAX_OFFERS {
+        for _ in 0..if self.haggles { MAX_OFFERS } else { 1 } {
             let offer = offers.pop_last().filter(|_| !self.is_over())?;
             self.questions_left -= 1;
             let amount = draft.amounts.map(|_| offer);

@@ -4,7 +4,7 @@ use super::draft::Filled;
 use crate::Policy;
 use outlay_core_types::{Json, Timestamp};
 use outlay_ledger::{ActionOutcome, Command, Error, Ledger, MemoryStore, Outcome, ScriptedClock};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Commands on a scripted clock, as `outlay simulate` runs them.
@@ -28,8 +28,7 @@ impl Scenario {
 
     /// The scenario as a file, under a policy that is given in place or as a path.
     pub fn to_yaml(&self, about: &str, policy: &Json) -> String {
-        let mut now =
-            self.steps.first().map_or(Timestamp::from_micros(crate::calendar::FIRST), |it| it.at);
+        let mut now = self.steps.first().map_or(crate::calendar::first(), |it| it.at);
         let mut text =
             format!("about: {}\nstart: \"{now}\"\npolicy: {policy}\nsteps:", Json::from(about));
         text += if self.steps.is_empty() { " []\n" } else { "\n" };
@@ -52,17 +51,17 @@ pub(crate) struct Table {
     clock: ScriptedClock,
     pub(crate) now: Timestamp,
     pub(crate) done: Scenario,
-    set_up: BTreeSet<String>,
+    set_up: BTreeMap<String, Json>,
 }
 
 impl Table {
     pub(crate) fn new(policy: &Policy<'_>) -> Result<Self, Error> {
-        let now = Timestamp::from_micros(crate::calendar::FIRST);
+        let now = crate::calendar::first();
         let clock = ScriptedClock::new(now);
         let ledger = Ledger::new(MemoryStore::default()).with_clock(Arc::new(clock.clone()));
         let mut ledger = ledger.with_engines(policy.engines.to_vec());
         ledger.execute(Command::apply(policy.governor.document().clone()))?;
-        Ok(Self { ledger, clock, now, done: Scenario::default(), set_up: BTreeSet::new() })
+        Ok(Self { ledger, clock, now, done: Scenario::default(), set_up: BTreeMap::new() })
     }
 
     pub(crate) fn wait_until(&mut self, instant: Timestamp) {
@@ -87,7 +86,8 @@ impl Table {
     /// What a request would be told, once its agent is set up.
     pub(crate) fn ask(&mut self, filled: &Filled) -> Option<ActionOutcome> {
         for (command, fields) in &filled.setup {
-            if self.set_up.insert(fields.to_string()) {
+            let about = format!("{:?} {:?}", fields.get("agent"), fields.get("intent"));
+            if self.set_up.insert(about, fields.clone()).as_ref() != Some(fields) {
                 self.run(command, fields);
             }
         }
