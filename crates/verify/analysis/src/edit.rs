@@ -165,9 +165,19 @@ impl<'a> Pair<'a> {
         let mut doubts = Vec::new();
         for envelope in old.policy.enforced() {
             let (name, touched) = (&envelope.name, old.touches(envelope));
-            doubts.push(
-                self.doubt(format!("an action may lack what {name} requires"), old.lacks(envelope)),
-            );
+            let needs_target = |it: &EnvelopeSpec| {
+                it.required.as_ref().is_some_and(|key| key.fields().contains(&"resource".into()))
+            };
+            let mut lacking = old.lacks(envelope);
+            if needs_target(envelope)
+                && !news
+                    .iter()
+                    .any(|(it, covered)| needs_target(it) && new.is_within(touched, *covered))
+            {
+                lacking =
+                    old.or(lacking, old.and(touched, old.is_word("resource", Reading::Own, "")));
+            }
+            doubts.push(self.doubt(format!("an action may lack what {name} requires"), lacking));
             new.charge(news.len());
             let is_kept = news.iter().any(|(other, covered)| {
                 self.is_as_tight(other, envelope) && new.is_within(touched, *covered)

@@ -3,7 +3,7 @@
 use crate::calendar;
 use crate::diagram::Set;
 use crate::model::{Model, highest_limit};
-use crate::space::{Constants, Space};
+use crate::space::{ABSENT, Constants, Reading, Space};
 use crate::words::listed;
 use crate::{Policy, STEPS, on_large_stack};
 use outlay_core_types::{Channel, Mode, Name, Verdict, Window};
@@ -125,21 +125,27 @@ fn of_rule(
     let outranks = |other: &Rule| {
         rule.then != Verdict::Reject || (other.caps.is_empty() && other.sets.is_empty())
     };
+    // Where each target lies of an action that the rule decides.
+    let targets = std::cell::LazyCell::new(|| {
+        let stopping = earlier.iter().filter(|(other, _)| other.then != Verdict::Approve);
+        let own = if rule.then == Verdict::Approve { fires } else { Set::ALL };
+        stopping.fold(own, |rest, (_, stopped)| model.without(rest, *stopped))
+    });
     let mut earlier = Vec::from_iter(earlier.iter().filter(|(other, _)| outranks(other)));
-    // `targets` is where each target of such an action lies.
     let (mut left, mut by) = (fires, Vec::new());
-    let mut targets = if rule.then == Verdict::Approve { fires } else { Set::ALL };
     while let Some(point) = model.sample(left).filter(|_| !model.is_spent()) {
         let at = earlier.iter().position(|(_, fires)| model.contains(*fires, &point))?;
         let &(other, decided) = earlier.remove(at);
         by.push(other.id.to_string());
-        if other.then == Verdict::Approve {
-            // It approves only if all targets fit, so one that does not lets the action go on.
-            left = model.and(left, model.for_some_target(model.without(targets, decided)));
-        } else {
+        if other.then != Verdict::Approve || model.for_some_target(decided) == decided {
             left = model.without(left, decided);
-            targets = model.without(targets, decided);
+            continue;
         }
+        // It approves only if all targets fit, so one that does not lets the action go on.
+        let outside = model.without(*targets, decided);
+        let none = model.is(model.text("resource", Reading::Own), ABSENT);
+        let likewise = |kind| model.and(kind, model.for_some_target(model.and(kind, outside)));
+        left = model.and(left, model.or(likewise(none), likewise(model.not(none))));
     }
     let because = format!("every action that it matches is decided first by {}", listed(by, ", "));
     Some(found(Finding::Shadowed, because))

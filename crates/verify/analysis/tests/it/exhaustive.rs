@@ -20,6 +20,8 @@ fn comparison(rng: &mut Rng) -> String {
         r#"{"amount": {"state": "absent"}}"#,
         r#"{"resource": {"matches": "/a/**"}}"#,
         r#"{"resource": {"matches": "/*/x"}}"#,
+        r#"{"resource": {"matches": "/a/**"}}"#,
+        r#"{"resource": {"matches": "/*/x"}}"#,
         r#"{"args.n": {"lt": 3}}"#,
     ];
     pick(rng, &all).into()
@@ -70,7 +72,7 @@ fn decisions(governor: &Governor, actions: &[Action]) -> Vec<Decision> {
 #[test]
 fn dead_rules_bounds_and_edits_are_as_trying_every_request_finds() {
     let (actions, mut dead_in_all, mut safe_edits) = (every_action(), 0, 0);
-    for seed in 0..60 {
+    for seed in 0..100 {
         let rng = &mut Rng::with_seed(seed);
         let mut rule = || {
             (condition(rng, 1, comparison), pick(rng, &["APPROVE", "APPROVE", "REVIEW", "REJECT"]))
@@ -108,7 +110,7 @@ fn dead_rules_bounds_and_edits_are_as_trying_every_request_finds() {
         dead_in_all += dead.len();
         safe_edits += usize::from(!allows_more);
     }
-    assert!(dead_in_all > 20 && (15..55).contains(&safe_edits), "{dead_in_all} {safe_edits}");
+    assert!(dead_in_all > 20 && (25..90).contains(&safe_edits), "{dead_in_all} {safe_edits}");
 }
 
 #[test]

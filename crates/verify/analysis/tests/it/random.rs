@@ -194,7 +194,11 @@ pub(crate) fn edited(rng: &mut Rng, original: &Json) -> Json {
     };
     let (Some(Json::Array(list)), new) = (list, new.parse::<Json>().unwrap()) else { panic!() };
     let at = rng.usize(..list.len());
-    match rng.u8(..6) {
+    match rng.u8(..7) {
+        6 => {
+            let item = list.get_mut(at).and_then(Json::as_object_mut).unwrap();
+            item.insert("per".into(), pick(rng, &FIELDS).into());
+        }
         0 => list.insert(at, new),
         1 => drop(list.remove(at)),
         2 => list.swap(0, at),
