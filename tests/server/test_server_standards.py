@@ -72,6 +72,7 @@ STORY = [
     ("refund", {"id": "a", "amount": "1", "key": "k"}),
     ("dispute", {"id": "a"}),
     ("show", {"id": "a"}),
+    ("wait", {"id": "a", "seconds": 1}),
     ("record", {"id": "a"}),
     ("authorize", {"id": "b", "amount": "20"}),
     ("authorize", {"id": "c", "amount": "20"}),

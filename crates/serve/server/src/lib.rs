@@ -30,6 +30,7 @@ mod shares;
 mod signals;
 mod stored;
 mod token;
+mod wait;
 mod webhooks;
 
 pub use server::Server;

@@ -19,6 +19,7 @@ fn document() -> Value {
         .with_transform(make_by_optional);
     let mut generator = settings.into_generator();
     let fields: Vec<_> = COMMANDS.iter().map(|row| (row.fields)(&mut generator)).collect();
+    let wait = generator.subschema_for::<crate::wait::Wait>();
     let sent: Vec<_> = generator.definitions().keys().cloned().collect();
     let error = generator.subschema_for::<Error>();
     let mut paths = other_paths();
@@ -33,6 +34,15 @@ fn document() -> Value {
         });
         paths.insert(format!("/v1/{name}"), json!({ "post": post }));
     }
+    let action = generator.subschema_for::<outlay::ActionOutcome>();
+    let wait = json!({
+        "operationId": "wait",
+        "summary": "Shows an action once it is no longer pending, or when the time is up",
+        "description": roles("show"),
+        "requestBody": {"required": true, "content": content(wait)},
+        "responses": responses("The action as it stands.", content(action)),
+    });
+    paths.insert("/v1/wait".into(), json!({ "post": wait }));
     // Answers may gain fields, so only what callers send is closed to others.
     let mut schemas = generator.take_definitions(true);
     for (_, schema) in schemas.iter_mut().filter(|(name, _)| !sent.contains(name)) {

@@ -21,6 +21,7 @@ pub(crate) fn router(service: &Service) -> Router {
         router.route(&format!("/v1/{name}"), post(handler))
     });
     commands
+        .route("/v1/wait", post(crate::wait::route))
         .route("/v1/whoami", get(whoami))
         .route("/v1/journal", get(journal))
         .route("/openapi.json", get(async |_: Holder| json(DOCUMENT.as_str())))

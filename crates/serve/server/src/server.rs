@@ -84,6 +84,7 @@ impl Server {
             service.warn("no-tls", "tokens cross the network in the clear: set server.tls, or put a TLS proxy in front");
         }
         runtime.spawn(service.clone().keep_up());
+        runtime.spawn(service.clone().watch_reviews());
         let owner = service.clone();
         let serving = runtime.spawn(async move {
             listen::serve(listener, router, owner.clone(), owner.stopping()).await;

@@ -3,6 +3,7 @@
 use crate::committer::{overloaded, uncertain};
 use crate::health::{Health, has_several_agents};
 use crate::shares::{Allowances, Shares};
+use crate::wait::Waiters;
 use crate::{Settings, Token, call::Call, lock, metrics::Metrics, pool::Pool, token, webhooks};
 use outlay::types::{Digest, Duration};
 use outlay::{Code, Command, Error, Home, Outcome, Outlay, State, ledger::Ledger};
@@ -38,6 +39,7 @@ pub(crate) struct Shared {
     pub(crate) calls: Shares,
     pub(crate) queue: Shares,
     pub(crate) memory: Shares,
+    pub(crate) waiters: Waiters,
     /// Whether several agents have tokens, so that none may fill the review queue.
     pub(crate) shares_reviews: AtomicBool,
     /// What a reload replaces: the settings, and the ledger's handle with its advisor.
@@ -68,6 +70,7 @@ impl Service {
             calls: Shares::default(),
             queue: Shares::default(),
             memory: Shares::default(),
+            waiters: Waiters::default(),
             shares_reviews: outlay.with_ledger(has_several_agents)?.into(),
             journal: Allowances::default(),
             advised: Arc::new(Semaphore::new(MAX_ADVISED)),

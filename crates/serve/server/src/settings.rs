@@ -109,6 +109,11 @@ impl Settings {
         with_reserve(self.max_connections)
     }
 
+    /// Calls that wait for a review get only part of the calls, so that others always find room.
+    pub(crate) fn waits(&self) -> Size {
+        Size { common: self.max_connections / 2, reserve: self.max_connections / 8 }
+    }
+
     pub(crate) fn queue(&self) -> Size {
         with_reserve(self.max_queue)
     }

@@ -3,7 +3,7 @@
 use outlay::ledger::entry::{Approval, Body};
 use outlay::ledger::{Ledger, Recorded, view::Alert};
 use outlay::types::{Keyword, Name, Timestamp};
-use outlay::{ActionOutcome, Command, Error};
+use outlay::{ActionOutcome, Code, Command, Error, Outcome};
 use serde_json::{Value, json};
 
 const MAX_QUOTED_CHARS: usize = 200;
@@ -11,15 +11,22 @@ const MAX_QUOTED_CHARS: usize = 200;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Review,
+    Answer,
     Alert,
 }
 
+impl Kind {
+    /// What a webhook gets unless it names its events. A later kind is only for those who ask.
+    pub(super) const USUAL: &[Self] = &[Self::Review, Self::Alert];
+}
+
 impl Keyword for Kind {
-    const ALL: &'static [Self] = &[Self::Review, Self::Alert];
+    const ALL: &'static [Self] = &[Self::Review, Self::Answer, Self::Alert];
 
     fn as_str(self) -> &'static str {
         match self {
             Self::Review => "review.pending",
+            Self::Answer => "review.answered",
             Self::Alert => "budget.alert",
         }
     }
@@ -53,10 +60,17 @@ pub(super) struct Event {
     data: Value,
 }
 
-/// The events of one journal entry. A review that has been answered or has expired is none.
-pub(super) fn in_entry(ledger: &mut Ledger, line: &str) -> Result<Vec<Event>, Error> {
-    // Nearly all entries have neither key, and are not worth parsing.
-    if !line.contains(r#""review":"#) && !line.contains(r#""alerts":"#) {
+/// The events of one journal entry. A review that has ended since is not told of as pending.
+pub(super) fn in_entry(
+    ledger: &mut Ledger,
+    line: &str,
+    wanted: &[Kind],
+) -> Result<Vec<Event>, Error> {
+    // Nearly all entries have none of these, and are not worth parsing.
+    let has_any = |marks: &[&str]| marks.iter().any(|mark| line.contains(mark));
+    let may_answer = wanted.contains(&Kind::Answer)
+        && has_any(&[r#""kind":"approve""#, r#""kind":"deny""#, r#""kind":"expire""#]);
+    if !may_answer && !has_any(&[r#""review":"#, r#""alerts":"#]) {
         return Ok(Vec::new());
     }
     let Recorded { at, hash, body, .. } = line.parse()?;
@@ -80,7 +94,28 @@ pub(super) fn in_entry(ledger: &mut Ledger, line: &str) -> Result<Vec<Event>, Er
         let action = ledger.execute(Command::show(id))?.into_action()?;
         events.extend(action.is_pending().then(|| event(Kind::Review, 0, review(&action))));
     }
+    if let Some((result, by)) = ending(&body).filter(|_| may_answer) {
+        // An action that can no longer be shown must not hold up every later event.
+        let action = match ledger.execute(Command::show(id)).and_then(Outcome::into_action) {
+            Err(error) if error.code == Code::Unavailable => return Err(error),
+            shown => shown.ok(),
+        };
+        events.push(event(Kind::Answer, 0, answer(id, result, by, action.as_ref())));
+    }
     Ok(events)
+}
+
+/// How a review ended, and whose answer ended it, if this entry is its end.
+fn ending(body: &Body) -> Option<(&'static str, Option<&Name>)> {
+    match body {
+        Body::Approve(body) if body.result == Approval::Held => Some(("approved", Some(&body.by))),
+        Body::Approve(body) if body.result == Approval::Refused => {
+            Some(("refused", Some(&body.by)))
+        }
+        Body::Deny(body) => Some(("denied", Some(&body.by))),
+        Body::Expire(_) => Some(("expired", None)),
+        _ => None,
+    }
 }
 
 impl Event {
@@ -118,6 +153,23 @@ fn review(action: &ActionOutcome) -> (String, Value) {
         "tool": tool, "expires": action.expires, "seen": action.seen,
     });
     (text, data)
+}
+
+fn answer(
+    id: &Name,
+    result: &str,
+    by: Option<&Name>,
+    action: Option<&ActionOutcome>,
+) -> (String, Value) {
+    let agent = action.map(|action| &action.agent);
+    let whose = agent.map(|agent| format!(" of {}", quoted(agent))).unwrap_or_default();
+    let how = match (result, by.map(|by| quoted(by))) {
+        ("refused", Some(by)) => format!("was approved by {by}, but the policy now refuses it"),
+        (_, Some(by)) => format!("was {result} by {by}"),
+        (_, None) => "expired with no answer".into(),
+    };
+    let text = format!("The request {}{whose} {how}.", quoted(id));
+    (text, json!({"id": id, "agent": agent, "result": result, "by": by}))
 }
 
 fn alert(id: &Name, alert: &Alert) -> (String, Value) {

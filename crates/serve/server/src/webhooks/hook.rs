@@ -2,7 +2,7 @@
 
 use super::event::{Format, Kind};
 use base64::{Engine, prelude::BASE64_STANDARD};
-use outlay::types::{Digest, Domain, Keyword, Setting, SettingError, Timestamp};
+use outlay::types::{Digest, Domain, Setting, SettingError, Timestamp};
 use outlay_client::transport;
 use ring::hmac;
 use std::time::SystemTime;
@@ -70,7 +70,7 @@ impl Hook {
             ));
         }
         Ok(Self {
-            events: item.optional("events", events)?.unwrap_or_else(|| Kind::ALL.into()),
+            events: item.optional("events", events)?.unwrap_or_else(|| Kind::USUAL.into()),
             timeout: crate::settings::time(item, "timeout", 10)?,
             agent: transport::agent(&url, ca_file.as_deref()).map_err(|error| item.error(error))?,
             format,

@@ -1,4 +1,4 @@
-//! Tells other systems of pending reviews and budget alerts.
+//! Tells other systems of reviews, their answers and budget alerts.
 //!
 //! Events are read from the journal, so none is lost between a commit and a crash, and those of
 //! other processes are sent too.
@@ -77,7 +77,7 @@ impl Courier {
             let entries = self.reader.page(next, ENTRIES_AT_A_TIME)?;
             behind = !entries.is_empty();
             for (seq, line) in entries {
-                let events = event::in_entry(&mut self.reader, &line)?;
+                let events = event::in_entry(&mut self.reader, &line, &self.hook.events)?;
                 let wanted = events.iter().filter(|event| self.hook.events.contains(&event.kind));
                 let link = self.settings.public_url.as_deref();
                 deliveries.extend(
