@@ -28,14 +28,28 @@ async function ask(...request) {
   try {
     return await askWith(sessionStorage.getItem(TOKEN), ...request);
   } catch (error) {
-    if (error.status === 401) signOut();
+    if (error.status === 401) dropToken();
     throw error;
   }
 }
 
-function signOut() {
+function dropToken() {
   sessionStorage.removeItem(TOKEN);
   location.reload();
+}
+
+// The request outlives the page, so that a server that is slow to answer keeps nobody signed in here.
+async function signOut() {
+  const headers = { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` };
+  sessionStorage.removeItem(TOKEN);
+  const told = fetch('auth/logout', { method: 'POST', headers, keepalive: true }).catch(() => null);
+  await Promise.race([told, new Promise((resolve) => setTimeout(resolve, POLL_MS))]);
+  dropToken();
+}
+
+async function offerProvider(place) {
+  const provider = await fetch('auth/provider').then((response) => response.ok && response.json()).catch(() => null);
+  if (provider?.name) fill(place, h('a.button', { id: 'sso', href: 'auth/login' }, 'Sign in with ', h('bdi', provider.name)));
 }
 
 async function signIn(token) {
@@ -47,7 +61,7 @@ async function signIn(token) {
 
 function signInForm(error) {
   const token = h('input', { type: 'password', id: 'token', required: true, autocomplete: 'current-password' });
-  const problem = h('div');
+  const [problem, provider] = [h('div'), h('div')];
   const refuse = ({ message }) => fill(problem, notice('bad', 'Not signed in.', message));
   const submit = (event) => {
     event.preventDefault();
@@ -59,6 +73,7 @@ function signInForm(error) {
     h('span.brand', 'outlay'),
     h('h1', 'Sign in'),
     problem,
+    provider,
     h('label', { for: 'token' }, 'Token'),
     token,
     h('button.primary', 'Sign in'),
@@ -66,6 +81,7 @@ function signInForm(error) {
   )));
   if (error) refuse(error);
   token.focus();
+  offerProvider(provider);
 }
 
 function start(me) {
@@ -110,7 +126,7 @@ function start(me) {
       h('span.brand', 'outlay'),
       h('nav', Object.values(links)),
       h('span.who.faint', h('bdi', me.name), ` · ${me.role}`),
-      h('button.link', { type: 'button', onclick: signOut }, 'Sign out'))),
+      h('button.link', { type: 'button', id: 'sign-out', onclick: signOut }, 'Sign out'))),
     h('main', trouble, content),
   );
   addEventListener('popstate', route);
@@ -207,6 +223,10 @@ async function downloadCsv(search) {
   setTimeout(() => URL.revokeObjectURL(href), PATIENCE_MS);
 }
 
-const remembered = sessionStorage.getItem(TOKEN);
-if (remembered) signIn(remembered).catch(signInForm);
+// A provider's sign-in ends here, with its result in the fragment, which no server is sent.
+const returned = new URLSearchParams(location.hash.slice(1));
+if (returned.has('session') || returned.has('refused')) history.replaceState(null, '', location.pathname + location.search);
+const remembered = returned.get('session') ?? sessionStorage.getItem(TOKEN);
+if (returned.has('refused')) signInForm({ message: returned.get('refused') });
+else if (remembered) signIn(remembered).catch(signInForm);
 else signInForm();
