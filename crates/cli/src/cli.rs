@@ -1,5 +1,6 @@
 //! The commands and the flags that they share.
 
+use crate::commands::agents::Signed;
 use crate::commands::{
     action, aegs, agents, anchor, audit, backup, batch, bundle, effects, exec, grants, hook,
     import, journal, key, listing, mcp, migrate, policy, replay, report, setup, simulate, tesoro,
@@ -74,7 +75,7 @@ pub(crate) enum Command {
     /// Free a hold, or withdraw a pending action
     Void(action::Id),
     /// Give a settlement's money back to the budgets
-    Refund(action::Refund),
+    Refund(Signed<action::Refund>),
     /// Mark a settlement against its counterparty
     Dispute(action::Id),
     /// Show an action as it stands, with every engine's reading
@@ -111,28 +112,28 @@ pub(crate) enum Command {
     RegisterAgent(agents::Register),
     /// Make an agent and its delegates wait for a person
     #[command(alias = "suspend_agent")]
-    SuspendAgent(agents::Agent),
+    SuspendAgent(Signed<agents::Agent>),
     /// End a suspension
     #[command(alias = "resume_agent")]
-    ResumeAgent(agents::Agent),
+    ResumeAgent(Signed<agents::Agent>),
     /// Refuse an agent and its delegates for good
     #[command(alias = "revoke_agent")]
-    RevokeAgent(agents::Agent),
+    RevokeAgent(Signed<agents::Agent>),
     /// List intents
     Intents(listing::Page),
     /// Say what an agent is sent to do, and hold it to that
     #[command(alias = "declare_intent")]
-    DeclareIntent(agents::Declare),
+    DeclareIntent(Signed<agents::Declare>),
     /// End an intent
     #[command(alias = "revoke_intent")]
-    RevokeIntent(agents::Intent),
+    RevokeIntent(Signed<agents::Intent>),
     /// Refuse every action until `thaw`
-    Freeze(agents::Why),
+    Freeze(Signed<agents::Why>),
     /// End a freeze
-    Thaw(agents::Why),
+    Thaw(Signed<agents::Why>),
     /// Recover from a clock that jumped ahead: future-dated spend counts as spent now
     #[command(alias = "reset_clock")]
-    ResetClock(agents::Why),
+    ResetClock(Signed<agents::Why>),
     /// Authorize a command, run exactly that, and settle or void it
     Exec(Box<exec::Exec>),
     /// Find out what became of effects whose outcome is unknown, or say so yourself
@@ -223,7 +224,7 @@ impl Command {
             Self::Claim(id) => context.answer(Ask::Claim(id.into())),
             Self::Settle(settle) => context.answer(settle.try_into()?),
             Self::Void(id) => context.answer(Ask::Void(id.into())),
-            Self::Refund(refund) => context.answer(refund.into()),
+            Self::Refund(it) => it.by.answer(context, it.flags.into()),
             Self::Dispute(id) => context.answer(Ask::Dispute(id.into())),
             Self::Show(id) => context.answer(Ask::Show(id.into())),
             Self::Record(record) => context.answer(record.into()),
@@ -243,15 +244,15 @@ impl Command {
             Self::Grants(page) => context.answer(Ask::Grants(page.into())),
             Self::Agents(page) => context.answer(Ask::Agents(page.into())),
             Self::RegisterAgent(register) => register.run(context),
-            Self::SuspendAgent(agent) => context.answer(Ask::SuspendAgent(agent.into())),
-            Self::ResumeAgent(agent) => context.answer(Ask::ResumeAgent(agent.into())),
-            Self::RevokeAgent(agent) => context.answer(Ask::RevokeAgent(agent.into())),
+            Self::SuspendAgent(it) => it.by.answer(context, Ask::SuspendAgent(it.flags.into())),
+            Self::ResumeAgent(it) => it.by.answer(context, Ask::ResumeAgent(it.flags.into())),
+            Self::RevokeAgent(it) => it.by.answer(context, Ask::RevokeAgent(it.flags.into())),
             Self::Intents(page) => context.answer(Ask::Intents(page.into())),
-            Self::DeclareIntent(declare) => context.answer(declare.into()),
-            Self::RevokeIntent(intent) => context.answer(Ask::RevokeIntent(intent.into())),
-            Self::Freeze(why) => context.answer(Ask::Freeze(why.into())),
-            Self::Thaw(why) => context.answer(Ask::Thaw(why.into())),
-            Self::ResetClock(why) => context.answer(Ask::ResetClock(why.into())),
+            Self::DeclareIntent(it) => it.by.answer(context, it.flags.into()),
+            Self::RevokeIntent(it) => it.by.answer(context, Ask::RevokeIntent(it.flags.into())),
+            Self::Freeze(it) => it.by.answer(context, Ask::Freeze(it.flags.into())),
+            Self::Thaw(it) => it.by.answer(context, Ask::Thaw(it.flags.into())),
+            Self::ResetClock(it) => it.by.answer(context, Ask::ResetClock(it.flags.into())),
             Self::Exec(exec) => exec.run(context),
             Self::Reconcile(reconcile) => reconcile.run(context),
             Self::Effects => effects::export(context),

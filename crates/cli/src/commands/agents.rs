@@ -166,6 +166,33 @@ impl From<Declare> for Command {
     }
 }
 
+/// Who gives an operator's command.
+#[derive(Args)]
+pub(crate) struct By {
+    /// Who does this, for the record; with --server, the token says
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+}
+
+impl By {
+    /// Runs the command in this operator's name.
+    pub(crate) fn answer(self, context: &Context, mut command: Command) -> Ended {
+        if let Some(by) = command.operator_mut() {
+            *by = self.by.map(Name::from);
+        }
+        context.answer(command)
+    }
+}
+
+/// A command's own flags, and `--by`.
+#[derive(Args)]
+pub(crate) struct Signed<T: Args> {
+    #[command(flatten)]
+    pub(crate) flags: T,
+    #[command(flatten)]
+    pub(crate) by: By,
+}
+
 #[derive(Args)]
 pub(crate) struct Why {
     /// Why, for the record

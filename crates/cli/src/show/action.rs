@@ -40,6 +40,10 @@ pub(super) fn describe(command: &str, action: &ActionOutcome) -> String {
     if decides {
         row("state", state(action));
     }
+    for answer in &action.answers {
+        let note = answer.note.as_ref().map(|note| format!("{}: {note}", answer.by));
+        row("note", plain(&note.unwrap_or_default()));
+    }
     if (decides || command == "claim") && !action.constraints.is_empty() {
         row("limits", Json::from(&action.constraints).to_string());
     }

@@ -41,6 +41,11 @@ pub(super) fn overview(overview: &Overview) -> String {
     let mut lines =
         vec![format!("Policy {}, {}", plain(&overview.policy), counted(overview.entries, "entry"))];
     lines.extend(overview.frozen.then(|| Tone::Bad.on(FROZEN)));
+    lines.extend(overview.frozen_at.map(|at| {
+        let by = overview.frozen_by.as_ref().map(|by| format!(", by {by}")).unwrap_or_default();
+        let why = overview.frozen_reason.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        plain(&format!("  since {}{by}{why}", time(at)))
+    }));
     for (channel, title) in [
         (Channel::External, "External: payments and tools"),
         (Channel::Internal, "Internal: running costs"),

@@ -136,6 +136,23 @@ impl Body {
         }
     }
 
+    /// The operator who gave its command, where naming one is optional.
+    pub fn operator(&self) -> Option<&Name> {
+        match self {
+            Self::Freeze(it) | Self::Thaw(it) => it.by.as_ref(),
+            Self::SuspendAgent(it) | Self::ResumeAgent(it) | Self::RevokeAgent(it) => {
+                it.by.as_ref()
+            }
+            Self::ResetClock(ClockReset { by, .. })
+            | Self::Policy(PolicyChange { by, .. })
+            | Self::DeclareIntent(Declared { by, .. })
+            | Self::RevokeIntent(AboutIntent { by, .. })
+            | Self::RevokeGrant(GrantRevoked { by, .. })
+            | Self::Refund(Refunded { by, .. }) => by.as_ref(),
+            _ => None,
+        }
+    }
+
     /// The alerts that it raised.
     pub fn alerts(&self) -> &[Alert] {
         match self {
@@ -160,6 +177,9 @@ macro_rules! stored {
 stored! {
     /// A policy comes into force.
     PolicyChange {
+        /// Who did it, if they were named.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
         /// The policy's digest.
         digest: Digest,
         /// Only in the first entry with this digest.
@@ -209,6 +229,9 @@ stored! {
         by: Name,
         /// The action's id.
         id: Name,
+        /// The issuer and subject that the person signed in as.
+        #[serde(default, skip_serializing_if = "is_default")]
+        identity: Option<String>,
         /// What the person wrote.
         #[serde(skip)]
         note: Option<String>,
@@ -223,6 +246,9 @@ stored! {
         by: Name,
         /// The action's id.
         id: Name,
+        /// The issuer and subject that the person signed in as.
+        #[serde(default, skip_serializing_if = "is_default")]
+        identity: Option<String>,
         /// What the person wrote.
         #[serde(skip)]
         note: Option<String>,
@@ -253,6 +279,9 @@ stored! {
     Refunded {
         /// How much came back.
         amount: Amount,
+        /// Who did it, if they were named.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
         /// The action's id.
         id: Name,
         /// The caller's key, by which a repeat is told from a second refund.
@@ -276,9 +305,15 @@ stored! {
     AboutAgent {
         /// The agent's name.
         agent: Name,
+        /// Who did it, if they were named.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
     }
     /// An intent was declared.
     Declared {
+        /// Who did it, if they were named.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
         /// The intent.
         intent: Intent,
         /// What it is for.
@@ -287,6 +322,9 @@ stored! {
     }
     /// Names an intent.
     AboutIntent {
+        /// Who did it, if they were named.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
         /// The intent's name.
         intent: Name,
     }
@@ -313,12 +351,18 @@ stored! {
     }
     /// An operator's reason.
     Explained {
+        /// Who did it, if they were named.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
         /// What the operator wrote.
         #[serde(skip)]
         reason: Option<String>,
     }
     /// The ledger's time went back to this entry's.
     ClockReset {
+        /// Who did it, if they were named.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
         /// The ledger's time before the reset.
         from: Timestamp,
         /// What the operator wrote.

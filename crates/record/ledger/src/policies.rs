@@ -243,6 +243,7 @@ impl Policies {
         let document = (!stored).then(|| governor.document().clone());
         let meters = governor.meters().to_vec();
         Ok(Some(Body::Policy(PolicyChange {
+            by: None,
             digest,
             document,
             engines,

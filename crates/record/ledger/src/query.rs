@@ -7,7 +7,7 @@ use crate::respond;
 use crate::state::{Declaration, decode, keys};
 use crate::store::{Row, after};
 use crate::view::{self, Overview, RaisedAlert};
-use crate::{Error, Result};
+use crate::{Error, Recorded, Result};
 use outlay_core_types::{Duration, Event, Meter, Name, Per, Timestamp};
 use outlay_protocol::parts;
 use serde::de::DeserializeOwned;
@@ -29,12 +29,20 @@ impl Planner<'_, '_> {
         let first_alert =
             keys::numbered(keys::ALERTS, summary.alerts.saturating_sub(OVERVIEW_ROWS as u64));
         let alerts = self.books.scan(keys::ALERTS, &first_alert, OVERVIEW_ROWS)?;
+        let (frozen_by, frozen_reason, frozen_at) =
+            match summary.frozen_by_entry.map(|seq| self.books.entry(seq)).transpose()? {
+                Some(Recorded { body: Body::Freeze(it), at, .. }) => (it.by, it.reason, Some(at)),
+                _ => (None, None, None),
+            };
         Ok(parts::Overview {
             now,
             policy: governor.name().clone(),
             policy_digest: governor.digest(),
             entries: summary.head.entries,
             frozen: summary.frozen,
+            frozen_by,
+            frozen_reason,
+            frozen_at,
             budgets,
             observed,
             held: summary.held,

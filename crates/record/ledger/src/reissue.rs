@@ -1,7 +1,7 @@
 //! The command that an entry records.
 
-use crate::command::{Advised, ByAgent, ById, ByIntent, Command, Import};
-use crate::entry::Body;
+use crate::command::{Advised, ById, Command, Import};
+use crate::entry::{AboutAgent, Body};
 use outlay_core_types::{Amount, Json, Name};
 use outlay_protocol::parts;
 
@@ -22,10 +22,16 @@ impl Body {
     /// change of policy and an expiry, which the ledger may write by itself.
     pub fn to_command(&self) -> Option<Command> {
         let text = |amount: Option<Amount>| amount.map(|amount| amount.to_string());
-        let answer = |id: &Name, by: &Name, note: &Option<String>| {
-            parts::Answer { id: id.clone(), by: by.clone(), note: note.clone(), seen: None }.into()
+        let answer = |id: &Name, by: &Name, note: &Option<String>, identity: &Option<String>| {
+            let (note, identity) = (note.clone(), identity.clone());
+            parts::Answer { id: id.clone(), by: by.clone(), note, seen: None, identity }.into()
         };
-        let reason = |reason: &Option<String>| parts::Reason { reason: reason.clone() }.into();
+        let reason = |reason: &Option<String>, by: &Option<Name>| {
+            parts::Reason { reason: reason.clone(), by: by.clone() }.into()
+        };
+        let agent = |about: &AboutAgent| {
+            parts::ByAgent { agent: about.agent.clone(), by: about.by.clone() }.into()
+        };
         Some(match self {
             Self::Policy(_) | Self::Expire(_) => return None,
             Self::Authorize(body) => match body.ruling.snapshot.advice.clone() {
@@ -37,8 +43,12 @@ impl Body {
                 None => Command::Authorize(body.request.clone()),
             },
             Self::Import(body) => Command::Import(Import::new(body.request.clone(), &body.source)),
-            Self::Approve(body) => Command::Approve(answer(&body.id, &body.by, &body.note)),
-            Self::Deny(body) => Command::Deny(answer(&body.id, &body.by, &body.note)),
+            Self::Approve(body) => {
+                Command::Approve(answer(&body.id, &body.by, &body.note, &body.identity))
+            }
+            Self::Deny(body) => {
+                Command::Deny(answer(&body.id, &body.by, &body.note, &body.identity))
+            }
             Self::Attempt(body) => body.into(),
             Self::Observe(body) => body.into(),
             Self::Claim(about) => Command::claim(&about.id),
@@ -60,6 +70,7 @@ impl Body {
                     amount: text(Some(body.amount)),
                     amount_atomic: None,
                     key: body.key.clone(),
+                    by: body.by.clone(),
                 }
                 .into(),
             ),
@@ -75,9 +86,9 @@ impl Body {
                 }
                 .into(),
             ),
-            Self::SuspendAgent(about) => Command::SuspendAgent(ByAgent::new(&about.agent)),
-            Self::ResumeAgent(about) => Command::ResumeAgent(ByAgent::new(&about.agent)),
-            Self::RevokeAgent(about) => Command::RevokeAgent(ByAgent::new(&about.agent)),
+            Self::SuspendAgent(about) => Command::SuspendAgent(agent(about)),
+            Self::ResumeAgent(about) => Command::ResumeAgent(agent(about)),
+            Self::RevokeAgent(about) => Command::RevokeAgent(agent(about)),
             Self::DeclareIntent(body) => Command::DeclareIntent(
                 parts::DeclareIntent {
                     intent: body.intent.intent.clone(),
@@ -89,10 +100,13 @@ impl Body {
                     resources: body.intent.resources.clone(),
                     asset: body.intent.asset.clone(),
                     expires: body.intent.expires,
+                    by: body.by.clone(),
                 }
                 .into(),
             ),
-            Self::RevokeIntent(about) => Command::RevokeIntent(ByIntent::new(&about.intent)),
+            Self::RevokeIntent(about) => Command::RevokeIntent(
+                parts::ByIntent { intent: about.intent.clone(), by: about.by.clone() }.into(),
+            ),
             Self::Grant(body) => Command::Grant(
                 parts::GiveGrant {
                     grant: body.grant.grant.clone(),
@@ -115,9 +129,9 @@ impl Body {
                 }
                 .into(),
             ),
-            Self::Freeze(body) => Command::Freeze(reason(&body.reason)),
-            Self::Thaw(body) => Command::Thaw(reason(&body.reason)),
-            Self::ResetClock(body) => Command::ResetClock(reason(&body.reason)),
+            Self::Freeze(body) => Command::Freeze(reason(&body.reason, &body.by)),
+            Self::Thaw(body) => Command::Thaw(reason(&body.reason, &body.by)),
+            Self::ResetClock(body) => Command::ResetClock(reason(&body.reason, &body.by)),
         })
     }
 }

@@ -29,6 +29,7 @@ pub(crate) fn of(tracked: &Tracked, now: Timestamp) -> ActionOutcome {
     (outcome.claimed, outcome.estimated, outcome.refunded) =
         (record.claimed, record.estimated, record.refunded);
     (outcome.approvals, outcome.denied_by) = (record.approvals.clone(), record.denied_by.clone());
+    outcome.answers.clone_from(&tracked.answers);
     if let Some(review) = tracked.review().filter(|_| state == State::Pending) {
         (outcome.seen, outcome.expires) = (Some(tracked.seen()), record.deadline);
         (outcome.quorum, outcome.approvers) = (Some(review.quorum), review.approvers.clone());
@@ -115,6 +116,7 @@ fn decided(
         approvers: Vec::new(),
         approvals: Vec::new(),
         denied_by: None,
+        answers: Vec::new(),
         rewrite: shown.rewrite.clone(),
         alerts: Vec::new(),
         warnings: Vec::new(),

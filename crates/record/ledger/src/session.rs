@@ -9,7 +9,7 @@ use crate::state::{Askers, Books, Tracked};
 use crate::view::Done;
 use crate::{Command, Outcome};
 use crate::{Error, Result};
-use outlay_core_types::{Action, AgentStatus, Duration, Meter, Timestamp};
+use outlay_core_types::{Action, AgentStatus, Duration, Meter, Name, Request, Timestamp};
 use outlay_governor::Governor;
 use outlay_protocol::parts::{Asked, attach_permit};
 use std::sync::Arc;
@@ -170,7 +170,7 @@ impl<'a> Session<'a> {
             }
             Asked::Apply(apply) => {
                 let governor = self.policies.compile(&apply.policy)?;
-                Outcome::Done(self.apply(governor)?)
+                Outcome::Done(self.apply(governor, apply.by.as_ref())?)
             }
             Asked::Authorize(_)
             | Asked::Advised(_)
@@ -202,9 +202,13 @@ impl<'a> Session<'a> {
         })
     }
 
-    fn apply(&mut self, governor: Arc<Governor>) -> Result<Done> {
+    fn apply(&mut self, governor: Arc<Governor>, by: Option<&Name>) -> Result<Done> {
+        by.iter().try_for_each(|by| Request::check_name("by", by))?;
         let source = self.books.active_policy()?.and_then(|active| active.source);
-        let change = self.policies.change(&mut self.books, governor.clone(), source)?;
+        let mut change = self.policies.change(&mut self.books, governor.clone(), source)?;
+        if let Some(Body::Policy(change)) = &mut change {
+            change.by = by.cloned();
+        }
         let repeat = change.is_none();
         change.map(|change| self.append(change, self.now)).transpose()?;
         (self.obstacle, self.in_force) =

@@ -230,6 +230,9 @@ growing! {
         /// The person who denied it.
         #[serde(default, skip_serializing_if = "is_default")]
         denied_by: Option<Name>,
+        /// The approvals that count now, and a denial, each with its note.
+        #[serde(default, skip_serializing_if = "is_default")]
+        answers: Vec<view::GivenAnswer>,
 
         /// Changes to the arguments that would make a new proposal.
         #[serde(default, skip_serializing_if = "is_default")]

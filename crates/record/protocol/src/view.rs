@@ -8,6 +8,21 @@ use outlay_core_types::{
 use std::collections::BTreeMap;
 
 growing! {
+    /// What one person answered to a review.
+    GivenAnswer {
+        /// Who answered.
+        by: Name,
+        /// False for a denial.
+        approved: bool,
+        /// What the person wrote.
+        #[serde(default, skip_serializing_if = "is_default")]
+        note: Option<String>,
+        /// The issuer and subject that the person signed in as, which a server verified.
+        #[serde(default, skip_serializing_if = "is_default")]
+        identity: Option<String>,
+        /// When they answered.
+        at: Timestamp,
+    }
     /// One bucket of an envelope.
     EnvelopeUse {
         /// The most that the envelope allows.
@@ -55,6 +70,15 @@ growing! {
         entries: u64,
         /// Whether an operator has stopped all actions.
         frozen: bool,
+        /// While frozen: who did it, if they were named.
+        #[serde(default, skip_serializing_if = "is_default")]
+        frozen_by: Option<Name>,
+        /// While frozen: the reason that was given.
+        #[serde(default, skip_serializing_if = "is_default")]
+        frozen_reason: Option<String>,
+        /// While frozen: since when.
+        #[serde(default, skip_serializing_if = "is_default")]
+        frozen_at: Option<Timestamp>,
         /// Each envelope of the policy.
         budgets: Vec<Budget>,
         /// What the envelopes and rules in `mode: observe` would have stopped.

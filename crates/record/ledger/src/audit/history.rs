@@ -1,13 +1,13 @@
 //! Whether an entry is what the ledger would have written, given the entries before it.
 
 use super::Underived;
-use crate::Recorded;
 use crate::Result;
 use crate::entry::{Body, PolicyChange, Ruled};
 use crate::plan::Planner;
 use crate::policies::{Policies, Unloadable};
 use crate::recorded::clear_details;
 use crate::state::{ActivePolicy, Books, Step};
+use crate::{Command, Recorded};
 use outlay_core_types::{Json, Name, Semantics};
 use outlay_governor::Governor;
 
@@ -39,7 +39,7 @@ pub(super) fn check(
         }
         body => body.to_command_with(arguments),
     };
-    let Some(command) = command.filter(|command| !command.is_query()) else {
+    let Some(mut command) = command.filter(|command| !command.is_query()) else {
         return Ok(Checked::Differs("no command writes such an entry".into()));
     };
 
@@ -90,12 +90,20 @@ pub(super) fn check(
         return Ok(Checked::Unable(Underived::EngineMissing));
     }
 
+    // A second approval is recorded only for its new note, so a withheld one needs a stand-in.
+    let lacks_note = entry.withheld.iter().any(|name| name == "note");
+    if let (Command::Approve(answer), true) = (&mut command, lacks_note) {
+        answer.note = Some(entry.hash.to_string());
+    }
     let Some(mut planned) =
         Planner { books, now: entry.at, governor: &governor }.plan_owned(command)?
     else {
         return Ok(Checked::Differs("it repeats what had already been done".into()));
     };
     planned.request_mut().and_then(|request| request.args.take());
+    if let (Body::Approve(planned), true) = (&mut planned, lacks_note) {
+        planned.note = None;
+    }
     let mut stored = entry.body.clone();
     clear_details(&mut planned);
     clear_details(&mut stored);

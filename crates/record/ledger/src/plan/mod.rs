@@ -12,7 +12,7 @@ use crate::command::{Command, read_amount};
 use crate::entry::{Body, ClockReset, Explained, Ruled};
 use crate::state::{Books, Tracked};
 use crate::{Error, Result};
-use outlay_core_types::{Action, Advice, AgentStatus, Snapshot, Standing, Timestamp};
+use outlay_core_types::{Action, Advice, AgentStatus, Request, Snapshot, Standing, Timestamp};
 use outlay_governor::Governor;
 use outlay_protocol::parts::Asked;
 use std::sync::Arc;
@@ -28,6 +28,14 @@ pub(crate) struct Planner<'a, 'b> {
 impl Planner<'_, '_> {
     /// `None` when the command has already taken effect.
     pub(crate) fn plan(&mut self, command: &Command) -> Result<Option<Body>> {
+        let body = self.plan_unchecked(command)?;
+        if let Some(by) = body.as_ref().and_then(Body::operator) {
+            Request::check_name("by", by)?;
+        }
+        Ok(body)
+    }
+
+    fn plan_unchecked(&mut self, command: &Command) -> Result<Option<Body>> {
         let frozen = self.books.summary.frozen;
         match command.into() {
             Asked::Authorize(request) => self.authorize(request.clone(), None),
@@ -43,23 +51,27 @@ impl Planner<'_, '_> {
             Asked::Approve(answer) => self.approve(answer),
             Asked::Deny(answer) => self.deny(answer),
             Asked::RegisterAgent(register) => self.register_agent(register),
-            Asked::SuspendAgent(by) => self.set_status(&by.agent, AgentStatus::Suspended),
-            Asked::ResumeAgent(by) => self.set_status(&by.agent, AgentStatus::Active),
-            Asked::RevokeAgent(by) => self.set_status(&by.agent, AgentStatus::Revoked),
+            Asked::SuspendAgent(by) => self.set_status(by, AgentStatus::Suspended),
+            Asked::ResumeAgent(by) => self.set_status(by, AgentStatus::Active),
+            Asked::RevokeAgent(by) => self.set_status(by, AgentStatus::Revoked),
             Asked::DeclareIntent(declare) => self.declare_intent(declare),
-            Asked::RevokeIntent(by) => self.revoke_intent(&by.intent),
+            Asked::RevokeIntent(by) => self.revoke_intent(by),
             Asked::Grant(give) => self.give_grant(give),
             Asked::RevokeGrant(revoke) => self.revoke_grant(revoke),
-            Asked::Freeze(why) => {
-                Ok((!frozen).then(|| Body::Freeze(Explained { reason: why.reason.clone() })))
-            }
-            Asked::Thaw(why) => {
-                Ok(frozen.then(|| Body::Thaw(Explained { reason: why.reason.clone() })))
-            }
+            Asked::Freeze(why) => Ok((!frozen).then(|| {
+                Body::Freeze(Explained { by: why.by.clone(), reason: why.reason.clone() })
+            })),
+            Asked::Thaw(why) => Ok(frozen
+                .then(|| Body::Thaw(Explained { by: why.by.clone(), reason: why.reason.clone() }))),
             Asked::ResetClock(why) => {
                 let from = self.books.summary.head.at;
-                Ok((from > self.now)
-                    .then(|| Body::ResetClock(ClockReset { from, reason: why.reason.clone() })))
+                Ok((from > self.now).then(|| {
+                    Body::ResetClock(ClockReset {
+                        by: why.by.clone(),
+                        from,
+                        reason: why.reason.clone(),
+                    })
+                }))
             }
             Asked::Apply(_)
             | Asked::Show(_)

@@ -86,9 +86,12 @@ impl Planner<'_, '_> {
                 action.id
             ))),
             Amount::ZERO => Ok(None),
-            amount => {
-                Ok(Some(Body::Refund(Refunded { amount, id: action.id, key: refund.key.clone() })))
-            }
+            amount => Ok(Some(Body::Refund(Refunded {
+                amount,
+                by: refund.by.clone(),
+                id: action.id,
+                key: refund.key.clone(),
+            }))),
         }
     }
 }

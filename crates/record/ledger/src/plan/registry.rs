@@ -1,7 +1,7 @@
 //! Registering agents and declaring intents.
 
 use super::{Planner, read_amount};
-use crate::command::{DeclareIntent, RegisterAgent};
+use crate::command::{ByAgent, ByIntent, DeclareIntent, RegisterAgent};
 use crate::entry::{AboutAgent, AboutIntent, Body, Declared};
 use crate::state::Books;
 use crate::{Code, Error, Result};
@@ -81,9 +81,14 @@ impl Planner<'_, '_> {
         }
     }
 
-    pub(super) fn set_status(&mut self, name: &Name, status: AgentStatus) -> Result<Option<Body>> {
+    pub(super) fn set_status(
+        &mut self,
+        asked: &ByAgent,
+        status: AgentStatus,
+    ) -> Result<Option<Body>> {
+        let name = &asked.agent;
         Request::check_name("agent", name)?;
-        let about = AboutAgent { agent: name.clone() };
+        let about = AboutAgent { agent: name.clone(), by: asked.by.clone() };
         match self.books.agent(name)?.ok_or_else(|| unknown_agent(name))?.status {
             known if known == status => Ok(None),
             AgentStatus::Revoked => Err(revoked(name)),
@@ -128,17 +133,22 @@ impl Planner<'_, '_> {
                     intent.agent
                 )))
             }
-            None => {
-                Ok(Some(Body::DeclareIntent(Declared { intent, purpose: declare.purpose.clone() })))
-            }
+            None => Ok(Some(Body::DeclareIntent(Declared {
+                by: declare.by.clone(),
+                intent,
+                purpose: declare.purpose.clone(),
+            }))),
         }
     }
 
-    pub(super) fn revoke_intent(&mut self, name: &Name) -> Result<Option<Body>> {
+    pub(super) fn revoke_intent(&mut self, asked: &ByIntent) -> Result<Option<Body>> {
+        let name = &asked.intent;
         Request::check_name("intent", name)?;
         let unknown = || Error::new(Code::UnknownId, format!("there is no intent {name:?}"));
         let revoked = self.books.declaration(name)?.ok_or_else(unknown)?.intent.revoked;
-        Ok((!revoked).then(|| Body::RevokeIntent(AboutIntent { intent: name.clone() })))
+        Ok((!revoked).then(|| {
+            Body::RevokeIntent(AboutIntent { by: asked.by.clone(), intent: name.clone() })
+        }))
     }
 }
 

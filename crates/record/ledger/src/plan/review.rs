@@ -5,8 +5,11 @@ use crate::State;
 use crate::command::Answer;
 use crate::entry::{Approval, Approved, Body, Denied, Ruled};
 use crate::state::{Step, Tracked};
+use crate::view::GivenAnswer;
 use crate::{Code, Error, Result};
 use outlay_core_types::{Decision, Finding, Name, Request, Semantics, Verdict};
+
+const MAX_IDENTITY_BYTES: usize = 4096;
 
 impl Planner<'_, '_> {
     /// Decides again on today's state, and lifts only the findings that the approver was shown.
@@ -16,7 +19,12 @@ impl Planner<'_, '_> {
         let ruling = self.decide_again(&action)?;
         let result = action.approval_by(&answer.by, &ruling)?;
         let again = action.approvals_with(&answer.by, ruling.semantics) == action.record.approvals;
-        if again && result == Approval::Counted {
+        let is_noted = |given: &GivenAnswer| {
+            ruling.semantics.fold(&given.by) == ruling.semantics.fold(&answer.by)
+                && given.note == answer.note
+        };
+        let has_new_note = answer.note.is_some() && !action.answers.iter().any(is_noted);
+        if again && result == Approval::Counted && !has_new_note {
             return Ok(None);
         }
         let verdict = match result {
@@ -30,6 +38,7 @@ impl Planner<'_, '_> {
             alerts,
             by,
             id: action.id,
+            identity: answer.identity.clone(),
             note,
             result,
             ruling,
@@ -41,11 +50,21 @@ impl Planner<'_, '_> {
             return Ok(None);
         }
         let id = self.awaiting("deny", answer)?.id;
-        Ok(Some(Body::Deny(Denied { by: answer.by.clone(), id, note: answer.note.clone() })))
+        Ok(Some(Body::Deny(Denied {
+            by: answer.by.clone(),
+            id,
+            identity: answer.identity.clone(),
+            note: answer.note.clone(),
+        })))
     }
 
     fn awaiting(&mut self, verb: &str, answer: &Answer) -> Result<Tracked> {
         Request::check_name("by", &answer.by)?;
+        if answer.identity.as_ref().is_some_and(|identity| identity.len() > MAX_IDENTITY_BYTES) {
+            return Err(Error::invalid(format!(
+                "identity is at most {MAX_IDENTITY_BYTES} bytes long"
+            )));
+        }
         let action = self.books.action(&answer.id)?;
         if !action.can(Step::Answer, self.now) {
             return Err(self.cannot(verb, &action));

@@ -4,6 +4,7 @@ use super::counters::APART;
 use super::{Books, decode, keys};
 use crate::arguments::{give_back, lend};
 use crate::entry::{Body, Ruled, Settled};
+use crate::view::GivenAnswer;
 use crate::{Code, Error, Result};
 use crate::{Recorded, State};
 use outlay_core_types::{
@@ -139,6 +140,8 @@ pub(crate) struct Tracked {
     pub(super) opening: Arc<Opening>,
     pub(super) shown: Arc<Ruled>,
     pub(super) latest: Arc<Ruled>,
+    /// The answers that stand. They are read from the journal, since a note is sealed.
+    pub(crate) answers: Vec<GivenAnswer>,
 }
 
 impl Tracked {
@@ -312,7 +315,14 @@ impl Books<'_> {
                 ))),
             };
         let (shown, latest) = (ruling(record.shown)?, ruling(record.latest)?);
-        Ok(Tracked { id, record, opening, shown, latest })
+        let mut answers = Vec::new();
+        if !record.approvals.is_empty() || record.denied_by.is_some() {
+            for &seq in record.entries.iter().skip(1) {
+                let entry = self.entry(seq)?;
+                super::answers::follow(&mut answers, &entry.body, entry.at);
+            }
+        }
+        Ok(Tracked { id, record, opening, shown, latest, answers })
     }
 
     fn opening(&mut self, seq: u64) -> Result<Arc<Opening>> {

@@ -37,7 +37,14 @@ impl Tracked {
         let mut record = Record::new(state);
         record.deadline = Some(decision.review.as_ref().map_or(at, |review| review.deadline));
         record.note(event, seq, at);
-        Self { id, record, shown: opening.ruling.clone(), latest: opening.ruling.clone(), opening }
+        Self {
+            id,
+            record,
+            shown: opening.ruling.clone(),
+            latest: opening.ruling.clone(),
+            opening,
+            answers: Vec::new(),
+        }
     }
 
     /// Whether the action can take this step now.
@@ -60,6 +67,7 @@ impl Tracked {
 
     /// Moves the action on by the entry `seq`. It does not ask whether the step could be taken.
     pub(super) fn advance(&mut self, body: &Body, seq: u64, at: Timestamp) -> Result<()> {
+        super::answers::follow(&mut self.answers, body, at);
         let (record, mut event) = (&mut self.record, None);
         match body {
             Body::Approve(approved) => event = self.approve(approved, seq),

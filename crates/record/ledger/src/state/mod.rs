@@ -2,6 +2,7 @@
 
 mod actions;
 mod alerts;
+mod answers;
 mod cache;
 mod counters;
 mod fill;
@@ -49,6 +50,9 @@ pub(crate) struct Summary {
     pub(crate) format: u32,
     pub(crate) head: Head,
     pub(crate) frozen: bool,
+    /// The entry that froze it. Version 1 kept none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) frozen_by_entry: Option<u64>,
     pub(crate) held: Held,
     pub(crate) pending: u64,
     pub(crate) alerts: u64,

@@ -4,7 +4,7 @@ use super::actions::Opening;
 use super::{Books, Tracked, keys};
 use crate::entry::{Body, Refunded};
 use crate::{Error, Result};
-use outlay_core_types::{AgentStatus, Name, Timestamp};
+use outlay_core_types::{AgentStatus, Name, Semantics, Timestamp};
 
 impl Books<'_> {
     /// Projects the next entry, whose footprint is `bytes`. Gives the action that it is about, as it now stands.
@@ -28,8 +28,15 @@ impl Books<'_> {
             Body::RevokeIntent(about) => self.revoke_intent(&about.intent)?,
             Body::Grant(granted) => self.give_grant(*granted, at)?,
             Body::RevokeGrant(revoked) => self.revoke_grant(&revoked.grant, at)?,
-            Body::Freeze(_) => self.summary.frozen = true,
-            Body::Thaw(_) => self.summary.frozen = false,
+            Body::Freeze(freeze) => {
+                let is_kept = freeze.by.is_some() || self.semantics()? > Semantics::V1;
+                self.summary.frozen = true;
+                self.summary.frozen_by_entry = is_kept.then_some(self.summary.head.entries);
+            }
+            Body::Thaw(_) => {
+                self.summary.frozen = false;
+                self.summary.frozen_by_entry = None;
+            }
             Body::ResetClock(reset) => self.bring_back(at, reset.from.since(at))?,
             other => {
                 return Err(Error::damaged(format!("a {} entry names no action", other.kind())));

@@ -29,16 +29,25 @@ growing! {
     ByAgent {
         /// The agent's name.
         agent: Name,
+        /// Who does this. Through a server, the token's name by default.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
     }
     /// Names an intent.
     ByIntent {
         /// The intent's name.
         intent: Name,
+        /// Who does this. Through a server, the token's name by default.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
     }
     /// Why an operator did something.
     Reason {
         /// Why, in the operator's words.
         reason: Option<String>,
+        /// Who does this. Through a server, the token's name by default.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
     }
     /// A part of a listing.
     Page {
@@ -84,6 +93,9 @@ growing! {
         amount_atomic: Option<Number>,
         /// The same key again changes nothing.
         key: Option<Name>,
+        /// Who does this. Through a server, the token's name by default.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
     }
     /// A person's answer to a pending action.
     Answer {
@@ -95,6 +107,9 @@ growing! {
         note: Option<String>,
         /// The pending outcome's digest of the findings that this person saw.
         seen: Option<Digest>,
+        /// The issuer and subject that the person signed in as. Only a server fills it in.
+        #[serde(default, skip_serializing_if = "is_default")]
+        identity: Option<String>,
     }
     /// Registers an agent, or replaces its limits.
     RegisterAgent {
@@ -137,6 +152,9 @@ growing! {
         asset: Option<Name>,
         /// When it ends.
         expires: Option<Timestamp>,
+        /// Who does this. Through a server, the token's name by default.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
     }
     /// Gives one bucket of an envelope another limit, or adds to its limit.
     GiveGrant {
@@ -175,6 +193,9 @@ growing! {
         /// The policy document.
         #[cfg_attr(feature = "schema", schemars(extend("type" = "object")))]
         policy: Json,
+        /// Who does this. Through a server, the token's name by default.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
     }
 }
 
@@ -215,21 +236,21 @@ impl Record {
 impl ByAgent {
     /// Names this agent.
     pub fn new(agent: &str) -> Self {
-        Self { agent: Name::new(agent) }
+        Self { agent: Name::new(agent), by: None }
     }
 }
 
 impl ByIntent {
     /// Names this intent.
     pub fn new(intent: &str) -> Self {
-        Self { intent: Name::new(intent) }
+        Self { intent: Name::new(intent), by: None }
     }
 }
 
 impl Reason {
     /// Gives this reason.
     pub fn new(reason: &str) -> Self {
-        Self { reason: Some(reason.into()) }
+        Self { reason: Some(reason.into()), by: None }
     }
 }
 

@@ -47,7 +47,24 @@ impl Command {
 
     /// Puts this policy document in force.
     pub fn apply(policy: Json) -> Self {
-        Self::Apply(Apply { policy })
+        Self::Apply(Apply { policy, by: None })
+    }
+
+    /// Where an operator's command names who gives it. `None` for a command with no such field.
+    pub fn operator_mut(&mut self) -> Option<&mut Option<Name>> {
+        match self {
+            Self::Freeze(why) | Self::Thaw(why) | Self::ResetClock(why) => Some(&mut why.by),
+            Self::SuspendAgent(it) | Self::ResumeAgent(it) | Self::RevokeAgent(it) => {
+                Some(&mut it.by)
+            }
+            Self::DeclareIntent(DeclareIntent { by, .. })
+            | Self::RevokeIntent(ByIntent { by, .. })
+            | Self::Grant(GiveGrant { by, .. })
+            | Self::RevokeGrant(RevokeGrant { by, .. })
+            | Self::Refund(Refund { by, .. })
+            | Self::Apply(Apply { by, .. }) => Some(by),
+            _ => None,
+        }
     }
 
     /// The id of the action that it is about.
