@@ -102,8 +102,9 @@ fn listing(tokens: &[Token], now: Timestamp) -> String {
             (None, None) => "active".into(),
         };
         let role = format!(
-            "{}{}{}",
+            "{}{}{}{}",
             token.role(),
+            if token.identity().is_some() { ", signed in" } else { "" },
             if token.may_release() { ", may release" } else { "" },
             if token.may_import() { ", may import" } else { "" }
         );

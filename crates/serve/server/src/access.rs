@@ -77,22 +77,33 @@ impl Token {
                 return Err(forbidden("an agent cannot speak as an operator"));
             }
             (_, Command::Observe(observe)) if observe.source == Source::Operator => {
-                observe.by.get_or_insert_with(|| name.clone());
+                self.sign(observe.by.get_or_insert_default())?;
             }
-            (_, Command::Grant(give)) => _ = give.by.get_or_insert_with(|| name.clone()),
-            (_, Command::RevokeGrant(revoke)) => {
-                revoke.by.get_or_insert_with(|| name.clone());
-            }
-            (role, Command::Approve(answer) | Command::Deny(answer)) => {
-                if answer.by.is_empty() || fold(&answer.by) == fold(name) {
-                    answer.by = name.clone();
-                } else if role != Role::Admin {
-                    return Err(forbidden(format!("this token answers as {name:?}, and no other")));
+            (_, Command::Approve(answer) | Command::Deny(answer)) => {
+                if answer.identity.is_some() {
+                    return Err(forbidden("only the server fills in `identity`, from a sign-in"));
                 }
+                answer.identity = self.identity().map(Into::into);
+                self.sign(&mut answer.by)?;
             }
             _ => {}
         }
+        if let Some(by) = command.operator_mut() {
+            self.sign(by.get_or_insert_default())?;
+        }
         Ok(command)
+    }
+
+    /// Fills in who acts. Only an admin's token may name somebody else, as a bridge from a chat
+    /// tool must. A session is one person's, whatever its role.
+    fn sign(&self, by: &mut Name) -> Result<(), Error> {
+        let name = self.name();
+        if by.is_empty() || fold(by) == fold(name) {
+            by.clone_from(name);
+        } else if self.role() != Role::Admin || self.identity().is_some() {
+            return Err(forbidden(format!("this token answers as {name:?}, and no other")));
+        }
+        Ok(())
     }
 
     /// Adds the labels that are fixed on the token, and refuses a request that contradicts one.

@@ -27,9 +27,13 @@ mod server;
 mod service;
 mod settings;
 mod shares;
+#[cfg(feature = "sign-in")]
+mod sign_in;
 mod signals;
 mod stored;
 mod token;
+#[cfg(feature = "traces")]
+mod traces;
 mod wait;
 mod webhooks;
 

@@ -93,10 +93,13 @@ fn other_paths() -> Map<String, Value> {
     let (text, count) = (json!({"type": "string"}), json!({"type": "integer", "minimum": 0}));
     let time = json!({"type": ["string", "null"], "format": "date-time"});
     let role: Vec<_> = Role::ALL.iter().map(|role| role.as_str()).collect();
-    let token = object(json!({
+    let mut token = object(json!({
         "id": text, "name": text, "role": {"type": "string", "enum": role},
         "may_release": {"type": "boolean"}, "may_import": {"type": "boolean"}, "created": time, "expires": time, "revoked": time,
     }));
+    if let Some(Value::Object(properties)) = token.get_mut("properties") {
+        properties.insert("identity".into(), text.clone());
+    }
     let entries = json!({"type": "array", "items": object(json!({"seq": count, "entry": text}))});
     let page =
         object(json!({"entries": entries, "next": {"type": ["integer", "null"]}, "length": count}));

@@ -20,6 +20,8 @@ pub(crate) fn router(service: &Service) -> Router {
         let handler = move |State(service), request| command(service, name, request);
         router.route(&format!("/v1/{name}"), post(handler))
     });
+    #[cfg(not(feature = "sign-in"))]
+    let commands = commands.route("/auth/{*rest}", axum::routing::any(async || no_sign_in()));
     commands
         .route("/v1/wait", post(crate::wait::route))
         .route("/v1/whoami", get(whoami))
@@ -37,6 +39,8 @@ pub(crate) fn router(service: &Service) -> Router {
 async fn command(service: Service, name: &'static str, request: Request) -> Response {
     let mut note = Note { command: Some(name), ..Note::default() };
     let (head, body) = request.into_parts();
+    #[cfg(feature = "traces")]
+    let began = std::time::SystemTime::now();
     let outcome = async {
         let call = Call::of(&head.extensions)?;
         let (command, bytes) = match prepare(&service, &call, name, body).await {
@@ -47,7 +51,16 @@ async fn command(service: Service, name: &'static str, request: Request) -> Resp
             }
         };
         note.id = command.id().cloned();
-        Ok::<Outcome, Failure>(service.run(&call, command, bytes).await?)
+        let answer = service.run(&call, command, bytes).await;
+        #[cfg(feature = "traces")]
+        if matches!(name, "authorize" | "approve" | "deny")
+            && let Some(traces) = &service.settings().traces
+            && let Some(answer) = answer.as_ref().map(Outcome::as_action).transpose()
+        {
+            let parent = head.headers.get("traceparent").and_then(|parent| parent.to_str().ok());
+            traces.decision(name, began, parent, answer);
+        }
+        Ok::<Outcome, Failure>(answer?)
     };
     let mut response = match outcome.await {
         Ok(outcome) => {
@@ -158,6 +171,11 @@ pub(crate) async fn wrong_method(_: Holder, method: Method) -> Failure {
     let advice = if method == Method::GET { "; every command is a POST" } else { "" };
     let error = Error::invalid(format!("this route does not take {method}{advice}"));
     Failure::with_status(StatusCode::METHOD_NOT_ALLOWED, error)
+}
+
+pub(crate) fn no_sign_in() -> Failure {
+    let error = Error::invalid("this server has no provider to sign in with (server.sign_in)");
+    Failure::with_status(StatusCode::NOT_FOUND, error)
 }
 
 async fn no_route(_: Holder) -> Failure {

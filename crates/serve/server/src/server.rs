@@ -53,7 +53,10 @@ impl Server {
             runtime.handle().clone(),
         )?;
         let gateway = Gateway::new(&outlay, Arc::new(service.clone()));
-        let router = (routes::router(&service).merge(crate::pages::router(&service)))
+        let router = routes::router(&service).merge(crate::pages::router(&service));
+        #[cfg(feature = "sign-in")]
+        let router = router.merge(crate::sign_in::router(&service));
+        let router = router
             .layer(middleware::from_fn_with_state(gateway.clone(), Gateway::intercept))
             .layer(middleware::from_fn_with_state(service.clone(), call::attend));
         Ok(Self { service, gateway, router, listener, address, signals, runtime, _log: log })
@@ -99,6 +102,7 @@ impl Server {
         }
         let finished = runtime.block_on(finish(&service, serving, signals));
         runtime.shutdown_timeout(LAST_WAIT);
+        service.settings().retire();
         tracing::info!(event = "stopped", finished);
         finished
     }
@@ -151,6 +155,8 @@ impl Watcher for Service {
     fn ended(&self, report: &Report) {
         self.0.metrics.model_call(report);
         log::model_call(report);
+        #[cfg(feature = "traces")]
+        self.settings().traces.iter().for_each(|traces| traces.model_call(report));
     }
 
     fn warn(&self, message: &str) {

@@ -91,7 +91,8 @@ impl Service {
         if settings.listen != self.settings().listen {
             return Err(Error::invalid("server.listen has changed, which needs a restart"));
         }
-        self.put_in_force(Arc::new(settings.prepared()?), outlay)
+        let before = self.settings();
+        self.put_in_force(Arc::new(settings.prepared()?), outlay).map(|()| before.retire())
     }
 
     fn put_in_force(&self, settings: Arc<Settings>, outlay: Outlay) -> Result<(), Error> {

@@ -1,5 +1,9 @@
 //! The `server` and `webhooks` sections of `outlay.yaml`.
 
+#[cfg(feature = "sign-in")]
+use crate::sign_in::Provider;
+#[cfg(feature = "traces")]
+use crate::traces::{Collector, Traces};
 use crate::{log::Level, shares::Size, webhooks::Hook};
 use outlay::types::{Setting, SettingError};
 use outlay::{Command, Error, Home};
@@ -21,6 +25,8 @@ const KEYS: &[&str] = &[
     "idle_timeout",
     "grace",
     "log",
+    "sign_in",
+    "traces",
 ];
 const LISTEN: &str = "127.0.0.1:8402";
 const MAX_TIME: Duration = Duration::from_secs(86_400);
@@ -49,6 +55,13 @@ pub struct Settings {
     pub(crate) grace: Duration,
     pub(crate) log: Level,
     pub(crate) webhooks: Vec<Arc<Hook>>,
+    #[cfg(feature = "sign-in")]
+    pub(crate) sign_in: Option<Arc<Provider>>,
+    #[cfg(feature = "traces")]
+    collector: Option<Collector>,
+    /// Made from that by [`Settings::prepared`].
+    #[cfg(feature = "traces")]
+    pub(crate) traces: Option<Traces>,
 }
 
 impl Settings {
@@ -59,7 +72,7 @@ impl Settings {
             .map_err(|error| Error::invalid(document.explain(&error)).with_origin(error))
     }
 
-    /// Whether [`Settings::read`] failed only because a variable that a webhook names is not set.
+    /// Whether [`Settings::read`] failed only because a variable that the settings name is not set.
     pub fn lacks_a_variable(error: &Error) -> bool {
         error.origin().is_some_and(|fault: &SettingError| {
             let names_a_variable = fault.path.last().is_some_and(|key| key.ends_with("_env"));
@@ -79,10 +92,14 @@ impl Settings {
         Self { tls: Some((cert.into(), key.into())), ..self }
     }
 
-    /// Reads the certificate, and fits the limit on connections to the limit on open files.
+    /// Reads the certificate, starts the traces, and fits the limit on connections to the limit on open files.
     pub(crate) fn prepared(mut self) -> Result<Self, Error> {
         let tls = self.tls.as_ref().map(|(cert, key)| acceptor(cert, key));
         self.acceptor = tls.transpose().map_err(Error::invalid)?;
+        #[cfg(feature = "traces")]
+        {
+            self.traces = self.collector.as_ref().map(Traces::start).transpose()?;
+        }
         let files =
             crate::signals::raise_file_limit().and_then(|files| usize::try_from(files).ok());
         // A model call takes a second connection, to its provider, and the reserve adds a quarter.
@@ -94,6 +111,12 @@ impl Settings {
             tracing::warn!(event = "few-files", message);
         }
         Ok(self)
+    }
+
+    /// Ends what [`Settings::prepared`] started. It may wait a few seconds for a collector.
+    pub(crate) fn retire(&self) {
+        #[cfg(feature = "traces")]
+        self.traces.iter().for_each(Traces::finish);
     }
 
     pub(crate) fn terms(&self) -> Terms {
@@ -131,6 +154,8 @@ impl Settings {
     fn from_root(root: &Setting<'_>, dir: &Path) -> Result<Self, SettingError> {
         let server = root.section("server");
         server.only_keys(KEYS)?;
+        check_features(&server)?;
+        let public_url = server.optional("public_url", public_url)?;
         let number = |key: &str, most: usize, default: usize| {
             let number = server.optional(key, |number| number.integer(1..=most as i64))?;
             Ok::<_, SettingError>(number.map_or(default, |number| number as usize))
@@ -142,7 +167,6 @@ impl Settings {
         };
         Ok(Self {
             listen: server.optional("listen", Setting::text)?.unwrap_or_else(|| LISTEN.into()),
-            public_url: server.optional("public_url", public_url)?,
             tls: server.optional("tls", tls)?,
             max_body_bytes: number("max_body_bytes", Command::MAX_BYTES, 1 << 20)?,
             max_connections: number("max_connections", 1 << 20, 800)?,
@@ -154,6 +178,15 @@ impl Settings {
             idle_timeout: time(&server, "idle_timeout", 30)?,
             grace: time(&server, "grace", 25)?,
             log: server.optional("log", Setting::keyword)?.unwrap_or(Level::Requests),
+            #[cfg(feature = "traces")]
+            collector: server.optional("traces", |traces| Collector::read(traces, dir))?,
+            #[cfg(feature = "traces")]
+            traces: None,
+            #[cfg(feature = "sign-in")]
+            sign_in: server.optional("sign_in", |section| {
+                Provider::read(section, public_url.as_deref(), dir).map(Arc::new)
+            })?,
+            public_url,
             webhooks: Hook::read_all(&root.section("webhooks"), dir)?
                 .into_iter()
                 .map(Arc::new)
@@ -182,6 +215,34 @@ pub(crate) fn time(
         time => Ok(time),
     };
     Ok(section.optional(key, read)?.unwrap_or(Duration::from_secs(default_seconds)))
+}
+
+/// The value of the environment variable that a setting names.
+pub(crate) fn variable(setting: &Setting<'_>) -> Result<String, SettingError> {
+    let name = setting.name()?;
+    let value = std::env::var(name.as_str()).ok().map(|value| value.trim().to_owned());
+    let unset = || {
+        let mut error = setting.error(format!("the variable {name:?} is not set"));
+        error.found = Some(name.to_string());
+        error
+    };
+    value.filter(|value| !value.is_empty()).ok_or_else(unset)
+}
+
+/// Settings that this build would ignore are refused.
+fn check_features(server: &Setting<'_>) -> Result<(), SettingError> {
+    let optional = [
+        ("sign_in", "sign-in", cfg!(feature = "sign-in")),
+        ("traces", "traces", cfg!(feature = "traces")),
+    ];
+    for (key, feature, is_built) in optional {
+        if let Some(section) = server.get(key).filter(|_| !is_built) {
+            return Err(section.key_error(format!(
+                "this outlay was built without the feature `{feature}`, which `{key}` needs"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn public_url(setting: &Setting<'_>) -> Result<String, SettingError> {

@@ -9,8 +9,12 @@ use std::{fmt, str::FromStr};
 const DOMAIN: Domain = Domain::new("outlay/token/v1");
 const SECRET_PREFIX: &str = "outlay_";
 const ROWS: &str = "token/";
-/// Version 2 adds labels. A token with none is stored as version 1, which older servers read.
-const VERSION: u32 = 2;
+/// Version 2 adds labels, and 3 an identity. A token is stored in the first version that can hold
+/// it, so that older servers read it.
+const VERSION: u32 = 3;
+/// A person's sessions beyond these are ended, the oldest first.
+#[cfg(feature = "sign-in")]
+const MAX_SESSIONS: usize = 16;
 const ROWS_AT_A_TIME: usize = 64;
 const ID_DIGITS: usize = 12;
 
@@ -89,6 +93,34 @@ impl NewToken {
 
     /// Stores the token, and gives its secret, which cannot be had again.
     pub fn create(self, ledger: &mut Ledger) -> Result<(String, Token), Error> {
+        let (secret, token) = self.make(None, ledger.now())?;
+        ledger.side(Access::Write, |side| token.store(side))?;
+        Ok((secret, token))
+    }
+
+    /// The same for a person who has signed in. It also deletes the sessions that have ended, so
+    /// that they never pile up.
+    #[cfg(feature = "sign-in")]
+    pub(crate) fn begin_session(
+        self,
+        side: &mut SideTable<'_>,
+        identity: String,
+        now: Timestamp,
+    ) -> Result<(String, Token), Error> {
+        let (secret, token) = self.make(Some(identity), now)?;
+        let mut own = 1;
+        for earlier in all(side)?.iter().rev().filter(|earlier| earlier.identity().is_some()) {
+            let is_good = earlier.check_at(now).is_ok();
+            let is_own = is_good && earlier.identity() == token.identity();
+            own += usize::from(is_own);
+            if !is_good || (is_own && own > MAX_SESSIONS) {
+                side.delete(&key(earlier.digest))?;
+            }
+        }
+        token.store(side).map(|()| (secret, token))
+    }
+
+    fn make(self, identity: Option<String>, created: Timestamp) -> Result<(String, Token), Error> {
         let Self { role, name, may_release, may_import, lifetime, labels } = self;
         outlay::types::check_labels(&labels)?;
         Request::check_name("name", &name)?;
@@ -103,12 +135,19 @@ impl NewToken {
         let mut random = [0; 32];
         getrandom::fill(&mut random).map_err(Error::unavailable)?;
         let secret = format!("{SECRET_PREFIX}{}", Digest::from_bytes(random));
-        let created = ledger.now();
         let expires = lifetime.map(|lifetime| created.plus(lifetime));
-        let terms =
-            Terms { name, role, may_release, may_import, created, expires, revoked: None, labels };
+        let terms = Terms {
+            name,
+            role,
+            may_release,
+            may_import,
+            created,
+            expires,
+            revoked: None,
+            labels,
+            identity,
+        };
         let token = Token { digest: digest_of(&secret)?, terms };
-        ledger.side(Access::Write, |side| token.store(side))?;
         Ok((secret, token))
     }
 }
@@ -134,6 +173,8 @@ struct Terms {
     revoked: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Labels::is_empty")]
     labels: Labels,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    identity: Option<String>,
 }
 
 impl Token {
@@ -208,6 +249,11 @@ impl Token {
         &self.terms.labels
     }
 
+    /// For a session, the issuer and the subject that its holder signed in as, with a space between.
+    pub fn identity(&self) -> Option<&str> {
+        self.terms.identity.as_deref()
+    }
+
     /// Whether any token fits. It reads no further than the first that does.
     pub(crate) fn any(
         ledger: &mut Ledger,
@@ -257,7 +303,11 @@ impl Token {
     }
 
     fn store(&self, side: &mut SideTable<'_>) -> Result<(), Error> {
-        let version = if self.labels().is_empty() { 1 } else { VERSION };
+        let version = match self.identity() {
+            Some(_) => VERSION,
+            None if self.labels().is_empty() => 1,
+            None => 2,
+        };
         side.put(&key(self.digest), &crate::stored::encode(version, &self.terms)?)
     }
 

@@ -1,6 +1,7 @@
 //! One webhook's settings, and a signed request to it in the form of Standard Webhooks.
 
 use super::event::{Format, Kind};
+use crate::settings::{time, variable};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use outlay::types::{Digest, Domain, Setting, SettingError, Timestamp};
 use outlay_client::transport;
@@ -71,7 +72,7 @@ impl Hook {
         }
         Ok(Self {
             events: item.optional("events", events)?.unwrap_or_else(|| Kind::USUAL.into()),
-            timeout: crate::settings::time(item, "timeout", 10)?,
+            timeout: time(item, "timeout", 10)?,
             agent: transport::agent(&url, ca_file.as_deref()).map_err(|error| item.error(error))?,
             format,
             key,
@@ -148,15 +149,4 @@ fn key(name: &Setting<'_>) -> Result<hmac::Key, SettingError> {
         );
     }
     Ok(hmac::Key::new(hmac::HMAC_SHA256, &bytes))
-}
-
-fn variable(setting: &Setting<'_>) -> Result<String, SettingError> {
-    let name = setting.name()?;
-    let value = std::env::var(name.as_str()).ok().map(|value| value.trim().to_owned());
-    let unset = || {
-        let mut error = setting.error(format!("the variable {name:?} is not set"));
-        error.found = Some(name.to_string());
-        error
-    };
-    value.filter(|value| !value.is_empty()).ok_or_else(unset)
 }
