@@ -9,9 +9,9 @@ use std::{fmt, str::FromStr};
 const DOMAIN: Domain = Domain::new("outlay/token/v1");
 const SECRET_PREFIX: &str = "outlay_";
 const ROWS: &str = "token/";
-/// Version 2 adds labels, and 3 an identity. A token is stored in the first version that can hold
-/// it, so that older servers read it.
-const VERSION: u32 = 3;
+/// Version 2 adds labels and an identity. A token with neither is stored as version 1, which older
+/// servers read.
+const VERSION: u32 = 2;
 /// A person's sessions beyond these are ended, the oldest first.
 #[cfg(feature = "sign-in")]
 const MAX_SESSIONS: usize = 16;
@@ -303,11 +303,8 @@ impl Token {
     }
 
     fn store(&self, side: &mut SideTable<'_>) -> Result<(), Error> {
-        let version = match self.identity() {
-            Some(_) => VERSION,
-            None if self.labels().is_empty() => 1,
-            None => 2,
-        };
+        let version =
+            if self.labels().is_empty() && self.identity().is_none() { 1 } else { VERSION };
         side.put(&key(self.digest), &crate::stored::encode(version, &self.terms)?)
     }
 

@@ -111,7 +111,8 @@ mod tests {
 
     fn sent_back(cookie: &str) -> HeaderMap {
         let pair = cookie.split(';').next().unwrap();
-        HeaderMap::from_iter([(header::COOKIE, format!("a=é; {pair}").parse().unwrap())])
+        let line = axum::http::HeaderValue::from_bytes(format!("a=é; {pair}").as_bytes());
+        HeaderMap::from_iter([(header::COOKIE, line.unwrap())])
     }
 
     #[test]
