@@ -66,6 +66,7 @@ STORY = [
             "claims": [{"text": "t", "source": "s", "verified": True}],
         },
     ),
+    ("import", {"source": "host", "request": {"id": "e", "amount": "1", "asset": "USDC"}}),
     ("holds", {}),
     ("claim", {"id": "a"}),
     ("settle", {"id": "a", "amount_atomic": 9000000, "estimated": True}),
