@@ -95,9 +95,11 @@ fn other_paths() -> Map<String, Value> {
     let role: Vec<_> = Role::ALL.iter().map(|role| role.as_str()).collect();
     let mut token = object(json!({
         "id": text, "name": text, "role": {"type": "string", "enum": role},
-        "may_release": {"type": "boolean"}, "may_import": {"type": "boolean"}, "created": time, "expires": time, "revoked": time,
+        "may_release": {"type": "boolean"}, "created": time, "expires": time, "revoked": time,
     }));
     if let Some(Value::Object(properties)) = token.get_mut("properties") {
+        // Only some tokens have these.
+        properties.insert("may_import".into(), json!({"type": "boolean"}));
         properties.insert("identity".into(), text.clone());
     }
     let entries = json!({"type": "array", "items": object(json!({"seq": count, "entry": text}))});
