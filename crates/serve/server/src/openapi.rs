@@ -19,6 +19,7 @@ fn document() -> Value {
         .with_transform(make_by_optional);
     let mut generator = settings.into_generator();
     let fields: Vec<_> = COMMANDS.iter().map(|row| (row.fields)(&mut generator)).collect();
+    let wait = generator.subschema_for::<crate::wait::Wait>();
     let sent: Vec<_> = generator.definitions().keys().cloned().collect();
     let error = generator.subschema_for::<Error>();
     let mut paths = other_paths();
@@ -33,6 +34,15 @@ fn document() -> Value {
         });
         paths.insert(format!("/v1/{name}"), json!({ "post": post }));
     }
+    let action = generator.subschema_for::<outlay::ActionOutcome>();
+    let wait = json!({
+        "operationId": "wait",
+        "summary": "Shows an action once it is no longer pending, or when the time is up",
+        "description": roles("show"),
+        "requestBody": {"required": true, "content": content(wait)},
+        "responses": responses("The action as it stands.", content(action)),
+    });
+    paths.insert("/v1/wait".into(), json!({ "post": wait }));
     // Answers may gain fields, so only what callers send is closed to others.
     let mut schemas = generator.take_definitions(true);
     for (_, schema) in schemas.iter_mut().filter(|(name, _)| !sent.contains(name)) {
@@ -83,10 +93,15 @@ fn other_paths() -> Map<String, Value> {
     let (text, count) = (json!({"type": "string"}), json!({"type": "integer", "minimum": 0}));
     let time = json!({"type": ["string", "null"], "format": "date-time"});
     let role: Vec<_> = Role::ALL.iter().map(|role| role.as_str()).collect();
-    let token = object(json!({
+    let mut token = object(json!({
         "id": text, "name": text, "role": {"type": "string", "enum": role},
-        "may_release": {"type": "boolean"}, "may_import": {"type": "boolean"}, "created": time, "expires": time, "revoked": time,
+        "may_release": {"type": "boolean"}, "created": time, "expires": time, "revoked": time,
     }));
+    if let Some(Value::Object(properties)) = token.get_mut("properties") {
+        // Only some tokens have these.
+        properties.insert("may_import".into(), json!({"type": "boolean"}));
+        properties.insert("identity".into(), text.clone());
+    }
     let entries = json!({"type": "array", "items": object(json!({"seq": count, "entry": text}))});
     let page =
         object(json!({"entries": entries, "next": {"type": ["integer", "null"]}, "length": count}));
