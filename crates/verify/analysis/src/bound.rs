@@ -90,20 +90,20 @@ impl WorstCase<'_, '_> {
 
     fn answer(&self, policy: &Policy<'_>) -> Result<Unattended, Error> {
         let mut assumed = words::assumed(policy);
-        let details = [Detail::AllRules, Detail::ApprovingRules, Detail::NoRules];
+        let details = [Detail::Whole, Detail::OnlyApproving, Detail::Nothing];
         let found = details.into_iter().find_map(|it| Some((it, self.bounds(policy, it)?)));
         let undecided = || (Bound { undecided: true, ..Bound::default() }, None);
         let (detail, found) =
-            found.unwrap_or_else(|| (Detail::NoRules, vec![undecided(), undecided()]));
+            found.unwrap_or_else(|| (Detail::Nothing, vec![undecided(), undecided()]));
         assumed.extend(match detail {
-            Detail::AllRules => None,
-            Detail::ApprovingRules => {
+            Detail::Whole => None,
+            Detail::OnlyApproving => {
                 Some("the rules that tighten, which are too many to search".into())
             }
-            Detail::NoRules => Some("the rules, which are too many to search".into()),
+            Detail::Nothing => Some("the rules, which are too many to search".into()),
         });
         let (mut bounds, goals): (Vec<_>, Vec<_>) = found.into_iter().unzip();
-        bounds.iter_mut().for_each(|bound| bound.undecided |= detail != Detail::AllRules);
+        bounds.iter_mut().for_each(|bound| bound.undecided |= detail != Detail::Whole);
         let mut scenario = None;
         if self.with_witness && self.live.is_none() {
             let (witness, reached) = witness::reach(policy, self.span, goals.iter().flatten())?;

@@ -93,7 +93,7 @@ impl<'a> Pair<'a> {
         Self {
             old,
             new,
-            approvals: new.approvals(Detail::AllRules),
+            approvals: new.approvals(Detail::Whole),
             allowed: Default::default(),
             admitted,
         }
@@ -129,7 +129,7 @@ impl<'a> Pair<'a> {
         if !self.differs("rules") && read_same && facts.all(is_same) {
             return Vec::new();
         }
-        let olds = old.approvals(Detail::AllRules);
+        let olds = old.approvals(Detail::Whole);
         let doubt = |approval: &Approval<'a>| {
             let targets = new.and(approval.may, self.admitted);
             let (mut left, mut untried) = (targets, Vec::from_iter(&olds));

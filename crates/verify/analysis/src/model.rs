@@ -28,9 +28,9 @@ impl Deref for Model<'_> {
 /// How much of the rules is read. Each is more cautious than the one before, and less work.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Detail {
-    AllRules,
-    ApprovingRules,
-    NoRules,
+    Whole,
+    OnlyApproving,
+    Nothing,
 }
 
 /// What one rule approves.
@@ -46,7 +46,7 @@ pub(crate) struct Approval<'a> {
 impl<'a> Model<'a> {
     pub(crate) fn approvals(&self, detail: Detail) -> Vec<Approval<'a>> {
         let is_replaced = self.policy.governor.in_place_of(control::POLICY) != control::POLICY;
-        if is_replaced || detail == Detail::NoRules {
+        if is_replaced || detail == Detail::Nothing {
             return vec![Approval { rule: None, may: Set::ALL, must: Set::NONE }];
         }
         let rules = &self.policy.rules;
@@ -57,7 +57,7 @@ impl<'a> Model<'a> {
         for rule in rules.filter(|rule| rule.mode == Mode::Enforce).take_while(|_| !self.is_spent())
         {
             if rule.then != Verdict::Approve {
-                if detail == Detail::AllRules {
+                if detail == Detail::Whole {
                     stopped = self.or(stopped, self.fires(rule));
                 }
                 continue;

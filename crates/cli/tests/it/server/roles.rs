@@ -26,7 +26,7 @@ fn only_health_answers_without_a_token() {
     let twice = head("GET", "/v1/whoami", &admin, &format!("Authorization: Bearer {admin}\r\n"));
     server.connect().send(&twice).reply().is(401);
     server.get(&admin, "/v1/show").fails(405, "invalid");
-    server.post(&admin, "import", "{}").fails(404, "invalid");
+    server.post(&admin, "advised", "{}").fails(404, "invalid");
 }
 
 #[test]
