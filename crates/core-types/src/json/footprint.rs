@@ -18,21 +18,28 @@ impl Json {
     /// ```
     /// use outlay_core_types::Json;
     /// assert!(Json::footprint(format!("{:?}", "{".repeat(100_000)).as_bytes()) < 110_000);
+    /// assert!(Json::footprint(format!("{:?}", r#""{"#.repeat(50_000)).as_bytes()) < 160_000);
+    /// assert!(Json::footprint(r#"{"\\":1},"#.repeat(12_500).as_bytes()) > 8_000_000);
     /// assert!(Json::footprint(r#"{"a":1},"#.repeat(12_500).as_bytes()) > 8_000_000);
     /// ```
     pub fn footprint(text: &[u8]) -> usize {
         if text.len() <= SHORT_BYTES {
             return text.iter().fold(text.len(), |sum, &byte| sum.wrapping_add(cost_of(byte)));
         }
-        let (mut total, mut quoted, mut escaped) = (text.len(), false, false);
-        for (&byte, &next) in text.iter().zip(text.iter().skip(1)) {
-            match byte {
-                _ if escaped => escaped = false,
-                b'\\' => escaped = true,
-                b'"' => quoted = !quoted,
-                _ if quoted || (byte, next) == (b'{', b'}') => {}
-                _ => total = total.saturating_add(cost_of(byte)),
+        // A parser stops at the first byte that is not UTF-8.
+        let valid = str::from_utf8(text)
+            .or_else(|error| str::from_utf8(text.get(..error.valid_up_to()).unwrap_or_default()));
+        let (mut total, mut quoted) = (text.len(), false);
+        // Most of a long text is inside strings, and a search for the next quote is quick.
+        for piece in valid.unwrap_or_default().split('"').map(str::as_bytes) {
+            if quoted {
+                quoted = piece.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+                continue;
             }
+            let next = piece.iter().skip(1).chain(b"\"");
+            let costly = piece.iter().zip(next).filter(|&pair| pair != (&b'{', &b'}'));
+            total = costly.fold(total, |sum, (&byte, _)| sum.saturating_add(cost_of(byte)));
+            quoted = true;
         }
         total
     }
