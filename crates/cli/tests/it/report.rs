@@ -42,3 +42,39 @@ fn it_replaces_a_report_and_nothing_else() {
     sandbox.run(&["report", "--out", "r.html", "--days", "0"]).exits(1).says("from 1 to 3660");
     sandbox.run(&["audit"]).exits(0);
 }
+
+#[test]
+fn a_period_or_key_that_cannot_be_meant_is_refused_by_name() {
+    let sandbox = with_a_payment();
+    for (flags, why) in [
+        ("--month 2026-13", "not a month"),
+        ("--from 2026-02-30", "not a date"),
+        ("--from 2026-02-03T10:00", "not a date"),
+        ("--from 2026-11-09 --to 2026-11-03", "before it begins"),
+        ("--month 2026-11 --days 3", "cannot be used with"),
+        ("--by purpose", "labels.NAME"),
+        ("--by team,team", "named twice"),
+        ("--by team --table decisions", "--table spend"),
+        ("--month 2026-11 --table budgets", "how they stand now"),
+    ] {
+        sandbox
+            .run(&Vec::from_iter(["report"].into_iter().chain(flags.split(' '))))
+            .exits(1)
+            .says(why);
+    }
+    assert!(!sandbox.path("report.html").exists());
+}
+
+#[test]
+fn spend_goes_to_the_screen_or_replaces_an_earlier_table() {
+    let sandbox =
+        Sandbox::with_policy("version: 1\nname: p\nrules: [{id: all, when: {}, then: APPROVE}]");
+    sandbox.run(&["authorize", "--amount", "2", "--label", "customer=-acme"]).exits(0);
+    (sandbox.run(&["report", "--table", "spend", "--by", "team,labels.customer"]).exits(0))
+        .says("team,labels.customer,channel,spent,actions,tokens,")
+        .says("\r\n,'-acme,external,2.000000,1,0,0,0\r\n");
+    for by in ["agent", "team"] {
+        sandbox.run(&["report", "--by", by, "--out", "spend.csv"]).exits(0);
+    }
+    sandbox.run(&["report", "--month", "2020-02"]).exits(0).says("Wrote report.html");
+}

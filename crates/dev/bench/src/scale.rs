@@ -93,19 +93,23 @@ impl Books {
 
     fn report_pages(&self) {
         let served = Served::start(&self.scratch, "auditor");
+        let first = time(wait_for_totals(&served));
+        row("  the dashboard's totals, at the first start", first);
+        let token = served.token.clone();
+        drop(served);
+        let began = std::time::Instant::now();
+        let served = Served::with_token(&self.scratch, token);
+        wait_for_totals(&served);
+        row("  and after a restart, from the program's start", time(began.elapsed().as_secs_f64()));
+        let index = self.scratch.home.ledger_path().with_extension("db.index").metadata().unwrap();
+        row("  the index that is kept for that", format!("{} MB", index.len() / 1_000_000));
         let mut browser = Connection::to(&served.address);
         let mut get = |path: &str| browser.get(path, &served.token);
-        let budgets = each(1, || assert!(get("/pages/dashboard").contains("standing")));
-        let totals = each(1, || {
-            while get("/pages/dashboard").contains(r#""activity":null"#) {
-                std::thread::sleep(std::time::Duration::from_secs(2));
-            }
-        });
-        let (budgets, totals) = (time(budgets), time(budgets + totals));
-        row("  the dashboard, after a start", format!("budgets in {budgets}, totals in {totals}"));
         for (what, path, expected) in [
             ("the dashboard", "/pages/dashboard", "by_step"),
             ("the inbox", "/pages/inbox?limit=25", "reviews"),
+            ("spend by counterparty", "/pages/spend?by=counterparty", "vendor-"),
+            ("spend by two keys", "/pages/spend?by=agent,counterparty", "vendor-"),
             ("the latest decisions", "/pages/decisions", "vendor-"),
             ("a page of a search that finds nothing", "/pages/decisions?q=nobody", "next"),
         ] {
@@ -149,6 +153,19 @@ impl Books {
         row("  outlay audit", watched(&mut self.scratch.outlay("audit")));
         row("  outlay status", watched(&mut self.scratch.outlay("status")));
     }
+}
+
+/// Seconds until the dashboard has its budgets and its totals.
+fn wait_for_totals(served: &Served) -> f64 {
+    let mut browser = Connection::to(&served.address);
+    each(1, || {
+        let mut answer = browser.get("/pages/dashboard", &served.token);
+        while answer.contains(r#""activity":null"#) {
+            std::thread::sleep(std::time::Duration::from_secs(2));
+            answer = browser.get("/pages/dashboard", &served.token);
+        }
+        assert!(answer.contains("vendor-") && answer.contains("by_step"));
+    })
 }
 
 pub(crate) fn run() {

@@ -96,7 +96,7 @@ impl Client {
             seq: u64,
             entry: String,
         }
-        let page: Page = self.get(&format!("journal?from={from_seq}&limit={limit}"))?;
+        let page: Page = self.get(&format!("v1/journal?from={from_seq}&limit={limit}"), &[])?;
         Ok(page.entries.into_iter().map(|line| (line.seq, line.entry)).collect())
     }
 
@@ -106,16 +106,23 @@ impl Client {
         struct Page {
             length: u64,
         }
-        self.get("journal?limit=1").map(|page: Page| page.length)
+        self.get("v1/journal?limit=1", &[]).map(|page: Page| page.length)
     }
 
     /// Whose token this is.
     pub fn whoami(&self) -> Result<Identity, Error> {
-        self.get("whoami")
+        self.get("v1/whoami", &[])
     }
 
-    fn get<T: serde::de::DeserializeOwned>(&self, path: &str) -> Result<T, Error> {
-        let request = self.agent.get(format!("{}/v1/{path}", self.url));
+    /// Reads any route. `outlay report` asks the pages' own, which are not a stable interface.
+    #[doc(hidden)]
+    pub fn get<T: serde::de::DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &[(&str, String)],
+    ) -> Result<T, Error> {
+        let request = self.agent.get(format!("{}/{path}", self.url));
+        let request = request.query_pairs(query.iter().map(|(name, value)| (name, value)));
         let request = request.config().timeout_global(Some(self.timeout)).build();
         let sent = request.header(AUTHORIZATION, &self.authorization).call();
         serde_json::from_str(&self.answer(sent, Code::Unavailable)?).map_err(|error| {

@@ -7,6 +7,8 @@ const VERDICTS = { APPROVE: 'good', REVIEW: 'wait', ESCALATE: 'wait', REJECT: 'b
 const ENGINES = ['identity', 'intent', 'treasury', 'trust', 'risk', 'roi', 'policy', 'eiap', 'escalation'];
 /** Facts whose names do not begin with their engine's. */
 const PUBLISHERS = new Map([['budget', 'treasury'], ['counterparty', 'trust']]);
+const RESULTS = { 'new-finding': 'It met a new finding, which cleared the approvals.', refused: 'It was decided again, and refused.' };
+const MAX_INDENTED_LINES = 2000;
 const EVENTS = {
   authorize: 'Asked for', import: 'Imported', approve: 'Approval', deny: 'Denied', expire: 'Expired', claim: 'Claimed',
   settle: 'Settled', void: 'Voided', dispute: 'Disputed', refund: 'Refunded', attempt: 'Attempted', observe: 'Observed',
@@ -46,11 +48,24 @@ function particulars(action) {
     ['Stated risk', request.risk],
     ['Intent', request.intent],
     ['Run', request.run],
+    ['Labels', action.labels && Object.entries(action.labels).map(([name, value]) => h('div', `${name}: ${value}`))],
+    ['Quantities', action.quantities && Object.entries(action.quantities).map(([name, count]) => `${exact(count)} ${name}`).join(', ')],
     ['Constraints', constraints.length > 0 && constraints.join(', ')],
     ['Refunded', action.refunded && exact(action.refunded)],
-    ['Arguments', action.arguments && h('pre', { tabindex: 0 }, action.arguments)],
+    ['Arguments', action.arguments && h('pre', { tabindex: 0 }, indented(action.arguments))],
+    ['Erased', action.erased && 'Its purpose, arguments, notes and sentences were erased.'],
     ['Cut', action.cut && 'Long values and lists are cut in this report. `outlay show` has all of them.'],
   ]);
+}
+
+/** A line that wraps goes on further in than it began, so that it never looks like the next. */
+function indented(text) {
+  const lines = text.split('\n');
+  const line = (own) => {
+    const depth = `${/^ *(│ )?/.exec(own)[0].length + 2}ch`;
+    return h('div', { style: { paddingLeft: depth, textIndent: `-${depth}` } }, `${own}\n`);
+  };
+  return lines.length > MAX_INDENTED_LINES ? text : lines.map(line);
 }
 
 /** The treasury writes its amounts with six decimals, which people need not read. */
@@ -58,22 +73,22 @@ function sentence(control, text) {
   return control === 'treasury' ? text.replace(/(?<=^| )\d+\.\d{6}(?=[ ,]|$)/g, exact) : text;
 }
 
-function finding({ verdict, control, code, detail, subject }) {
+function finding({ verdict, control, code, detail, subject, is_new: isNew }) {
   const source = [control, subject, code].filter(Boolean).join(' · ');
-  return h('li', verdict && verdictTag(verdict), h('div', h('p', sentence(control, detail ?? code)), h('p.faint', source)));
+  return h('li', verdict && verdictTag(verdict), h('div', h('p', isNew && [h('span.tag.bad', 'new'), ' '], sentence(control, detail || code)), h('p.faint', source)));
 }
 
 /** Each envelope with what is used, and what the action adds. */
-function envelopeUses(envelopes, amount) {
-  const rows = Object.entries(envelopes).map(([name, { limit, used, bucket }]) => {
-    const adds = typeof limit === 'string' ? amount ?? '0.000000' : 1;
+function envelopeUses(envelopes, amount, quantities) {
+  const rows = Object.entries(envelopes).map(([name, { limit, used, bucket, unit, mode }]) => {
+    const adds = typeof limit === 'string' ? amount ?? '0.000000' : unit ? quantities?.[unit] ?? 0 : 1;
     const after = withUnits(limit, units(used ?? 0) + units(adds));
     const excess = units(after) - units(limit);
     const whole = Math.max(Number(limit), Number(after)) || 1;
     return {
       fullness: excess > 0n ? Infinity : Number(after) / whole,
       idle: units(adds) === 0n && excess <= 0n,
-      name: [name, bucket && h('span.faint', ' · ', bucket)],
+      name: [name, bucket && h('span.faint', ' · ', bucket), mode === 'observe' && h('span.faint', ' · only observed')],
       value: [
         excess > 0n && h('span.over', `${exact(withUnits(limit, excess))} over `),
         used != null && `${rounded(used)} + `, h('strong', exact(adds)), ` of ${rounded(limit)}`,
@@ -109,13 +124,19 @@ function engineReadings({ facts, reasons, control }) {
 }
 
 function historyOf(events) {
-  const event = ({ entry, at, kind, by, note, amount }) => h(
+  const event = ({ entry, at, kind, by, note, amount, result }) => h(
     'li',
     timeOf(at),
-    h('div', EVENTS[kind] ?? kind, by && [' by ', h('bdi', by)], amount && ` ${exact(amount)}`, note && h('blockquote', note)),
+    h('div', EVENTS[kind] ?? kind, by && [' by ', h('bdi', by)], amount && ` ${exact(amount)}`, RESULTS[result] && h('p.faint', RESULTS[result]), note && h('blockquote', note)),
     h('span.faint', `entry ${entry}`),
   );
   return h('ol.history', events.map(event));
+}
+
+function decidingSentence({ reasons, verdict, control }) {
+  const gravest = reasons.filter((reason) => reason.verdict === verdict);
+  const deciding = gravest.find((reason) => reason.control === control) ?? gravest[0];
+  return deciding && h('ul.findings', finding(deciding));
 }
 
 async function showAction(source, id) {
@@ -129,9 +150,10 @@ async function showAction(source, id) {
       h('p.headline', headline(action)),
       h('p.tags', stateTag(action.state), marks.map((mark) => h('span.tag.wait', mark)),
         h('span.faint', `${action.verdict} by ${action.control} · ${CHANNELS[action.channel].about} · `, h('code', action.id))),
+      decidingSentence(action),
       particulars(action),
       h('h3', 'Budgets, as they stood'),
-      envelopeUses(action.envelopes, action.asked),
+      envelopeUses(action.envelopes, action.asked, action.request?.quantities),
       h('h3', 'What each engine read'),
       engineReadings(action),
       h('h3', 'History'),

@@ -33,7 +33,7 @@ function chart({ name, points, stepSeconds, limit, line }) {
     current = index == null ? null : Math.min(Math.max(index, 0), points.length - 1);
     cursor.setAttribute('x', current * width);
     cursor.setAttribute('width', current == null ? 0 : width);
-    fill(readout, current != null && [`${label(current)}: `, h('strong', exact(points[current][1]))]);
+    fill(readout, current != null && [`${label(current)}: `, h('strong', exact(points[current][1])), values[current] > 0 && points[current][2] && [' · ', h('bdi', points[current][2])]]);
   };
   const follow = (event) => {
     const box = plot.getBoundingClientRect();

@@ -1,33 +1,43 @@
 // The dashboard, for the server and the report alike.
 
 /** `show` gets no `activity` while the journal is being read: no partial total is ever shown. */
-function dashboard(source, ...tools) {
-  const [about, top, middle, evidence] = [h('p.faint'), h('div'), h('div'), h('.grid.halves')];
-  const decisions = decisionsList(source);
+function dashboard(given, ...tools) {
+  const [about, top, budgets, middle, controls] = [h('p.faint'), h('div'), h('div'), h('div'), h('div')];
+  const evidence = h('.grid.halves');
+  const source = { ...given, open: (search) => decisions.open(search), showBy: (key) => spend.showBy(key) };
+  const [decisions, spend] = [decisionsList(source), spendCard(source)];
   const element = h(
     'div',
     h('.title', h('div', h('h1', source.title), about), tools),
     top,
+    budgets,
     middle,
+    h('h2', 'Spend in groups'),
+    spend.element,
+    controls,
     h('h2', 'Decisions'),
     decisions.element,
     h('h2', 'Evidence'),
     evidence,
   );
-  function show({ standing, activity, read, anchors }) {
+  function show({ standing, activity, read, anchors, worst }) {
     useTimezone(standing.timezone);
     fill(about, 'Policy ', h('bdi', standing.policy), activity && ` · ${period(activity)}`, ` · ${timezone}`);
-    fill(top, warnings(standing, activity, anchors, read), tiles(standing, activity), budgetsSection(standing));
+    fill(top, warnings(standing, activity, anchors, read), tiles(standing, activity, source));
+    // Drawing them anew would take away what somebody is typing.
+    if (!budgets.querySelector('input:focus')) fill(budgets, budgetsSection(standing, worst, source));
+    fill(middle, activity && Object.keys(CHANNELS).map((channel) => spendSection(channel, activity, source)));
     fill(
-      middle,
-      activity && Object.keys(CHANNELS).map((channel) => spendSection(channel, activity)),
+      controls,
       h('h2', 'Controls'),
-      h('.grid', activity && controlsCard(activity), holdsCard(standing, source), alertsCard(standing, source)),
+      h('.grid', activity && controlsCard(activity, source), holdsCard(standing, source), alertsCard(standing, source)),
     );
     fill(evidence, chainCard(standing, activity?.chain), anchorsCard(anchors));
     if (activity) decisions.offer([...activity.refused.top, ...activity.reviewed.top].map(([control]) => control));
+    if (activity) spend.offer(source.keys ?? [...activity.keys, 'tool', 'run', 'date']);
   }
-  return { element, show, decisions };
+  const load = (how) => Promise.all([decisions.load(how), spend.load()]);
+  return { element, show, load };
 }
 
 function period({ steps, as_of: end }) {
@@ -35,11 +45,14 @@ function period({ steps, as_of: end }) {
   return from === to ? `${to}, until ${when(end, 'hour')}` : `${from} to ${to}, ${when(end, 'hour')}`;
 }
 
+function freezeNotice({ frozen, frozen_at: at, frozen_by: by, frozen_reason: reason }, effect) {
+  return frozen && notice('bad', 'Frozen.', effect, at && ` Since ${when(at)}`, by && [', by ', h('bdi', by)], reason && [': ', h('bdi', reason)]);
+}
+
 function warnings(standing, activity, anchors, read) {
-  const [since, reason] = activity?.freeze ?? [];
   const broken = (anchors?.states ?? []).filter(({ state }) => state === 'truncated' || state === 'diverged');
   return [
-    standing.frozen && notice('bad', 'Frozen.', 'Every action is refused.', since && ` Since ${when(since)}`, reason && [': ', h('bdi', reason)]),
+    freezeNotice(standing, 'Every action is refused.'),
     activity?.chain.problems > 0 && notice('bad', 'The journal fails verification.', 'The figures here may be wrong. Run ', h('code', 'outlay audit'), '.'),
     broken.map(({ detail }) => notice('bad', 'The journal does not match its anchor.', detail)),
     (standing.warnings ?? []).map((warning) => notice('wait', 'Warning:', warning)),
@@ -53,35 +66,36 @@ function decisionCount(activity, ...states) {
   return wanted.reduce((total, [, { count }]) => total + count, 0);
 }
 
-function tiles(standing, activity) {
+function tiles(standing, activity, source) {
   const tile = (name, value, note) => h('section.card.tile', h('h2', name), h('p.big', value), h('p.faint', note));
+  const inState = (state, text) => opener(source, { state }, exact(decisionCount(activity, state)), text);
   const later = () => reading({ state: 'unknown' });
   const spend = ([channel, { title }]) => tile(
     title,
-    activity ? [figure(activity.channels[channel].total.amount), ' ', h('span.unit', standing.assets?.[channel]?.join(', '))] : later(),
-    [figure(standing.held[channel]), ' held now'],
+    activity ? [opener(source, { channel, group: '{}' }, figure(activity.channels[channel].total.amount)), ' ', h('span.unit', standing.assets?.[channel]?.join(', '))] : later(),
+    [figure(standing.held[channel]), ' held now', activity?.channels[channel].total.tokens > 0 && ` · ${exact(activity.channels[channel].total.tokens)} tokens`],
   );
   return h(
     '.tiles',
     Object.entries(CHANNELS).map(spend),
     tile('Waiting for a person', exact(standing.pending),
-      activity && `${exact(decisionCount(activity, 'denied'))} denied, ${exact(decisionCount(activity, 'expired'))} expired`),
-    tile('Refused', activity ? exact(decisionCount(activity, 'refused')) : later(), activity && `of ${counted(decisionCount(activity), 'decision')}`),
+      activity && [inState('denied', ' denied'), ', ', inState('expired', ' expired')]),
+    tile('Refused', activity ? inState('refused') : later(), activity && `of ${counted(decisionCount(activity), 'decision')}`),
   );
 }
 
-function spendSection(channel, activity) {
+function spendSection(channel, activity, source) {
   const { total, by_step: amounts, agents, counterparties } = activity.channels[channel];
   if (total.count === 0) return null;
   const { title, about } = CHANNELS[channel];
   const points = activity.steps.map((start, index) => [start, amounts[index]]);
-  const leaders = (name, { top, others, rest }, unnamed) => {
+  const leaders = (name, key, { top, others, rest }, unnamed) => {
     const row = ([who, { amount, count }]) => ({
       name: [who ? h('bdi', who) : h('span.faint', unnamed), h('span.faint', ` · ${exact(count)}`)],
-      value: figure(amount),
+      value: opener(source, { channel, group: JSON.stringify({ [key]: who }) }, figure(amount)),
       parts: [['used', Number(amount) / Number(top[0][1].amount)]],
     });
-    const tail = others > 0 ? [{ name: h('span.faint', counted(others, 'other')), value: figure(rest.amount) }] : [];
+    const tail = others > 0 ? [{ name: h('button.link', { type: 'button', onclick: () => source.showBy(key) }, `Show all ${exact(top.length + others)}`), value: figure(rest.amount) }] : [];
     return card(name, 'actions, and spend', ranked([...top.map(row), ...tail]));
   };
   return [
@@ -89,12 +103,12 @@ function spendSection(channel, activity) {
     h('.grid.spend',
       card(activity.step_seconds < 86400 ? 'Spend by hour' : 'Spend by day', counted(total.count, 'action'),
         chart({ name: title, points, stepSeconds: activity.step_seconds })),
-      leaders('Top agents', agents),
-      leaders('Top counterparties', counterparties, 'none named')),
+      leaders('Top agents', 'agent', agents),
+      leaders('Top counterparties', 'counterparty', counterparties, 'none named')),
   ];
 }
 
-function controlsCard({ refused, reviewed }) {
+function controlsCard({ refused, reviewed }, source) {
   const counts = (ranking) => new Map(ranking.top.map(([control, { count }]) => [control, count]));
   const [stopped, asked] = [counts(refused), counts(reviewed)];
   const controls = [...new Set([...stopped.keys(), ...asked.keys()])];
@@ -103,7 +117,7 @@ function controlsCard({ refused, reviewed }) {
   const row = (control) => {
     const [no, ask] = both(control);
     const words = [no > 0 && `${exact(no)} refused`, ask > 0 && `${exact(ask)} to a person`];
-    return { name: control, value: words.filter(Boolean).join(', '), parts: [['over', no / most], ['near', ask / most]] };
+    return { name: control, value: opener(source, { control }, words.filter(Boolean).join(', ')), parts: [['over', no / most], ['near', ask / most]] };
   };
   return card('Refusals by control', null, ranked(controls.map(row), 'Nothing was refused or sent to a person.'));
 }

@@ -1,164 +1,149 @@
 // The inbox. New cards go last and answered ones stay, so that no card takes another's place under the pointer.
 
-const INBOX_PAGE = 50;
+const INBOX_PAGE = 200;
 const INBOX_MAX = 1000;
+const EXPIRED_MS = 30000;
 
-function inbox({ ask, me, onCount }) {
+function inbox({ ask, me, onCount, poll, address }) {
   const cards = new Map();
-  const [about, list] = [h('p.faint', { role: 'status' }, 'Loading…'), h('.reviews')];
+  const [about, list, frozen, gone] = [h('p.faint', { role: 'status' }, 'Loading…'), h('.reviews'), h('div'), h('div')];
   const empty = h('.card.empty', { hidden: true }, h('h2', 'Nothing is waiting'), h('p', 'New requests appear here by themselves.'));
   const clear = h('button', { type: 'button', hidden: true, onclick: clearAnswered }, 'Clear answered');
   const more = h('button', { type: 'button', hidden: true, onclick: showMore }, 'Show more');
-  let [limit, clockOffset] = [INBOX_PAGE, 0];
+  const words = h('input', { type: 'search', value: address.get('q'), placeholder: 'Filter by id, payee, purpose…', 'aria-label': 'Filter', oninput: filter });
+  const agents = h('select', { 'aria-label': 'Agent', onchange: chooseAgent });
+  const [urgent, expired] = [h('div'), h('div')];
+  let [limit, clockOffset, agent, expiredDue, freeze] = [INBOX_PAGE, 0, address.get('agent') ?? '', 0, null];
   const now = () => Date.now() + clockOffset;
+  const waiting = () => [...cards.values()].filter((review) => !review.isOver());
+  const byDeadline = (a, b) => new Date(a.action().expires) - new Date(b.action().expires);
+
+  function remove(id) {
+    cards.get(id).element.remove();
+    cards.delete(id);
+  }
 
   function clearAnswered() {
-    for (const [id, { element }] of [...cards].filter(([, review]) => review.isOver())) {
-      element.remove();
-      cards.delete(id);
-    }
-    [clear.hidden, empty.hidden] = [true, cards.size > 0];
+    [...cards].filter(([, review]) => review.isOver()).forEach(([id]) => remove(id));
+    fill(gone);
+    draw();
   }
 
   function showMore() {
-    limit = Math.min(limit * 2, INBOX_MAX);
+    limit = INBOX_MAX;
     more.hidden = true;
+    poll();
   }
 
-  async function refresh() {
-    const waiting = await ask('pages/inbox', { limit });
-    useTimezone(waiting.timezone);
-    clockOffset = new Date(waiting.now) - Date.now();
-    for (const action of waiting.reviews) {
-      if (!cards.has(action.id)) {
-        cards.set(action.id, reviewCard(action, { ask, me, now }));
-        list.append(cards.get(action.id).element);
-      }
-      cards.get(action.id).update(action);
-    }
-    // One that is no longer listed may only have been pushed off the page by more urgent ones.
-    const listed = new Set(waiting.reviews.map(({ id }) => id));
-    for (const [id, review] of cards) {
-      if (!listed.has(id) && !review.isOver()) review.update(await ask('pages/action', { id }));
-    }
-    if (document.hidden) clearAnswered();
-    const count = `${listed.size}${waiting.more ? '+' : ''}`;
-    const summary = `${count} waiting for a person${me.answers ? '' : ' · your token can only read'}`;
-    if (about.textContent !== summary) fill(about, summary);
-    onCount(listed.size > 0 && count);
-    [more.hidden, empty.hidden] = [!waiting.more || limit >= INBOX_MAX, cards.size > 0];
-    clear.hidden = ![...cards.values()].some((review) => review.isOver());
+  function chooseAgent() {
+    agent = agents.value;
+    filter();
   }
 
-  return {
-    element: h('.inbox', h('.title', h('div', h('h1', 'Inbox'), about), clear), empty, list, more),
-    refresh,
-    tick: () => cards.forEach((review) => review.tick()),
-  };
-}
-
-function reviewCard(first, { ask, me, now }) {
-  let action = first;
-  /** The digest of the findings that the reviewer has had before them. It goes with each answer. */
-  let seen = first.seen;
-  let busy = false;
-  const [left, why, uses, result] = [h('span.left'), h('div'), h('div'), h('.result', { role: 'status', tabindex: -1 })];
-  const note = h('input', { type: 'text', placeholder: 'Note (optional)', 'aria-label': 'Note', maxlength: 2000 });
-  const button = (kind, command, text) => h(`button.${kind}`, { type: 'button', onclick: () => answer(command) }, text);
-  const [deny, approve] = [button('danger', 'deny', 'Deny'), button('primary', 'approve', 'Approve')];
-  const answers = h('.answers', { hidden: !me.answers }, note, deny, approve);
-  const element = h(
-    'article.card.review',
-    { 'aria-label': first.id },
-    h('header', h('h2.headline', headline(first)), left),
-    h('.columns', h('div', particulars(first), why), uses),
-    h('footer',
-      h('span.faint', timeOf(first.at), ` · ${CHANNELS[first.channel].about} · `, h('button.link', { type: 'button', onclick: showReadings }, 'Every reading')),
-      result,
-      answers),
-  );
-  const isOver = () => action.state !== 'pending';
-
-  function showReadings() {
-    showAction({ detail: (id) => ask('pages/action', { id }) }, action.id);
-  }
-
-  function acknowledge() {
-    seen = action.seen;
+  function filter() {
+    address.set({ q: words.value, agent });
     draw();
-    note.focus();
   }
 
-  async function answer(command) {
-    busy = true;
-    draw();
-    fill(result);
-    try {
-      update(await ask(`v1/${command}`, null, { id: action.id, seen, note: note.value.trim() || undefined }));
-      if (!isOver() && action.seen === seen) fill(result, 'Your approval is counted.');
-    } catch (error) {
-      fill(result, h('span.over', error.message));
-    }
-    busy = false;
-    draw();
-    result.focus({ preventScroll: true });
-  }
-
-  function update(latest) {
-    if (isOver()) return;
-    action = { ...latest, envelopes_now: latest.envelopes_now ?? action.envelopes_now };
+  function putInOrder() {
+    const inOrder = waiting().sort(byDeadline);
+    list.prepend(...inOrder.map(({ element }) => element));
+    scrollTo(0, 0);
     draw();
   }
 
   function draw() {
-    const { approvals = [], approvers = [], quorum } = action;
-    tick();
-    if (isOver()) {
-      element.style.minHeight ||= `${element.offsetHeight}px`;
-      element.classList.add('answered');
-      answers.hidden = true;
-      return fill(result, stateTag(action.state), ' ', ending(action));
+    const wanted = words.value.toLowerCase().split(/\s+/);
+    for (const review of cards.values()) {
+      review.element.hidden = (agent && review.action().agent !== agent) || !wanted.every((word) => review.words().includes(word));
     }
-    const changed = action.seen !== seen;
-    deny.disabled = approve.disabled = busy || changed;
-    redraw(why, [action.reasons, approvals, changed], () => [
-      h('h3', 'Why it waits'),
-      changed && notice('wait', 'The findings have changed.', h('button.link', { type: 'button', onclick: acknowledge }, 'I have read them')),
-      h('ul.findings', action.reasons.filter(({ verdict }) => VERDICTS[verdict] === 'wait').map(finding)),
-      (quorum > 1 || approvers.length > 0) && pairs([
-        ['Approvals', `${approvals.length} of ${quorum}${approvals.length ? `: ${approvals.join(', ')}` : ''}`],
-        ['Who may', approvers.length > 0 && approvers.map((people) => people.join(', ')).join('; and ')],
-      ]),
+    const counts = new Map(agent ? [[agent, 0]] : []);
+    for (const { agent: name } of waiting().map((review) => review.action())) counts.set(name, (counts.get(name) ?? 0) + 1);
+    redraw(agents, [...counts], () => [
+      h('option', { value: '' }, `All agents (${waiting().length})`),
+      [...counts].sort().map(([name, count]) => h('option', { value: name, selected: name === agent }, `${name} (${count})`)),
     ]);
-    redraw(uses, action.envelopes_now, () => [
-      h('h3', action.envelopes_now ? 'Budget it would use' : 'Budget it would use, as it stood'),
-      envelopeUses(action.envelopes_now ?? action.envelopes, action.amount),
-    ]);
+    const [soonest] = waiting().sort(byDeadline);
+    const first = [...list.children].find((element) => !element.hidden && !element.classList.contains('answered'));
+    const buried = soonest && soonest.element !== first && soonest.action();
+    const showIt = () => {
+      if (soonest.element.hidden) [words.value, agent, agents.value] = ['', '', ''];
+      filter();
+      putInOrder();
+    };
+    const time = buried && lasting(Math.max((new Date(buried.expires) - now()) / 1000, 0));
+    if (urgent.dataset.id !== String(buried?.id)) {
+      urgent.dataset.id = buried?.id;
+      fill(urgent, buried && h('button.urgent.wait', { type: 'button', onclick: showIt }, 'Most urgent, ', h('time'), ' left: ', headline(buried), ' · ', h('bdi', buried.id)));
+    }
+    if (buried) fill(urgent.querySelector('time'), time);
+    empty.hidden = cards.size > 0;
+    clear.hidden = cards.size === waiting().length;
   }
 
-  function tick() {
-    const seconds = (new Date(action.expires) - now()) / 1000;
-    left.classList.toggle('over', seconds < 300);
-    fill(left, !isOver() && (seconds > 0 ? `${lasting(seconds)} left` : 'out of time'));
+  async function refresh() {
+    const askedAt = performance.now();
+    const answer = await ask('pages/inbox', { limit });
+    useTimezone(answer.timezone);
+    clockOffset = new Date(answer.now) - Date.now();
+    freeze = answer.frozen;
+    redraw(frozen, [freeze, answer.frozen_at], () => freezeNotice(answer, 'Nothing can be approved until an admin thaws the ledger.'));
+    for (const action of answer.reviews) {
+      if (!cards.has(action.id)) {
+        cards.set(action.id, reviewCard(action, { ask, me, now, poll, isFrozen: () => freeze }));
+        list.append(cards.get(action.id).element);
+      }
+      cards.get(action.id).update(action, askedAt);
+    }
+    // One that is no longer listed may only have been pushed off the page by more urgent ones.
+    const listed = new Set(answer.reviews.map(({ id }) => id));
+    for (const id of waiting().map((review) => review.action().id).filter((own) => !listed.has(own))) await followUp(id);
+    const shown = answer.more ? ` · the ${exact(listed.size)} most urgent are listed` : '';
+    const summary = `${exact(answer.pending)} waiting for a person${shown}${me.answers ? '' : ' · your token can only read'}`;
+    if (about.textContent !== summary) fill(about, summary);
+    onCount(answer.pending > 0 && exact(answer.pending));
+    more.hidden = !answer.more || limit >= INBOX_MAX;
+    draw();
+    if (Date.now() >= expiredDue) listExpired();
   }
 
-  return { element, update, tick, isOver };
-}
+  async function followUp(id) {
+    const askedAt = performance.now();
+    try {
+      const action = await ask('pages/card', { id });
+      cards.get(id)?.update(action, askedAt);
+      if (action.state === 'expired') expiredDue = 0;
+    } catch (error) {
+      if (error.code !== 'unknown-id') throw error;
+      if (!cards.has(id)) return;
+      remove(id);
+      gone.append(notice('quiet', 'A card was removed.', 'The ledger has no action ', h('code', id), '. It may have been restored from a backup.'));
+    }
+  }
 
-/** Draws only when the data has changed, so that a selection survives the next poll. */
-function redraw(element, data, draw) {
-  const text = JSON.stringify(data ?? null);
-  if (element.drawnFrom !== text) fill(element, draw());
-  element.drawnFrom = text;
-}
+  async function listExpired() {
+    expiredDue = Date.now() + EXPIRED_MS;
+    const page = await ask('pages/decisions', { period: 30, state: 'expired' }).catch(() => null);
+    if (!page) {
+      expiredDue = 0;
+      return;
+    }
+    const source = { detail: (id) => ask('pages/action', { id }) };
+    const row = ({ id, at, agent: name, asked, counterparty, tool }) => ({
+      name: [actionLink(source, 'expired', id, id), h('span.faint', ' · ', [name, counterparty ?? tool, when(at)].filter(Boolean).join(' · '))],
+      value: [asked && [exact(asked), ' '], stateTag('expired')],
+    });
+    const all = h('a', { href: 'dashboard?state=expired&period=all' }, 'All of them');
+    redraw(expired, page.rows, () => page.rows.length > 0 && card('Expired with no answer', ['The latest. ', all], ranked(page.rows.map(row))));
+  }
 
-function ending({ state, approvals = [], denied_by: by, reasons }) {
-  const refusal = reasons.find(({ verdict }) => verdict === 'REJECT')?.detail;
-  const endings = {
-    denied: `Denied by ${by}.`,
-    expired: 'Nobody answered in time.',
-    voided: 'It was withdrawn.',
-    refused: `It can no longer be allowed: ${refusal}`,
+  return {
+    element: h('.inbox', h('.title', h('div', h('h1', 'Inbox'), about), clear),
+      h('.toolbar', frozen, h('.filters', words, agents), urgent), gone, empty, list, more, expired),
+    refresh,
+    tick() {
+      cards.forEach((review) => review.tick());
+      if (cards.size > 0) draw();
+    },
   };
-  return endings[state] ?? `Approved by ${approvals.join(', ')}.`;
 }

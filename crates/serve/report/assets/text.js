@@ -44,6 +44,13 @@ function fill(element, ...children) {
   }
 }
 
+/** Draws only when the data has changed, so that a selection survives the next poll. */
+function redraw(element, data, draw) {
+  const text = JSON.stringify(data ?? null);
+  if (element.drawnFrom !== text) fill(element, draw());
+  element.drawnFrom = text;
+}
+
 /** Spells out the characters that would hide or reorder what a reviewer reads. */
 function plain(text) {
   return text.replace(HIDDEN, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
@@ -51,7 +58,7 @@ function plain(text) {
 
 /** Atomic units of an amount, which is a string with six decimals, or a count as it is. */
 function units(quantity) {
-  return BigInt(String(quantity).replace('.', ''));
+  return BigInt(typeof quantity === 'string' ? quantity.replace('.', '') : quantity);
 }
 
 function withUnits(like, count) {

@@ -12,11 +12,15 @@ const SHARED: &str = concat!(
     include_str!("../assets/chart.js"),
     include_str!("../assets/action.js"),
     include_str!("../assets/budgets.js"),
+    include_str!("../assets/spend.js"),
     include_str!("../assets/decisions.js"),
     include_str!("../assets/dashboard.js"),
 );
-const SERVED: &str =
-    concat!(include_str!("../assets/inbox.js"), include_str!("../assets/served.js"));
+const SERVED: &str = concat!(
+    include_str!("../assets/review.js"),
+    include_str!("../assets/inbox.js"),
+    include_str!("../assets/served.js")
+);
 const REPORT: &str = include_str!("../assets/report.js");
 
 /// A whole HTML document.

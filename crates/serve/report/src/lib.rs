@@ -3,21 +3,29 @@
 //! Budgets come from the ledger's own counters. Totals over a period, and the search, come from an
 //! [`Index`] that follows the journal. One set of scripts draws the served pages and the report.
 
+mod arguments;
 mod budgets;
 mod calendar;
 mod csv;
 mod decision;
 mod detail;
 mod html;
+mod inbox;
 mod index;
+mod keys;
 mod report;
 mod shorten;
+mod span;
 #[cfg(test)]
 mod tests;
+mod worst;
 
-pub use budgets::Standing;
-pub use calendar::Span;
-pub use detail::{Detail, Inbox};
+pub use budgets::{Bucket, Chart, Standing};
+pub use detail::Detail;
 pub use html::Page;
-pub use index::{Activity, Found, Index, Search};
-pub use report::{Anchors, Report};
+pub use inbox::{Card, Inbox};
+pub use index::{Activity, Breakdown, Found, Index, Peaks, Search};
+pub use keys::Keys;
+pub use report::{Anchors, Piece, Report, Table};
+pub use span::Span;
+pub use worst::WorstDay;

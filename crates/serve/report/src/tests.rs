@@ -1,7 +1,7 @@
 //! The index and the charts, against the ledger's own figures.
 
 use crate::calendar::Calendar;
-use crate::{Anchors, Index, Report, Search, Span, Standing};
+use crate::{Index, Report, Search, Span, Standing, Table};
 use outlay::ledger::store::{Access, Store, transact};
 use outlay::ledger::{Clock, Ledger, MemoryStore, ScriptedClock};
 use outlay::types::{Duration, Timestamp};
@@ -46,15 +46,26 @@ impl Books {
         serde_json::to_value(self.index.activity(days.parse().unwrap()).unwrap()).unwrap()
     }
 
+    /// The lines of a table, without its header.
+    fn table(&mut self, table: Table, period: &str, by: &str) -> Vec<String> {
+        self.activity("1");
+        let (period, by) = (period.parse().unwrap(), by.parse().unwrap());
+        let report = Report { table: Some(table), period, by, ..Report::default() };
+        let text = report.piece(&self.index, &mut self.ledger, None).unwrap().text.unwrap();
+        text.lines().skip(1).map(Into::into).collect()
+    }
+
     /// The use at the end of each step.
     fn chart(&mut self, days: &str, place: usize) -> Vec<Value> {
-        let standing = Standing::read(&mut self.ledger, days.parse().unwrap()).unwrap();
+        self.activity(days);
+        let peaks = self.index.peaks(days.parse().unwrap()).unwrap();
+        let standing = Standing::read(&mut self.ledger, days.parse().unwrap(), &peaks).unwrap();
         standing.charts[place]
             .as_ref()
             .unwrap()
             .points
             .iter()
-            .map(|(_, used)| json!(used))
+            .map(|(_, used, _)| json!(used))
             .collect()
     }
 }
@@ -95,8 +106,11 @@ fn totals_match_the_counters_whatever_happens_to_actions() {
     assert_eq!(spend["by_step"], json!(books.chart("all", 0)));
     assert!(spend["by_step"].as_array().unwrap().len() > 5);
 
-    let ever =
-        Standing::read(&mut books.ledger, Span::default()).unwrap().overview.budgets.remove(2);
+    let ever = Standing::read(&mut books.ledger, Span::All, &Default::default())
+        .unwrap()
+        .overview
+        .budgets
+        .remove(2);
     let parties = &spend["counterparties"];
     let top = parties["top"].as_array().unwrap();
     for (ours, counted) in top.iter().zip(&ever.buckets) {
@@ -109,6 +123,16 @@ fn totals_match_the_counters_whatever_happens_to_actions() {
         .map(|row| amount(&row[1]))
         .fold(amount(&parties["rest"]), Amount::saturating_add);
     assert_eq!(listed, amount(&spend["total"]));
+
+    // One key is read from the totals by day, and two are added up from the actions.
+    for period in ["all", "2026-03", "2026-03-29..2026-04-01"] {
+        let mut sorted = |by, prefix| {
+            let mut lines = books.table(Table::Spend, period, by);
+            lines.sort();
+            Vec::from_iter(lines.iter().map(|line| line.replacen(prefix, "", 1)))
+        };
+        assert_eq!(sorted("counterparty", ""), sorted("agent,counterparty", "default,"));
+    }
 }
 
 #[test]
@@ -179,7 +203,7 @@ fn a_search_goes_on_past_empty_pages_and_misses_nothing() {
     let mut search = Search { q: "gmbh äLTESTE".into(), ..Search::default() };
     let mut pages = Vec::new();
     while pages.is_empty() || search.before.is_some() {
-        let found = books.index.find(&search, 7).unwrap();
+        let found = books.index.find(&mut books.ledger, &search, 7).unwrap();
         pages.push(Vec::from_iter(found.rows.iter().map(|row| row.entry)));
         search.before = found.next;
     }
@@ -207,7 +231,7 @@ fn the_inbox_says_when_more_are_waiting_than_it_lists() {
     let mut books = Books::new();
     (0..9).for_each(|turn| books.pay(&format!("a{turn}"), "60", "acme"));
     let mut listed = |limit| {
-        let inbox = json!(crate::Inbox::read(&mut books.ledger, limit).unwrap());
+        let inbox = json!(crate::Inbox::read(&mut books.ledger, limit, "ana").unwrap());
         (inbox["reviews"].as_array().unwrap().len(), inbox["more"] == true)
     };
     assert_eq!([listed(6), listed(9), listed(50)], [(6, true), (9, false), (9, false)]);
@@ -232,6 +256,9 @@ fn a_report_of_an_edited_journal_says_so() {
     books.pay("a", "1", "acme");
     assert!(books.run(json!({"settle": {"id": "a"}})));
     books.pay("b", "2", "other");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("index");
+    Index::kept(&path).unwrap().follow(&mut books.ledger).unwrap();
     let lines = books.ledger.entries(0, 10).unwrap();
     let lines = Vec::from_iter(lines.iter().map(|(_, line)| line.replace("acme", "acne")));
     let (mut original, mut edited) = (books.ledger.into_store(), MemoryStore::default());
@@ -243,8 +270,130 @@ fn a_report_of_an_edited_journal_says_so() {
     edited.begin(Access::Write).unwrap();
     edited.append(0, &lines).and(edited.write(table, &state)).and(edited.commit()).unwrap();
 
-    let mut report = Report::read(Ledger::new(edited), Span::default(), &mut |_| ()).unwrap();
-    assert!(!report.chain_is_valid());
-    let html = report.html(&Anchors::Unknown(String::new()), 10).unwrap();
+    let mut ledger = Ledger::new(edited);
+    let index = Index::whole(&mut ledger, &mut |_| ()).unwrap();
+    let piece =
+        Report { decisions: 10, ..Report::default() }.piece(&index, &mut ledger, None).unwrap();
+    assert!(!piece.valid);
+    let html = piece.text.unwrap();
     assert!(html.contains("its content does not give its hash"));
+
+    // An index from before the edit has the right head, and finds the edit when it checks again.
+    let mut kept = Index::kept(&path).unwrap();
+    assert!(kept.follow(&mut ledger).unwrap() && kept.chain_is_valid());
+    while !kept.check_again(&mut ledger).unwrap() {}
+    assert!(!kept.chain_is_valid());
+}
+
+#[test]
+fn a_month_is_the_zones_and_follows_a_change_of_zone() {
+    let mut books = Books::new();
+    books.clock.set(time("2026-03-31T21:59:59.999999Z"));
+    books.pay("march", "1", "acme");
+    books.clock.set(time("2026-03-31T22:00:00Z"));
+    books.pay("april", "2", "acme");
+    assert_eq!(books.table(Table::Spend, "2026-03", ""), ["external,1.000000,1,0,0,0"]);
+    assert_eq!(
+        books.table(Table::Spend, "2026-04-01..", "date"),
+        ["2026-04-01,external,2.000000,1,0,0,0"]
+    );
+    assert_eq!(books.table(Table::Decisions, "..2026-03-31", "").len(), 1);
+    assert!(books.table(Table::Spend, "2027-01", "team").is_empty());
+    assert_eq!(books.activity("2026-03")["steps"].as_array().unwrap().len(), 31);
+    books
+        .ledger
+        .execute(Command::apply(POLICY.replace("Europe/Berlin", "UTC").parse().unwrap()))
+        .unwrap();
+    assert_eq!(
+        books.table(Table::Spend, "2026-03", "agent"),
+        ["default,external,3.000000,2,0,0,0"]
+    );
+}
+
+#[test]
+fn spend_has_the_team_of_the_time_and_the_tokens_as_settled() {
+    let mut books = Books::new();
+    let call = |id: &str| {
+        json!({"authorize": {"id": id, "agent": "ada", "channel": "internal", "amount": "3", "resource": "llm:big",
+            "labels": {"customer": "acme"}, "quantities": {"tokens": 900, "input_tokens": 100}}})
+    };
+    for command in [
+        call("before"),
+        json!({"register_agent": {"agent": "ada", "team": "red"}}),
+        call("settled"),
+        call("voided"),
+        json!({"settle": {"id": "settled", "amount": "1", "quantities": {"tokens": 150, "output_tokens": 50}}}),
+        json!({"void": {"id": "voided"}}),
+    ] {
+        assert!(books.run(command));
+    }
+    assert_eq!(
+        books.table(Table::Spend, "all", "team"),
+        [",internal,3.000000,1,900,100,0", "red,internal,1.000000,2,150,100,50"]
+    );
+    assert_eq!(
+        books.table(Table::Spend, "all", "model,labels.customer"),
+        ["big,acme,internal,4.000000,3,1050,200,50"]
+    );
+}
+
+#[test]
+fn a_chart_has_each_days_fullest_bucket() {
+    let mut books = Books::new();
+    let policy = POLICY.replace(r#""window": "day""#, r#""window": "day", "per": "counterparty""#);
+    books.ledger.execute(Command::apply(policy.parse().unwrap())).unwrap();
+    books.pay("a", "9", "acme");
+    books.pay("void", "40", "other");
+    assert!(books.run(json!({"void": {"id": "void"}})));
+    books.clock.advance(Duration::from_seconds(86_400));
+    books.pay("b", "2", "globex");
+    assert_eq!(books.chart("2", 0), ["9.000000", "2.000000"]);
+}
+
+#[test]
+fn a_kept_index_carries_on_and_holds_no_sealed_text() {
+    let (mut books, folder) = (Books::new(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("index");
+    books.index = Index::kept(&path).unwrap();
+    let secret = Request::new().id("a").amount("5").purpose("for Zebediah");
+    books.ledger.execute(secret.into()).unwrap();
+    assert!(books.table(Table::Decisions, "all", "")[0].contains("for Zebediah"));
+    assert!(Index::kept(&path).unwrap_err().message.contains("locked"));
+    books.index = Index::new().unwrap();
+    assert!(!String::from_utf8_lossy(&std::fs::read(&path).unwrap()).contains("ebediah"));
+
+    assert!(books.run(json!({"settle": {"id": "a", "amount": "4"}})));
+    books.index = Index::kept(&path).unwrap();
+    assert_eq!(books.index.entries(), 2);
+    assert_eq!(books.table(Table::Spend, "all", ""), ["external,4.000000,1,0,0,0"]);
+    assert!(books.index.chain_is_valid());
+    books.index = Index::new().unwrap();
+
+    let mut restored = Books { index: Index::kept(&path).unwrap(), ..Books::new() };
+    assert!(restored.table(Table::Spend, "all", "").is_empty());
+    drop(restored);
+    rusqlite::Connection::open(&path).unwrap().execute_batch("PRAGMA user_version = 2").unwrap();
+    assert!(Index::kept(&path).unwrap_err().message.contains("it has version 2"));
+    std::fs::write(&path, [7; 8192]).unwrap();
+    books.index = Index::kept(&path).unwrap();
+    assert_eq!(books.table(Table::Spend, "all", ""), ["external,4.000000,1,0,0,0"]);
+}
+
+#[test]
+fn a_search_of_purposes_goes_on_until_it_has_read_them_all() {
+    let mut books = Books::new();
+    for turn in 0..30 {
+        let purpose = if turn % 13 == 0 { "road maps" } else { "lunch" };
+        books.ledger.execute(Request::new().amount("1").purpose(purpose).into()).unwrap();
+    }
+    books.activity("1");
+    let (mut search, mut entries) = (Search { q: "Maps".into(), ..Search::default() }, Vec::new());
+    loop {
+        let found = books.index.find(&mut books.ledger, &search, 25).unwrap();
+        entries.extend(found.rows.iter().map(|row| row.entry));
+        search.before = found.next;
+        if found.next.is_none() {
+            break assert_eq!(entries, [27, 14, 1]);
+        }
+    }
 }

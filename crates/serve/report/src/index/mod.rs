@@ -1,19 +1,29 @@
-//! A throwaway index of the journal, in a temporary file, so that memory does not grow with it.
+//! An index of the journal in a file, so that memory does not grow with it and a restart does not
+//! read it all again. It holds no sealed text.
 
+mod file;
+mod peaks;
+mod sealed;
 mod search;
+mod spend;
+mod sum;
 mod sums;
 
+pub use peaks::Peaks;
 pub use search::{Found, Search};
+pub use spend::Breakdown;
+pub(crate) use sum::Sum;
 pub use sums::Activity;
 
-use crate::{calendar::Calendar, decision::Row};
+use crate::{Span, calendar::Calendar, decision::Row};
+use file::Progress;
 use outlay::ledger::{Ledger, Recorded, entry::Body, in_parallel};
 use outlay::types::{Digest, Duration, Keyword, Name, Timestamp};
 use outlay::{Error, State};
-use outlay_audit::{ChainCheck, Entry, Examined, Problem, ProblemKind};
+use outlay_audit::{ChainCheck, Entry, Examined, Head, Problem, ProblemKind};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
-use std::collections::{BTreeMap, HashMap};
+use std::{collections::HashMap, convert::identity, ops::Range, path::Path};
 use sums::Changes;
 
 const STEP_BYTES: usize = 2 << 20;
@@ -21,33 +31,17 @@ const PROBLEMS_SHOWN: usize = 10;
 /// Totals are given only if the index was at the journal's end this lately.
 const FRESH: Duration = Duration::from_seconds(30);
 
-const SCHEMA: &str = "
-    PRAGMA journal_mode = OFF;
-    PRAGMA synchronous = OFF;
-    PRAGMA cache_size = -6144;
-    CREATE TABLE actions (entry INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, at INTEGER NOT NULL,
-        state TEXT NOT NULL, control TEXT NOT NULL, channel TEXT NOT NULL, words TEXT NOT NULL, row TEXT NOT NULL);
-    CREATE TABLE sums (kind TEXT, name TEXT, slot INTEGER, count INTEGER NOT NULL, amount BLOB NOT NULL,
-        PRIMARY KEY (kind, name, slot)) WITHOUT ROWID;
-";
-
 /// Every action as it stands, with totals by day, from the entries that have been followed so far.
 #[derive(Debug)]
 pub struct Index {
     db: Connection,
+    progress: Progress,
     calendar: Calendar,
     chain: ChainCheck,
-    /// The last entry that was read, with the digest of its text.
-    last: Option<(u64, Digest)>,
-    /// When the first entry was read, and when it was written.
-    begun: Option<(Timestamp, Timestamp)>,
-    /// The latest entry's time.
-    ledger_time: Timestamp,
+    /// The entries that an earlier process read, and how far they have been checked again.
+    inherited: Option<(Range<u64>, ChainCheck)>,
     /// When it last had the whole journal.
     whole_at: Option<Timestamp>,
-    /// For each day, the first entry of any action that is dated in it.
-    first_entries: BTreeMap<Timestamp, u64>,
-    freeze: Option<(Timestamp, Option<String>)>,
     /// A step failed half-way.
     spoilt: bool,
 }
@@ -63,47 +57,100 @@ struct Chain {
 }
 
 impl Index {
-    /// An index that has read no entry yet.
+    /// An index in a temporary file, which has read no entry yet.
     pub fn new() -> Result<Self, Error> {
-        let db = Connection::open("").map_err(fault)?;
-        db.execute_batch(SCHEMA).map_err(fault)?;
-        Ok(Self {
+        Self::over(file::temporary()?)
+    }
+
+    /// The index in this file, which carries on where it was left. It fails if another process has
+    /// the file, or a newer outlay wrote it.
+    pub fn kept(path: &Path) -> Result<Self, Error> {
+        Self::over(file::open(path)?)
+    }
+
+    fn over(db: Connection) -> Result<Self, Error> {
+        let mut index = Self {
             db,
+            progress: Progress::default(),
             calendar: Calendar::UTC,
             chain: ChainCheck::default(),
-            last: None,
-            begun: None,
-            ledger_time: Timestamp::EPOCH,
+            inherited: None,
             whole_at: None,
-            first_entries: BTreeMap::new(),
-            freeze: None,
             spoilt: false,
-        })
+        };
+        index.resume()?;
+        Ok(index)
+    }
+
+    /// Goes back to the last step that was committed, or else to the journal's beginning.
+    fn resume(&mut self) -> Result<(), Error> {
+        if !self.db.is_autocommit() {
+            // A temporary file has no journal to roll back from.
+            let is_kept = self.db.path().is_some_and(|path| !path.is_empty());
+            self.db.execute_batch(if is_kept { "ROLLBACK" } else { "COMMIT" }).map_err(fault)?;
+            if !is_kept {
+                return self.start_afresh();
+            }
+        }
+        let kept = Progress::read(&self.db)
+            .and_then(|progress| Some((Calendar::named(&progress.zone).ok()?, progress)));
+        let Some((calendar, progress)) = kept else { return self.start_afresh() };
+        let mut head = Head::default();
+        head.entries = progress.last.map_or(0, |(seq, _)| seq.saturating_add(1));
+        head.hash = progress.last.map(|(_, hash)| hash);
+        self.chain = ChainCheck::after(&head);
+        self.inherited = Some((0..head.entries, ChainCheck::default()));
+        self.calendar = calendar;
+        self.progress = progress;
+        self.spoilt = false;
+        Ok(())
+    }
+
+    fn start_afresh(&mut self) -> Result<(), Error> {
+        self.spoilt = true;
+        self.whole_at = None;
+        file::clear(&self.db)?;
+        self.progress = Progress { zone: self.calendar.name().into(), ..Progress::default() };
+        self.chain = ChainCheck::default();
+        self.inherited = None;
+        self.spoilt = false;
+        Ok(())
     }
 
     /// Reads the next few hundred entries, and gives whether they were the last. It starts afresh
-    /// if the journal is no longer the one that it followed, or the policy's time zone has changed.
+    /// if the journal is no longer the one that it followed.
     pub fn follow(&mut self, ledger: &mut Ledger) -> Result<bool, Error> {
+        if self.spoilt {
+            self.resume()?;
+        }
+        let last = self.progress.last.map(|(seq, _)| ledger.entries(seq, 1)).transpose()?;
+        if last.as_deref().and_then(<[_]>::first).map(mark) != self.progress.last {
+            self.start_afresh()?;
+        }
         let calendar = Calendar::of(ledger.governor()?.document())?;
-        let last = self.last.map(|(seq, _)| ledger.entries(seq, 1)).transpose()?;
-        let last = last.as_deref().and_then(<[_]>::first).map(mark);
-        if self.spoilt || last != self.last || calendar != self.calendar {
-            *self = Self { calendar, ..Self::new()? };
+        if calendar.name() != self.calendar.name() {
+            self.in_transaction(|index| index.change_zone(calendar))?;
         }
-        let (mut lines, mut bytes, mut ended) = (Vec::<(u64, String)>::new(), 0, false);
-        while bytes < STEP_BYTES && !ended {
-            let read = lines.last().map(|(seq, _)| *seq).or(self.last.map(|(seq, _)| seq));
-            let more = ledger.page(read.map_or(0, |seq| seq.saturating_add(1)), usize::MAX)?;
-            ended = more.is_empty();
-            bytes += more.iter().map(|(_, line)| line.len()).sum::<usize>();
-            lines.extend(more);
+        let from = self.progress.last.map_or(0, |(seq, _)| seq.saturating_add(1));
+        let (lines, ended) = read_step(ledger, from..u64::MAX)?;
+        if !lines.is_empty() {
+            self.in_transaction(|index| index.take(&lines, ledger.now()))?;
         }
-        self.spoilt = true;
-        self.take(&lines, ledger.now())?;
-        self.spoilt = false;
-        self.last = lines.last().map(mark).or(self.last);
         self.whole_at = ended.then(|| ledger.now()).or(self.whole_at);
         Ok(ended)
+    }
+
+    /// Checks the hashes of a few hundred more of the entries that an earlier process read, since
+    /// they may have been edited meanwhile. Gives whether that is all done.
+    pub fn check_again(&mut self, ledger: &mut Ledger) -> Result<bool, Error> {
+        let Some((left, check)) = &mut self.inherited else { return Ok(true) };
+        let (lines, ended) = read_step(ledger, left.clone())?;
+        lines.iter().for_each(|(_, line)| drop(check.push(line)));
+        left.start = lines.last().map_or(left.end, |(seq, _)| seq.saturating_add(1));
+        if let Some((_, check)) = self.inherited.take_if(|(_, check)| ended || !check.is_valid()) {
+            check.problems().iter().for_each(|problem| self.chain.report(problem.clone()));
+        }
+        Ok(self.inherited.is_none())
     }
 
     /// Takes these waiting actions as expired, ahead of the entries that will say so.
@@ -133,7 +180,19 @@ impl Index {
 
     /// The ledger's time when the index last had all of it.
     fn now(&self) -> Timestamp {
-        self.whole_at.unwrap_or_default().max(self.ledger_time)
+        self.whole_at.unwrap_or_default().max(self.progress.ledger_time)
+    }
+
+    fn range(&self, span: Span) -> Range<Timestamp> {
+        self.calendar.range(span, self.now())
+    }
+
+    /// The entries among which every action of these days begins.
+    fn entries_in(&self, range: &Range<Timestamp>) -> Range<u64> {
+        let days = self.progress.days.range(range.start.micros()..);
+        let days = days.take_while(|(day, _)| **day < range.end.micros()).map(|(_, ends)| *ends);
+        let ends = days.reduce(|all, day| (all.0.min(day.0), all.1.max(day.1)));
+        ends.map_or(0..0, |(first, last)| first..last.saturating_add(1))
     }
 
     fn chain(&self) -> Chain {
@@ -141,14 +200,27 @@ impl Index {
         Chain {
             entries: self.chain.entries(),
             head: self.chain.last_hash(),
-            checked_from: self.begun.map(|(read, _)| read),
+            checked_from: self.progress.begun.map(|(read, _)| read),
             problems: problems.len() as u64 + self.chain.unlisted(),
             first_problems: problems.iter().take(PROBLEMS_SHOWN).cloned().collect(),
         }
     }
 
-    fn take(&mut self, lines: &[(u64, String)], clock: Timestamp) -> Result<(), Error> {
+    fn in_transaction(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.spoilt = true;
         self.db.execute_batch("BEGIN").map_err(fault)?;
+        work(self)?;
+        self.progress.is_suspect = !self.chain.is_valid();
+        self.progress.save(&self.db)?;
+        self.db.execute_batch("COMMIT").map_err(fault)?;
+        self.spoilt = false;
+        Ok(())
+    }
+
+    fn take(&mut self, lines: &[(u64, String)], clock: Timestamp) -> Result<(), Error> {
         let mut step = Step::default();
         let read = in_parallel(lines, |(seq, line)| {
             let examined = Examined::new(line);
@@ -162,9 +234,9 @@ impl Index {
             let at = entry.at();
             match news {
                 Ok(news) => {
-                    self.begun.get_or_insert((clock, at));
-                    self.ledger_time = at;
-                    self.project(&mut step, at, news)?;
+                    self.progress.begun.get_or_insert((clock, at));
+                    self.progress.ledger_time = at;
+                    self.project(&mut step, seq, at, news)?;
                 }
                 Err(error) => self.chain.report(Problem::new(
                     ProblemKind::Unreadable,
@@ -173,59 +245,91 @@ impl Index {
                 )),
             }
         }
-        self.save(step)?;
-        self.db.execute_batch("COMMIT").map_err(fault)
+        self.progress.last = lines.last().map(mark);
+        self.save(step)
     }
 
-    fn project(&mut self, step: &mut Step, at: Timestamp, news: News) -> Result<(), Error> {
-        let body = match news {
-            News::Opened(row) => {
+    fn project(
+        &mut self,
+        step: &mut Step,
+        seq: u64,
+        at: Timestamp,
+        news: News,
+    ) -> Result<(), Error> {
+        let (channel, filled) = match news {
+            News::Opened(row, filled) => {
+                let channel = row.channel;
                 step.rows.insert(row.id.clone(), *row);
+                (channel, filled)
+            }
+            News::Other(Body::ResetClock(_)) => return self.bring_back(step, at),
+            News::Other(
+                Body::Claim(_) | Body::Attempt(_) | Body::Observe(_) | Body::Dispute(_),
+            ) => {
                 return Ok(());
             }
-            News::Other(body) => body,
-        };
-        match body {
-            Body::Freeze(why) => self.freeze = Some((at, why.reason)),
-            Body::Thaw(_) => self.freeze = None,
-            Body::ResetClock(_) => self.bring_back(step, at)?,
-            Body::Claim(_) | Body::Attempt(_) | Body::Observe(_) | Body::Dispute(_) => {}
-            body => {
-                if let Some(row) = body.id().map(|id| self.edit(step, id)).transpose()?.flatten() {
-                    row.advance(at, &body);
-                }
+            News::Other(body) => {
+                let row = body.id().map(|id| self.edit(step, id)).transpose()?.flatten();
+                let Some(row) = row else { return Ok(()) };
+                row.advance(seq, at, &body);
+                (row.channel, filled_by(row, &body))
             }
+        };
+        if !filled.is_empty() {
+            step.peaks.note(channel, self.calendar.day_of(at), filled);
         }
         Ok(())
     }
 
     /// Dates every future action now, as the ledger's counters do.
     fn bring_back(&mut self, step: &mut Step, now: Timestamp) -> Result<(), Error> {
-        self.begun = self.begun.map(|(read, written)| (read, written.min(now)));
-        let sql =
-            "SELECT entry, id FROM actions WHERE entry > ? AND at > ? ORDER BY entry LIMIT 1024";
+        self.progress.begun = self.progress.begun.map(|(read, written)| (read, written.min(now)));
+        self.save(std::mem::take(step))?;
+        self.rewrite_after(now.micros(), |index, step, row| {
+            index.take_out(step, row);
+            row.at = now;
+        })
+    }
+
+    /// Adds the totals up again by other days, from the actions alone.
+    fn change_zone(&mut self, calendar: Calendar) -> Result<(), Error> {
+        self.db.execute_batch("DELETE FROM sums; DELETE FROM peaks").map_err(fault)?;
+        self.progress.days.clear();
+        self.progress.zone = calendar.name().into();
+        self.calendar = calendar;
+        self.rewrite_after(i64::MIN, |_, _, _| ())
+    }
+
+    /// Saves anew, a batch at a time, each action that is dated after an instant.
+    fn rewrite_after(
+        &mut self,
+        micros: i64,
+        change: impl Fn(&mut Self, &mut Step, &mut Row),
+    ) -> Result<(), Error> {
+        let sql = "SELECT row FROM actions WHERE entry > ? AND at > ? ORDER BY entry LIMIT 1024";
         let mut after = -1;
         loop {
-            self.save(std::mem::take(step))?;
-            let future: Vec<(i64, String)> = (self.db.prepare_cached(sql))
+            let batch: Vec<String> = (self.db.prepare_cached(sql))
                 .and_then(|mut select| {
-                    select
-                        .query_map([after, now.micros()], |row| Ok((row.get(0)?, row.get(1)?)))?
-                        .collect()
+                    select.query_map([after, micros], |row| row.get(0))?.collect()
                 })
                 .map_err(fault)?;
-            let Some((last, _)) = future.last() else { return Ok(()) };
-            after = *last;
-            for (_, id) in future {
-                if let Some(row) = self.edit(step, &id.into())? {
-                    row.at = now;
-                }
+            if batch.is_empty() {
+                return Ok(());
             }
+            let mut step = Step::default();
+            for stored in batch {
+                let mut row: Row = serde_json::from_str(&stored).map_err(fault)?;
+                after = signed(row.entry);
+                change(self, &mut step, &mut row);
+                step.rows.insert(row.id.clone(), row);
+            }
+            self.save(step)?;
         }
     }
 
     /// An action's row, taken out of the totals until the step is saved.
-    fn edit<'s>(&self, step: &'s mut Step, id: &Name) -> Result<Option<&'s mut Row>, Error> {
+    fn edit<'s>(&mut self, step: &'s mut Step, id: &Name) -> Result<Option<&'s mut Row>, Error> {
         if !step.rows.contains_key(id) {
             let stored: Option<String> = (self
                 .db
@@ -235,51 +339,60 @@ impl Index {
             if let Some(row) =
                 stored.as_deref().map(serde_json::from_str::<Row>).transpose().map_err(fault)?
             {
-                step.changes.count(&row, self.calendar.day_of(row.at), -1);
+                self.take_out(step, &row);
                 step.rows.insert(id.clone(), row);
             }
         }
         Ok(step.rows.get_mut(id))
     }
 
-    fn save(&mut self, Step { rows, mut changes }: Step) -> Result<(), Error> {
+    fn take_out(&mut self, step: &mut Step, row: &Row) {
+        let day = self.calendar.day_of(row.at);
+        step.changes.count(row, day, &mut self.progress.labels, Sum::negated);
+    }
+
+    fn save(&mut self, Step { rows, mut changes, peaks }: Step) -> Result<(), Error> {
         let mut rows: Vec<Row> = rows.into_values().collect();
         rows.sort_unstable_by_key(|row| row.entry);
         let mut put = self
             .db
             .prepare_cached("REPLACE INTO actions VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
             .map_err(fault)?;
-        for row in rows {
+        for mut row in rows {
             let day = self.calendar.day_of(row.at);
-            changes.count(&row, day, 1);
-            let first = self.first_entries.entry(day).or_insert(row.entry);
-            *first = row.entry.min(*first);
+            row.date = self.calendar.date_of(row.at);
+            changes.count(&row, day, &mut self.progress.labels, identity);
+            let ends = self.progress.days.entry(day.micros()).or_insert((row.entry, row.entry));
+            *ends = (row.entry.min(ends.0), row.entry.max(ends.1));
             put.execute(params![
                 signed(row.entry),
                 row.id.as_str(),
                 row.at.micros(),
-                row.state.to_string(),
+                row.listed_as().to_string(),
                 row.control.as_str(),
                 row.channel.as_str(),
-                row.words(),
+                search::words_of(&row),
                 serde_json::to_string(&row).map_err(fault)?,
             ])
             .map_err(fault)?;
         }
+        peaks.save(&self.db)?;
         changes.save(&self.db).map_err(fault)
     }
 }
 
 /// What an entry says.
 enum News {
-    Opened(Box<Row>),
+    Opened(Box<Row>, Vec<peaks::Filled>),
     Other(Body),
 }
 
 impl News {
     fn of(seq: u64, entry: &Entry<'_>) -> Result<Self, Error> {
         let Recorded { at, body, .. } = Recorded::without_arguments(entry)?;
-        Ok(Row::opened_by(seq, at, &body).map_or(Self::Other(body), |row| Self::Opened(row.into())))
+        let Some(row) = Row::opened_by(seq, at, &body) else { return Ok(Self::Other(body)) };
+        let filled = filled_by(&row, &body);
+        Ok(Self::Opened(row.into(), filled))
     }
 }
 
@@ -288,10 +401,35 @@ impl News {
 struct Step {
     rows: HashMap<Name, Row>,
     changes: Changes,
+    peaks: Peaks,
 }
 
+/// The buckets that an entry fills, if it allows its action.
+fn filled_by(row: &Row, body: &Body) -> Vec<peaks::Filled> {
+    let allowing = body.ruling().filter(|_| row.allowed);
+    allowing.map(|ruling| Peaks::filled_by(row, &ruling.decision)).unwrap_or_default()
+}
+
+/// The first few hundred of these entries, and whether the journal has no more of them.
+fn read_step(ledger: &mut Ledger, wanted: Range<u64>) -> Result<(Vec<(u64, String)>, bool), Error> {
+    let (mut lines, mut bytes) = (Vec::<(u64, String)>::new(), 0);
+    while bytes < STEP_BYTES {
+        let from = lines.last().map_or(wanted.start, |(seq, _)| seq.saturating_add(1));
+        let mut more = ledger.page(from, usize::MAX)?;
+        more.retain(|(seq, _)| *seq < wanted.end);
+        if more.is_empty() {
+            return Ok((lines, true));
+        }
+        bytes += more.iter().map(|(_, line)| line.len()).sum::<usize>();
+        lines.extend(more);
+    }
+    Ok((lines, false))
+}
+
+/// An entry is known by its hash, which stays the same when its sealed text is erased.
 fn mark((seq, line): &(u64, String)) -> (u64, Digest) {
-    (*seq, Digest::untagged(&[line.as_bytes()]))
+    let unreadable = |_| Digest::untagged(&[line.as_bytes()]);
+    (*seq, Entry::parse(line).map_or_else(unreadable, |entry| entry.hash()))
 }
 
 fn signed(entry: u64) -> i64 {
@@ -299,5 +437,5 @@ fn signed(entry: u64) -> i64 {
 }
 
 fn fault(error: impl std::fmt::Display) -> Error {
-    Error::unavailable(format!("the temporary index of the journal failed: {error}"))
+    Error::unavailable(format!("the index of the journal failed: {error}"))
 }

@@ -14,6 +14,8 @@ const WATCHED_FOR: Duration = Duration::from_secs(300);
 const CALM_RATE: u64 = 1000;
 /// A long read would fill the connection's cache with pages that are never wanted again.
 const STEPS_ON_A_CONNECTION: u32 = 4;
+/// A backup leaves out the files that are named after the ledger, and this one needs no copy.
+const INDEX_ENDING: &str = "db.index";
 
 #[derive(Clone)]
 pub(super) struct Follower {
@@ -27,11 +29,12 @@ struct Reader {
     ledger: Option<Ledger>,
     index: Option<Index>,
     steps_behind: u32,
+    steps_checked: u32,
 }
 
 impl Follower {
     pub(super) fn new(home: Arc<Home>) -> Self {
-        let reader = Reader { home, ledger: None, index: None, steps_behind: 0 };
+        let reader = Reader { home, ledger: None, index: None, steps_behind: 0, steps_checked: 0 };
         Self { reader: Arc::new(reader.into()), last_asked: Arc::default() }
     }
 
@@ -51,14 +54,14 @@ impl Follower {
     /// The answer, if the index is current, and how many entries it has read.
     pub(super) async fn ask<T: Send + 'static>(
         &self,
-        question: impl FnOnce(&Index) -> Result<T, Error> + Send + 'static,
+        question: impl FnOnce(&Index, &mut Ledger) -> Result<T, Error> + Send + 'static,
     ) -> Result<(Option<T>, u64), Error> {
         *lock(&self.last_asked) = Some(Instant::now());
         let mut reader = self.reader.clone().lock_owned().await;
         let answer = move || {
-            let now = reader.ledger()?.now();
-            let index = reader.step()?;
-            Ok((index.is_current(now).then(|| question(index)).transpose()?, index.entries()))
+            let (index, ledger) = reader.step()?;
+            let is_current = index.is_current(ledger.now());
+            Ok((is_current.then(|| question(index, ledger)).transpose()?, index.entries()))
         };
         tokio::task::spawn_blocking(answer).await.map_err(Error::unavailable)?
     }
@@ -66,7 +69,7 @@ impl Follower {
     /// The same, where an index that is behind is an error.
     pub(super) async fn insist<T: Send + 'static>(
         &self,
-        question: impl FnOnce(&Index) -> Result<T, Error> + Send + 'static,
+        question: impl FnOnce(&Index, &mut Ledger) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
         let (answer, _) = self.ask(question).await?;
         answer.ok_or_else(|| Error::unavailable("the journal is still being read"))
@@ -92,7 +95,7 @@ impl Follower {
                 return Ok(());
             }
             reader.step()?;
-            let is_whole = reader.steps_behind == 0;
+            let is_whole = reader.steps_behind == 0 && reader.check_again()?;
             drop(reader);
             if is_whole || !service.pause(Duration::ZERO) {
                 return Ok(());
@@ -107,14 +110,37 @@ impl Reader {
         Ok(self.ledger.insert(ledger))
     }
 
-    fn step(&mut self) -> Result<&Index, Error> {
-        let mut index = self.index.take().map_or_else(Index::new, Ok)?;
-        let ended = self.ledger().and_then(|ledger| index.follow(ledger));
-        let index = self.index.insert(index);
-        self.steps_behind = if ended? { 0 } else { self.steps_behind + 1 };
+    fn step(&mut self) -> Result<(&mut Index, &mut Ledger), Error> {
         if self.steps_behind % STEPS_ON_A_CONNECTION == STEPS_ON_A_CONNECTION - 1 {
             self.ledger = None;
         }
-        Ok(index)
+        let ledger = self.ledger.take().map_or_else(|| self.home.connect(), Ok)?;
+        let ledger = self.ledger.insert(ledger);
+        let index = self.index.take().map_or_else(|| open_index(&self.home), Ok)?;
+        let index = self.index.insert(index);
+        self.steps_behind = if index.follow(ledger)? { 0 } else { self.steps_behind + 1 };
+        Ok((index, ledger))
     }
+
+    /// Gives whether all that an earlier run read has been checked.
+    fn check_again(&mut self) -> Result<bool, Error> {
+        let (Some(index), Some(ledger)) = (&mut self.index, &mut self.ledger) else {
+            return Ok(true);
+        };
+        let is_done = index.check_again(ledger)?;
+        self.steps_checked += u32::from(!is_done);
+        if !is_done && self.steps_checked.is_multiple_of(STEPS_ON_A_CONNECTION) {
+            self.ledger = None;
+        }
+        Ok(is_done)
+    }
+}
+
+/// The pages work without the kept file, as they must for a second server on the same directory.
+fn open_index(home: &Home) -> Result<Index, Error> {
+    Index::kept(&home.ledger_path().with_extension(INDEX_ENDING)).or_else(|error| {
+        let message = format!("{}; the totals are not kept for the next start", error.message);
+        tracing::warn!(event = "pages", message);
+        Index::new()
+    })
 }
