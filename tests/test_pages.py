@@ -27,7 +27,17 @@ rules:
   - {id: large, when: {amount: {gte: 10}}, then: REVIEW, reason: ten or more}
 """
 MARKUP = "</script><img id=injected src=x onerror=\"document.title='ran'\"><!--"
-DATA_ROUTES = ["me", "inbox?limit=5", "action?id=a", "dashboard", "decisions", "csv", "anchors"]
+DATA_ROUTES = [
+    "me",
+    "inbox?limit=5",
+    "action?id=a",
+    "dashboard",
+    "decisions",
+    "csv",
+    "anchors",
+]
+DATA_ROUTES += ["card?id=a", "sum", "spend?by=team", "worst-day", "report?table=spend"]
+DATA_ROUTES += ["chart?channel=external&envelope=ever&bucket=acme"]
 PATIENCE_SECONDS = 60
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
@@ -37,22 +47,35 @@ class Home:
     def __init__(self, folder):
         self.folder = folder
         self.command = [os.environ["OUTLAY_BIN"], "--dir", str(folder), "--json"]
-        self.url = None
+        self.url = self.server = None
         folder.mkdir()
         (folder / "policy.yaml").write_text(POLICY)
         self.run("init")
 
     def run(self, *args, stdin=None):
         done = subprocess.run(
-            [*self.command, *args], input=stdin, capture_output=True, text=True, check=True
+            [*self.command, *args],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            check=True,
         )
         return [json.loads(line) for line in done.stdout.splitlines()]
 
     def do(self, command, **fields):
         return self.run("batch", stdin=json.dumps({command: fields}))[0]
 
+    def do_all(self, *commands):
+        return self.run("batch", stdin="\n".join(map(json.dumps, commands)))
+
+    def apply(self, policy):
+        (self.folder / "policy.yaml").write_text(policy)
+        self.run("apply")
+
     def token(self, role):
-        return self.run("token", "create", "--role", role, "--name", f"the-{role}")[0]["token"]
+        return self.run("token", "create", "--role", role, "--name", f"the-{role}")[0][
+            "token"
+        ]
 
     def report(self, name, *flags):
         path = self.folder.parent / name
@@ -60,11 +83,12 @@ class Home:
         return path
 
     @contextlib.contextmanager
-    def serving(self):
-        command = [*self.command, "serve", "--listen", "127.0.0.1:0"]
+    def serving(self, listen="127.0.0.1:0"):
+        command = [*self.command, "serve", "--listen", listen]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 self.url = json.loads(server.stdout.readline())["url"]
+                self.server = server
                 yield
             finally:
                 server.terminate()
@@ -102,7 +126,10 @@ def page(browser):
     context.set_default_timeout(PATIENCE_SECONDS * 1000)
     page, faults = context.new_page(), []
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    page.on(
+        "console",
+        lambda line: "Security Policy" in line.text and faults.append(line.text),
+    )
     yield page
     context.close()
     assert faults == []
@@ -126,19 +153,28 @@ def sign_in(page, home, role, path="/"):
 
 
 def card(page, title):
-    return page.locator(".card", has=page.get_by_role("heading", name=title, exact=True)).first
+    return page.locator(
+        ".card", has=page.get_by_role("heading", name=title, exact=True)
+    ).first
 
 
 def test_no_route_gives_data_without_a_token_or_to_an_agent(served):
     served.do("authorize", id="a", amount="20", counterparty="private-vendor")
     agent, auditor = served.token("agent"), served.token("auditor")
     for route in DATA_ROUTES:
-        statuses = [served.get(f"/pages/{route}", token)[0] for token in (None, agent, auditor)]
+        statuses = [
+            served.get(f"/pages/{route}", token)[0] for token in (None, agent, auditor)
+        ]
         assert statuses == [401, 403, 200], route
     status, headers, body = served.get("/")
     assert status == 401 and "private-vendor" not in body
     assert "frame-ancestors 'none'" in headers["Content-Security-Policy"]
-    for query in ["dashboard?days=0", "decisions?state=paid", "inbox?limit=0", "csv?typo=1"]:
+    for query in [
+        "dashboard?days=0",
+        "decisions?state=paid",
+        "inbox?limit=0",
+        "csv?typo=1",
+    ]:
         assert served.get(f"/pages/{query}", auditor)[0] == 400, query
 
 
@@ -154,7 +190,9 @@ def test_signing_in_leaves_nothing_that_a_browser_sends_by_itself(page, served):
 
 def test_an_agent_cannot_sign_in_and_a_revoked_reviewer_is_signed_out(page, served):
     sign_in(page, served, "agent")
-    expect(page.get_by_role("alert")).to_contain_text("a reviewer's, an auditor's or an admin's")
+    expect(page.get_by_role("alert")).to_contain_text(
+        "a reviewer's, an auditor's or an admin's"
+    )
     sign_in(page, served, "reviewer")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     served.run("token", "revoke", "the-reviewer")
@@ -163,10 +201,17 @@ def test_an_agent_cannot_sign_in_and_a_revoked_reviewer_is_signed_out(page, serv
 
 def test_a_reviewer_answers_by_keyboard_as_requests_arrive(page, served):
     served.do("authorize", id="spent", amount="5", counterparty="acme")
-    seen = served.do("authorize", id="a", amount="20.000001", counterparty="acme")["seen"]
+    seen = served.do("authorize", id="a", amount="20.000001", counterparty="acme")[
+        "seen"
+    ]
     sign_in(page, served, "reviewer")
     first = page.get_by_role("article", name="a", exact=True)
-    for text in ["20.000001 USDC to acme", "ten or more", "5.00 + 20.000001 of 100.00", "23 h 5"]:
+    for text in [
+        "20.000001 USDC to acme",
+        "ten or more",
+        "5.00 + 20.000001 of 100.00",
+        "23 h 5",
+    ]:
         expect(first).to_contain_text(text)
     first.get_by_label("Note").fill("as quoted")
 
@@ -194,7 +239,9 @@ def test_a_new_finding_must_be_read_before_it_can_be_approved(page, served):
     approve = review.get_by_role("button", name="Approve")
     expect(approve).to_be_enabled()
     served.do("approve", id="b", by="finance")
-    expect(page.get_by_role("article", name="b", exact=True)).to_contain_text("Approved by finance")
+    expect(page.get_by_role("article", name="b", exact=True)).to_contain_text(
+        "Approved by finance"
+    )
     expect(review).to_contain_text("20.00 over")
 
     approve.click()
@@ -239,9 +286,19 @@ def open_dashboard(page, home, way):
 
 @pytest.mark.parametrize("way", ["served", "report"])
 def test_the_dashboard_adds_up_searches_and_loads_nothing_else(page, served, way):
-    payments = [{"id": f"a{n}", "amount": "1.5", "counterparty": "Acme"} for n in range(40)]
-    oldest = {"id": "old", "amount": "4", "counterparty": "globex", "purpose": "Road maps"}
-    served.run("batch", stdin="\n".join(json.dumps({"authorize": p}) for p in [oldest, *payments]))
+    payments = [
+        {"id": f"a{n}", "amount": "1.5", "counterparty": "Acme"} for n in range(40)
+    ]
+    oldest = {
+        "id": "old",
+        "amount": "4",
+        "counterparty": "globex",
+        "purpose": "Road maps",
+    }
+    served.run(
+        "batch",
+        stdin="\n".join(json.dumps({"authorize": p}) for p in [oldest, *payments]),
+    )
     served.do("settle", id="old", amount="3")
     served.do("authorize", amount="1", counterparty="bad-co")
     asked = []
@@ -284,7 +341,9 @@ def test_markup_stays_text_and_long_text_fits_a_phone(page, served, way):
     texts = dict.fromkeys(["agent", "counterparty", "tool", "run", "resource"], MARKUP)
     served.do("authorize", id="small", amount="1", **texts)
     purpose = f"{MARKUP} pay\u202egpj.exe {'w' * 500}"
-    served.do("authorize", id=MARKUP, amount="20", purpose=purpose, args={"n": 2**70}, **texts)
+    served.do(
+        "authorize", id=MARKUP, amount="20", purpose=purpose, args={"n": 2**70}, **texts
+    )
     page.set_viewport_size({"width": 360, "height": 740})
 
     def stays_text(shown):
@@ -325,14 +384,22 @@ def test_the_anchor_is_shown_with_its_state(page, home, tmp_path):
     open_dashboard(page, home, "report")
     expect(card(page, "Anchors").locator(".reading")).to_have_text("unknown")
     with home.serving():
-        assert home.get("/healthz")[0] == 200  # It has published by the time that it stops.
+        assert (
+            home.get("/healthz")[0] == 200
+        )  # It has published by the time that it stops.
     with home.serving():
         open_dashboard(page, home, "served")
         expect(card(page, "Anchors").locator(".tag")).to_have_text("consistent")
 
 
 def test_the_download_is_the_reports_csv_and_holds_no_formula(page, served):
-    served.do("authorize", id="a", amount="2", counterparty="=1+1", purpose='Müller, "two"\nlines')
+    served.do(
+        "authorize",
+        id="a",
+        amount="2",
+        counterparty="=1+1",
+        purpose='Müller, "two"\nlines',
+    )
     served.do("authorize", id="b", tool="@SUM(A1)")
     served.do("authorize", id="c", amount="-1")
     sign_in(page, served, "auditor")
@@ -344,7 +411,9 @@ def test_the_download_is_the_reports_csv_and_holds_no_formula(page, served):
     c, b, a = csv.DictReader(io.StringIO(written.decode("utf-8-sig"), newline=""))
     assert (a["counterparty"], a["purpose"]) == ("'=1+1", 'Müller, "two"\nlines')
     assert (a["spent"], b["amount"], c["amount"]) == ("2.000000", "absent", "unknown")
-    assert not any(re.match(r"\s*[-=+@]", cell) for row in (a, b, c) for cell in row.values())
+    assert not any(
+        re.match(r"\s*[-=+@]", cell) for row in (a, b, c) for cell in row.values()
+    )
 
 
 @pytest.mark.parametrize("way", ["served", "report"])
@@ -352,10 +421,13 @@ def test_quantities_grants_and_what_is_only_observed_are_shown(page, served, way
     envelopes = """    - {name: tokens, limit: 100, unit: tokens, window: day, per: labels.customer}
     - {name: trial, limit: 1, window: day, mode: observe}
 """
-    (served.folder / "policy.yaml").write_text(POLICY.replace("sanctions:", envelopes + "sanctions:"))
-    served.run("apply")
-    served.do("grant", grant="g", envelope="tokens", bucket="acme", limit="500", by="ana")
-    served.do("authorize", amount="2", labels={"customer": "acme"}, quantities={"tokens": 300})
+    served.apply(POLICY.replace("sanctions:", envelopes + "sanctions:"))
+    served.do(
+        "grant", grant="g", envelope="tokens", bucket="acme", limit="500", by="ana"
+    )
+    served.do(
+        "authorize", amount="2", labels={"customer": "acme"}, quantities={"tokens": 300}
+    )
     open_dashboard(page, served, way)
     expect(card(page, "tokens")).to_contain_text("300 of 500 tokens today")
     expect(card(page, "tokens")).to_contain_text("per labels.customer")

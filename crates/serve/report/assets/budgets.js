@@ -131,7 +131,7 @@ function ceilingsCard(ceilings) {
 function observedCard(observed = [], source) {
   const row = ({ envelope, rule, control, channel, verdict, actions, amount }) => ({
     name: [h('bdi', envelope ?? rule ?? control), h('span.faint', ` · ${verdict}`)],
-    value: opener(source, { channel, mark: `observed:${envelope ?? rule ?? control}`, period: 'all' }, counted(actions, 'action'), ', ', figure(amount)),
+    value: drillDown(source, { channel, mark: `observed:${envelope ?? rule ?? control}`, period: 'all' }, counted(actions, 'action'), ', ', figure(amount)),
   });
   return observed.length > 0 && card('Only observed, and would have stopped', 'since observing began', ranked(observed.map(row)));
 }
@@ -140,7 +140,7 @@ function nearCard(budgets, standing) {
   const pressed = (budget) => budget.buckets.filter((use) => units(use.used) > 0n && pressure(use, standing) !== 'used').map((use) => ({ ...use, budget }));
   const share = ({ used, limit }) => Number(used) / Number(limit);
   const row = (use) => ({
-    name: [use.bucket && [h('bdi', use.bucket), ' · '], h('span.faint', use.budget.name, use.mode === 'observe' && ' · only observed')],
+    name: [h('bdi', use.bucket ?? use.budget.name), h('p.faint', use.bucket && use.budget.name, use.mode === 'observe' && ' (only observed)')],
     value: [figure(use.used), ' of ', figure(use.limit)],
     parts: [[pressure(use, standing), share(use)]],
   });

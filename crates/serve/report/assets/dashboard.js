@@ -68,11 +68,11 @@ function decisionCount(activity, ...states) {
 
 function tiles(standing, activity, source) {
   const tile = (name, value, note) => h('section.card.tile', h('h2', name), h('p.big', value), h('p.faint', note));
-  const inState = (state, text) => opener(source, { state }, exact(decisionCount(activity, state)), text);
+  const inState = (state, text) => drillDown(source, { state }, exact(decisionCount(activity, state)), text);
   const later = () => reading({ state: 'unknown' });
   const spend = ([channel, { title }]) => tile(
     title,
-    activity ? [opener(source, { channel, group: '{}' }, figure(activity.channels[channel].total.amount)), ' ', h('span.unit', standing.assets?.[channel]?.join(', '))] : later(),
+    activity ? [drillDown(source, { channel, group: '{}' }, figure(activity.channels[channel].total.amount)), ' ', h('span.unit', standing.assets?.[channel]?.join(', '))] : later(),
     [figure(standing.held[channel]), ' held now', activity?.channels[channel].total.tokens > 0 && ` · ${exact(activity.channels[channel].total.tokens)} tokens`],
   );
   return h(
@@ -92,7 +92,7 @@ function spendSection(channel, activity, source) {
   const leaders = (name, key, { top, others, rest }, unnamed) => {
     const row = ([who, { amount, count }]) => ({
       name: [who ? h('bdi', who) : h('span.faint', unnamed), h('span.faint', ` · ${exact(count)}`)],
-      value: opener(source, { channel, group: JSON.stringify({ [key]: who }) }, figure(amount)),
+      value: drillDown(source, { channel, group: JSON.stringify({ [key]: who }) }, figure(amount)),
       parts: [['used', Number(amount) / Number(top[0][1].amount)]],
     });
     const tail = others > 0 ? [{ name: h('button.link', { type: 'button', onclick: () => source.showBy(key) }, `Show all ${exact(top.length + others)}`), value: figure(rest.amount) }] : [];
@@ -117,7 +117,7 @@ function controlsCard({ refused, reviewed }, source) {
   const row = (control) => {
     const [no, ask] = both(control);
     const words = [no > 0 && `${exact(no)} refused`, ask > 0 && `${exact(ask)} to a person`];
-    return { name: control, value: opener(source, { control }, words.filter(Boolean).join(', ')), parts: [['over', no / most], ['near', ask / most]] };
+    return { name: control, value: drillDown(source, { control }, words.filter(Boolean).join(', ')), parts: [['over', no / most], ['near', ask / most]] };
   };
   return card('Refusals by control', null, ranked(controls.map(row), 'Nothing was refused or sent to a person.'));
 }

@@ -10,7 +10,7 @@ function inbox({ ask, me, onCount, poll, address }) {
   const empty = h('.card.empty', { hidden: true }, h('h2', 'Nothing is waiting'), h('p', 'New requests appear here by themselves.'));
   const clear = h('button', { type: 'button', hidden: true, onclick: clearAnswered }, 'Clear answered');
   const more = h('button', { type: 'button', hidden: true, onclick: showMore }, 'Show more');
-  const words = h('input', { type: 'search', value: address.get('q'), placeholder: 'Filter by id, payee, purpose…', 'aria-label': 'Filter', oninput: filter });
+  const words = h('input', { type: 'search', value: address.get('q'), placeholder: 'Filter by any word', 'aria-label': 'Filter', oninput: filter });
   const agents = h('select', { 'aria-label': 'Agent', onchange: chooseAgent });
   const [urgent, expired] = [h('div'), h('div')];
   let [limit, clockOffset, agent, expiredDue, freeze] = [INBOX_PAGE, 0, address.get('agent') ?? '', 0, null];

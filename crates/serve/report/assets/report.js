@@ -33,7 +33,7 @@ const report = dashboard({
   },
   async detail(id) {
     const { detail } = data.rows.find((row) => row.id === id);
-    if (!detail) throw new Error('Its entries are damaged.');
+    if (!detail) throw new Error('Its entries are damaged, or in an archive that was away.');
     return detail;
   },
 });

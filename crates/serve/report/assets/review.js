@@ -205,7 +205,7 @@ function askToGrant({ ask, now, poll }, action, envelope) {
   async function submit(event) {
     event.preventDefault();
     const expires = new Date(began + hours.value * 3600000).toISOString();
-    const terms = { grant, channel: action.channel, envelope, bucket, extra: extra.value.trim(), expires, reason: reason.value };
+    const terms = { grant, channel: action.channel, envelope, bucket: bucket ?? '', extra: extra.value.trim(), expires, reason: reason.value };
     try {
       await ask('v1/grant', null, terms, 'The grant was not given.');
       dialog.close();
@@ -217,7 +217,7 @@ function askToGrant({ ask, now, poll }, action, envelope) {
   const dialog = openDialog('prompt', 'Give a grant', h(
     'form.body',
     { onsubmit: submit },
-    h('p', 'It raises ', h('bdi', envelope), bucket ? [' for ', h('bdi', bucket)] : ' for everyone', ` from ${exact(limit)}`, unit && ` ${unit}`,
+    h('p', 'It raises ', h('bdi', envelope), bucket ? [' for ', h('bdi', bucket)] : ' for all who share it', ` from ${exact(limit)}`, unit && ` ${unit}`,
       '. Other actions can use the room too, and this one still needs its approval.'),
     problem,
     h('label', { for: 'extra' }, 'Extra'),

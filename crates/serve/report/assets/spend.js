@@ -1,12 +1,12 @@
 // Spend in groups, by any keys. Each group opens to the decisions behind it.
 /* global CHANNELS, counted, exact, fill, h, redraw, units, withUnits */
-/* exported opener, spendCard, sumOf */
+/* exported drillDown, spendCard, sumOf */
 
 const FIRST_GROUPS = 30;
 const NO_SPEND = { count: 0, amount: '0.000000', tokens: 0, input_tokens: 0, output_tokens: 0 };
 
 /** A figure that opens the decisions behind it. */
-function opener(source, search, ...content) {
+function drillDown(source, search, ...content) {
   return h('button.link.opens', { type: 'button', 'data-key': `open ${JSON.stringify(search)}`, onclick: () => source.open(search) }, content);
 }
 
@@ -70,7 +70,7 @@ function spendCard(source) {
     const hidden = top.slice(shown.length).map(([, sum]) => sum);
     const tokens = ({ tokens: all, input_tokens: input, output_tokens: output }) => h('span', { title: `${exact(input)} in, ${exact(output)} out` }, exact(all));
     const row = (name, sum, group) => {
-      const cell = (content) => h('div', { role: 'cell' }, group ? opener(source, { channel, group: JSON.stringify(group) }, content) : content);
+      const cell = (content) => h('div', { role: 'cell' }, group ? drillDown(source, { channel, group: JSON.stringify(group) }, content) : content);
       return h('.row', { role: 'row' }, h('.name', { role: 'rowheader' }, name),
         [exact(sum.count), total.tokens > 0 && tokens(sum), exact(sum.amount)].filter(Boolean).map(cell));
     };

@@ -191,6 +191,7 @@ impl Report {
                     Err(error) if error.code != Code::Unavailable && !index.chain_is_valid() => {
                         None
                     }
+                    Err(error) if error.code == Code::WrongState => None,
                     detail => Some(shortened(&detail?)?),
                 };
                 let values = keys.iter().map(|key| (key.to_string(), row.value_of(key)));

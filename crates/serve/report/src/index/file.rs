@@ -89,6 +89,14 @@ pub(super) fn clear(db: &Connection) -> Result<(), Error> {
 }
 
 fn lock(path: &Path) -> rusqlite::Result<(Connection, i64)> {
+    // As private as the ledger. If the file is there already, or cannot be made, SQLite will say.
+    #[cfg(unix)]
+    drop(
+        std::os::unix::fs::OpenOptionsExt::mode(&mut std::fs::File::options(), 0o600)
+            .write(true)
+            .create_new(true)
+            .open(path),
+    );
     let db = Connection::open(path)?;
     db.busy_timeout(std::time::Duration::ZERO)?;
     db.execute_batch(

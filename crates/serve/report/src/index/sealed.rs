@@ -2,12 +2,13 @@
 //! from the journal is gone from here too.
 
 use crate::decision::Row;
-use outlay::{Error, ledger::Ledger};
+use outlay::{Code, Error, ledger::Ledger};
 use outlay_audit::Entry;
 use serde::de::DeserializeOwned;
 
 /// Rows come the newest first, so the entries just before one are read with it.
 const READ_AHEAD: usize = 32;
+const AWAY: &str = "(in an archive that is away)";
 
 pub(super) struct Texts<'a> {
     ledger: &'a mut Ledger,
@@ -20,6 +21,17 @@ impl<'a> Texts<'a> {
     }
 
     pub(super) fn fill_in(&mut self, row: &mut Row) -> Result<(), Error> {
+        match self.read(row) {
+            Err(error) if error.code == Code::WrongState => {
+                row.purpose = if row.has_purpose { AWAY } else { "" }.into();
+                row.reason = AWAY.into();
+                Ok(())
+            }
+            read => read,
+        }
+    }
+
+    fn read(&mut self, row: &mut Row) -> Result<(), Error> {
         if row.has_purpose {
             row.purpose = self.opened(row.entry, "purpose")?;
         }
@@ -35,7 +47,8 @@ impl<'a> Texts<'a> {
         let has = |lines: &[(u64, String)]| lines.iter().any(|(own, _)| *own == seq);
         if !has(&self.lines) {
             let from = seq.saturating_add(1).saturating_sub(READ_AHEAD as u64);
-            self.lines = self.ledger.page(from, READ_AHEAD)?;
+            // The entries before it may be in an archive that is away, although it is not.
+            self.lines = self.ledger.page(from, READ_AHEAD).unwrap_or_default();
         }
         if !has(&self.lines) {
             self.lines = self.ledger.entries(seq, 1)?;
