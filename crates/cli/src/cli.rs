@@ -3,8 +3,8 @@
 use crate::commands::agents::Signed;
 use crate::commands::{
     action, aegs, agents, anchor, audit, backup, batch, bundle, effects, exec, grants, hook,
-    import, journal, key, listing, mcp, migrate, policy, replay, report, setup, simulate, tesoro,
-    verify, witness,
+    import, journal, key, listing, mcp, migrate, policy, replay, report, retention, setup,
+    simulate, tesoro, verify, witness,
 };
 use crate::context::Context;
 use crate::exit::Ended;
@@ -169,6 +169,10 @@ pub(crate) enum Command {
     Report(report::Report),
     /// Repair totals, holds and queues from the journal
     Rebuild(journal::Rebuild),
+    /// Remove the arguments, notes and other sealed values of actions, on the record
+    Erase(retention::Erase),
+    /// Move old entries into compressed files
+    Archive(retention::Archive),
     /// Copy the state directory consistently, while it is in use
     Backup(backup::Backup),
     /// Move the ledger from SQLite to PostgreSQL
@@ -270,6 +274,8 @@ impl Command {
             Self::Export(export) => export.run(context),
             Self::Report(report) => report.run(context),
             Self::Rebuild(rebuild) => rebuild.run(context),
+            Self::Erase(erase) => erase.run(context),
+            Self::Archive(archive) => archive.run(context),
             Self::Backup(backup) => backup.run(context),
             Self::Migrate(migrate) => migrate.run(context),
             #[cfg(feature = "server")]

@@ -135,7 +135,8 @@ impl Home {
         if self.applies_edits()? {
             ledger = ledger.with_policy_source(Box::new(PolicyFile::new(self.clone())));
         }
-        Ok(ledger
+        Ok(self
+            .set_retention(ledger)?
             .with_projection(outlay_aegs::project)
             .with_clock(self.clock.clone())
             .with_engines(self.engines.clone()))

@@ -26,6 +26,7 @@ mod group;
 mod handle;
 mod home;
 mod policy_file;
+mod retention;
 pub mod scenario;
 
 pub use advice::Advisor;

@@ -36,6 +36,9 @@ pub(crate) struct Audit {
     /// Audit an exported journal, with no state directory; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with = "chain_only")]
     from: Option<PathBuf>,
+    /// The folder of the ledger's archive [default: `retention.archive`, or where it was written]
+    #[arg(long, value_name = "FOLDER", conflicts_with = "from")]
+    archive: Option<PathBuf>,
     /// Check only the hashes and their chain, which is many times quicker
     #[arg(long)]
     chain_only: bool,
@@ -76,6 +79,9 @@ impl Audit {
         visit: &mut dyn FnMut(&Entry<'_>),
     ) -> Result<outlay::Audit, Failure> {
         let mut ledger = context.home()?.connect()?;
+        if let Some(folder) = &self.archive {
+            ledger = ledger.with_archive_folder(folder.clone());
+        }
         let bar = journal_progress("auditing", &mut ledger);
         let mut visit = |entry: &Entry<'_>| {
             visit(entry);
@@ -133,6 +139,12 @@ fn describe(audit: &outlay::Audit, anchor: Option<&AnchorReport>) -> String {
         lines.push(format!(
             "{} came out the same when derived again from the history.",
             counted(audit.rederived, "decision")
+        ));
+    }
+    if audit.erased > 0 {
+        lines.push(format!(
+            "The journal records the erasure of {}.",
+            counted(audit.erased, "action")
         ));
     }
     lines.extend(not_rederived(audit));

@@ -29,6 +29,7 @@ pub(crate) mod prices;
 pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod request;
+pub(crate) mod retention;
 mod secrets;
 #[cfg(feature = "server")]
 pub(crate) mod serve;

@@ -141,6 +141,7 @@ fn state(action: &ActionOutcome) -> String {
         action.estimated.then(|| "on an estimate".into()),
         action.refunded.map(|refunded| format!("{} refunded", money(refunded))),
         action.disputed.then(|| "disputed".into()),
+        action.erased.then(|| "erased".into()),
         action.repeat.then(|| "a repeat, which changed nothing".into()),
     ];
     plain(&parts.into_iter().flatten().collect::<Vec<_>>().join(", "))

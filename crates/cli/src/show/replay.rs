@@ -11,6 +11,12 @@ pub(crate) fn what_if(report: &WhatIfReport) -> String {
     let decisions = counted(report.decisions, "verdict");
     let mut parts =
         vec![plain(&format!("Under {policy:?}, {changed} of {decisions} would change."))];
+    if report.erased > 0 {
+        let actions = counted(report.erased, "action");
+        parts.push(format!(
+            "The arguments of {actions} were erased, so no rule or budget saw them."
+        ));
+    }
     if *changed > 0 {
         parts.extend([shifts(report), changes(report)]);
     }

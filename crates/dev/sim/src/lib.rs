@@ -20,6 +20,8 @@ mod judge;
 mod model;
 mod op;
 mod plan;
+mod year;
 
 pub use dice::Dice;
 pub use episode::{Coverage, run_episode};
+pub use year::{Year, run_year};

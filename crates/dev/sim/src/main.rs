@@ -2,11 +2,12 @@
 
 use outlay::ledger::{Clock, MemoryStore, Store, SystemClock};
 use outlay_ledger_sqlite::SqliteStore;
-use outlay_sim::{Coverage, Dice, run_episode};
+use outlay_sim::{Coverage, Dice, run_episode, run_year};
 use std::error::Error;
 use std::process::ExitCode;
 
-const USAGE: &str = "usage: cargo xtask sim [--steps N] [--seed N] [--sqlite]";
+const USAGE: &str =
+    "usage: cargo xtask sim [--steps N] [--seed N] [--sqlite], or --year ACTIONS_A_DAY";
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -16,6 +17,25 @@ fn main() -> ExitCode {
         eprintln!("{error}");
         ExitCode::FAILURE
     })
+}
+
+/// Shows what a monthly archive does to the ledger's growth.
+fn year(actions_a_day: u64) -> Result<(), Box<dyn Error>> {
+    for archives in [false, true] {
+        let year =
+            run_year(tempfile::tempdir()?.path(), actions_a_day.clamp(1, 1_000_000), archives)?;
+        let archive = year
+            .archived
+            .map_or("no archive".into(), |bytes| format!("an archive of {bytes} bytes an entry"));
+        println!(
+            "{} entries, {archive}: the ledger grew by {} bytes an entry, and shrinks to {} bytes",
+            year.entries, year.growth, year.bytes
+        );
+        if let Some(audit) = year.audit.filter(|audit| !audit.valid || audit.not_rederived > 0) {
+            return Err(format!("{audit:?}").into());
+        }
+    }
+    Ok(())
 }
 
 fn simulate() -> Result<(), Box<dyn Error>> {
@@ -29,6 +49,7 @@ fn simulate() -> Result<(), Box<dyn Error>> {
         match word.as_str() {
             "--steps" => steps = number()?,
             "--seed" => first_seed = number()?,
+            "--year" => return year(number()?),
             "--sqlite" => sqlite = true,
             _ => return Err(USAGE.into()),
         }

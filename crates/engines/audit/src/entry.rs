@@ -14,26 +14,26 @@ use serde_json::value::RawValue;
 /// A journal entry, borrowed from its text. Reading one checks its shape, not its hash.
 #[derive(Debug)]
 pub struct Entry<'a> {
-    parts: Parts<'a>,
-    at: Timestamp,
+    pub(crate) parts: Parts<'a>,
+    pub(crate) at: Timestamp,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Parts<'a> {
-    at: &'a str,
+pub(crate) struct Parts<'a> {
+    pub(crate) at: &'a str,
     #[serde(borrow)]
-    body: &'a RawValue,
-    hash: Digest,
-    kind: &'a str,
+    pub(crate) body: &'a RawValue,
+    pub(crate) hash: Digest,
+    pub(crate) kind: &'a str,
     #[serde(borrow)]
-    open: Named<'a, &'a RawValue>,
+    pub(crate) open: Named<'a, &'a RawValue>,
     #[serde(deserialize_with = "Option::deserialize")]
-    prev: Option<Digest>,
+    pub(crate) prev: Option<Digest>,
     #[serde(borrow)]
-    sealed: Named<'a, Digest>,
-    seq: u64,
-    v: u32,
+    pub(crate) sealed: Named<'a, Digest>,
+    pub(crate) seq: u64,
+    pub(crate) v: u32,
 }
 
 #[derive(Deserialize)]
@@ -146,7 +146,7 @@ impl<'a> Entry<'a> {
         self.parts.open.0.iter().filter(broken).map(|(name, _)| *name)
     }
 
-    fn hash_with(&self, body: &str) -> Digest {
+    pub(crate) fn hash_with(&self, body: &str) -> Digest {
         let Parts { at, kind, prev, sealed, seq, .. } = &self.parts;
         let mut tail = Vec::with_capacity(384);
         let mut put =
@@ -173,12 +173,12 @@ fn matches_as_canonical(text: &str, matches: impl Fn(&str) -> bool) -> bool {
 
 /// A small object's members, in order of name, with no name twice.
 #[derive(Debug)]
-struct Named<'a, T>(Vec<(&'a str, T)>);
+pub(crate) struct Named<'a, T>(pub(crate) Vec<(&'a str, T)>);
 
 impl<T> Named<'_, T> {
     const MAX_MEMBERS: usize = 64;
 
-    fn get(&self, name: &str) -> Option<&T> {
+    pub(crate) fn get(&self, name: &str) -> Option<&T> {
         self.0.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
     }
 }

@@ -8,6 +8,7 @@ extern crate alloc;
 mod chain;
 mod draft;
 mod entry;
+mod rewrite;
 
 #[doc(hidden)]
 pub use chain::Examined;

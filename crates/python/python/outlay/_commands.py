@@ -26,10 +26,18 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         return self._action("attempt", id=id, intent_key=intent_key)
 
     def observe(
-        self, id: str, state: str, *, by: str | None = None, amount: Amount | None = None
+        self,
+        id: str,
+        state: str,
+        *,
+        by: str | None = None,
+        amount: Amount | None = None,
     ) -> OutcomeT:
         """Records an attempt as `applied`, `partial`, `absent` or `unknown`. `by` is an operator."""
-        seen = {"state": state, "amount": None if amount is None else amount_text("amount", amount)}
+        seen = {
+            "state": state,
+            "amount": None if amount is None else amount_text("amount", amount),
+        }
         source = "adapter" if by is None else "operator"
         return self._action("observe", id=id, source=source, by=by, observation=seen)
 
@@ -60,11 +68,20 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         """Marks a settlement against its counterparty."""
         return self._action("dispute", id=id)
 
-    def refund(self, id: str, *, key: str | None = None, **money: Unpack[Money]) -> OutcomeT:
+    def refund(
+        self,
+        id: str,
+        *,
+        key: str | None = None,
+        by: str | None = None,
+        **money: Unpack[Money],
+    ) -> OutcomeT:
         """Gives back a settlement's money, by default all. The same `key` again changes nothing."""
-        return self._action("refund", id=id, key=key, **money)
+        return self._action("refund", id=id, key=key, by=by, **money)
 
-    def approve(self, id: str, *, by: str | None = None, **vote: Unpack[Vote]) -> OutcomeT:
+    def approve(
+        self, id: str, *, by: str | None = None, **vote: Unpack[Vote]
+    ) -> OutcomeT:
         """Votes for a pending action. On a server, `by` is the token's name."""
         return self._action("approve", id=id, by=by or "", **vote)
 
@@ -137,17 +154,17 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
             labels=labels,
         )
 
-    def suspend_agent(self, agent: str) -> AnswerT:
+    def suspend_agent(self, agent: str, *, by: str | None = None) -> AnswerT:
         """Escalates all that the agent and its delegates ask for."""
-        return self._answer("suspend_agent", agent=agent)
+        return self._answer("suspend_agent", agent=agent, by=by)
 
-    def resume_agent(self, agent: str) -> AnswerT:
+    def resume_agent(self, agent: str, *, by: str | None = None) -> AnswerT:
         """Ends a suspension."""
-        return self._answer("resume_agent", agent=agent)
+        return self._answer("resume_agent", agent=agent, by=by)
 
-    def revoke_agent(self, agent: str) -> AnswerT:
+    def revoke_agent(self, agent: str, *, by: str | None = None) -> AnswerT:
         """Rejects all that the agent and its delegates ask for, for good."""
-        return self._answer("revoke_agent", agent=agent)
+        return self._answer("revoke_agent", agent=agent, by=by)
 
     def declare_intent(
         self,
@@ -161,6 +178,7 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         resources: Sequence[str] | None = None,
         asset: str | None = None,
         expires: datetime | str | None = None,
+        by: str | None = None,
     ) -> AnswerT:
         """Says what an agent is sent to do."""
         return self._answer(
@@ -174,11 +192,12 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
             resources=resources,
             asset=asset,
             expires=expires,
+            by=by,
         )
 
-    def revoke_intent(self, intent: str) -> AnswerT:
+    def revoke_intent(self, intent: str, *, by: str | None = None) -> AnswerT:
         """Rejects whatever is asked under this intent from now on."""
-        return self._answer("revoke_intent", intent=intent)
+        return self._answer("revoke_intent", intent=intent, by=by)
 
     def grant(
         self,
@@ -221,21 +240,23 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         """The grants, with who gave each and why."""
         return self._answer("grants", **page)
 
-    def freeze(self, reason: str | None = None) -> AnswerT:
+    def freeze(self, reason: str | None = None, *, by: str | None = None) -> AnswerT:
         """Rejects every action until `thaw`."""
-        return self._answer("freeze", reason=reason)
+        return self._answer("freeze", reason=reason, by=by)
 
-    def thaw(self, reason: str | None = None) -> AnswerT:
+    def thaw(self, reason: str | None = None, *, by: str | None = None) -> AnswerT:
         """Ends a freeze."""
-        return self._answer("thaw", reason=reason)
+        return self._answer("thaw", reason=reason, by=by)
 
-    def apply(self, policy: Mapping[str, Any]) -> AnswerT:
+    def apply(self, policy: Mapping[str, Any], *, by: str | None = None) -> AnswerT:
         """Puts a policy in force."""
-        return self._answer("apply", policy=policy)
+        return self._answer("apply", policy=policy, by=by)
 
-    def reset_clock(self, reason: str | None = None) -> AnswerT:
+    def reset_clock(
+        self, reason: str | None = None, *, by: str | None = None
+    ) -> AnswerT:
         """Brings the ledger's time back to the clock's."""
-        return self._answer("reset_clock", reason=reason)
+        return self._answer("reset_clock", reason=reason, by=by)
 
     @abstractmethod
     def _action(self, command: str, /, **fields: object) -> OutcomeT: ...

@@ -80,6 +80,7 @@ class Outcome(View):
     overrun: bool
     estimated: bool
     disputed: bool
+    erased: bool
     refunded: str | None
     attempt: View | None
     seen: str | None
@@ -88,6 +89,7 @@ class Outcome(View):
     approvers: list[list[str]]
     approvals: list[str]
     denied_by: str | None
+    answers: list[View]
     rewrite: list[View]
     alerts: list[View]
     observed: list[View]

@@ -6,8 +6,17 @@ use std::{io::ErrorKind, path::Path};
 
 const VERSION: u64 = 1;
 const KEYS: &[&str] = &[
-    "version", "apply", "store", "server", "gateway", "advisor", "anchors", "mcp", "hook",
+    "version",
+    "apply",
+    "store",
+    "server",
+    "gateway",
+    "advisor",
+    "anchors",
+    "mcp",
+    "hook",
     "webhooks",
+    "retention",
 ];
 
 /// Reads a settings file, and checks its version and its top-level keys. Each section is left to

@@ -10,6 +10,7 @@ version: 1
 #   gateway    metering of calls to model providers
 #   advisor    a model that gives a second opinion, and can only tighten
 #   anchors    where checkpoints of the journal are published (outlay anchor)
+#   retention  when arguments and notes are erased, and where the archive is
 #   mcp        prices, targets and risk of MCP tools (outlay mcp)
 #   hook       how a coding agent's tool calls become actions (outlay hook)
 #   webhooks   who is told of reviews and alerts

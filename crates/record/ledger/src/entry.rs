@@ -5,11 +5,12 @@
 use crate::effects::{Attempted, Observed};
 use crate::view::Alert;
 use outlay_core_types::{
-    Agent, Amount, BudgetGrant, Decision, Digest, Intent, Json, Meter, Name, Quantities, Request,
-    Semantics, Snapshot, Standing, Timestamp, is_default,
+    Agent, Amount, BudgetGrant, Decision, Digest, Intent, Json, Meter, MeterId, Name, Quantities,
+    Request, Semantics, Snapshot, Standing, Timestamp, is_default,
 };
 use outlay_governor::Ruling;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 macro_rules! bodies {
     ($($(#[$doc:meta])* $kind:literal => $variant:ident($fields:ty),)+) => {
@@ -88,6 +89,8 @@ bodies! {
     "thaw" => Thaw(Explained),
     /// The ledger's time was set back.
     "reset_clock" => ResetClock(ClockReset),
+    /// The sealed values of actions were removed from their entries.
+    "erase" => Erase(Erased),
 }
 
 impl Body {
@@ -348,6 +351,29 @@ stored! {
         /// Why it was ended.
         #[serde(skip)]
         reason: Option<String>,
+    }
+    /// The sealed values of actions were removed from every earlier entry about them.
+    Erased {
+        /// The actions.
+        actions: Vec<ErasedAction>,
+        /// Who erased them.
+        by: Name,
+        /// Why they were erased.
+        #[serde(skip)]
+        reason: Option<String>,
+    }
+    /// An erased action, with what the ledger's totals still need of its sealed values.
+    ErasedAction {
+        /// Each of its alerts with a sealed bucket: the entry, its place among that entry's alerts,
+        /// and a digest of its channel, envelope and bucket.
+        #[serde(default, skip_serializing_if = "is_default")]
+        alerts: Vec<(u64, usize, Digest)>,
+        /// If it had arguments: its buckets in each meter that reads them. A bucket that is made from
+        /// arguments stands as its digest.
+        #[serde(default, skip_serializing_if = "is_default")]
+        counted: Option<BTreeMap<MeterId, Vec<Name>>>,
+        /// The action's id.
+        id: Name,
     }
     /// An operator's reason.
     Explained {

@@ -1,5 +1,6 @@
 //! A store, a clock and a policy, put together.
 
+use crate::archive::WithArchive;
 use crate::policies::{Policies, PolicySource, stored_at};
 use crate::preview::Draft;
 use crate::seen::Seen;
@@ -10,14 +11,14 @@ use crate::upkeep::Fault;
 use crate::{Clock, Command, Outcome, SideTable, SystemClock};
 use crate::{Code, Error, Result, scan};
 use outlay_audit::Head;
-use outlay_core_types::{Digest, Engine, MeterId, Name, Tally, Timestamp};
+use outlay_core_types::{Digest, Duration, Engine, MeterId, Name, Tally, Timestamp};
 use outlay_governor::Governor;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 /// One connection to a ledger. Any number of them, in any processes, may share a store.
 pub struct Ledger {
-    pub(crate) store: Box<dyn Store>,
+    pub(crate) store: Box<WithArchive>,
     clock: Arc<dyn Clock>,
     pub(crate) policies: Policies,
     pub(crate) cache: Cache,
@@ -26,6 +27,7 @@ pub struct Ledger {
     pub(crate) fault: Option<Fault>,
     askers: Option<Askers>,
     is_contended: bool,
+    pub(crate) erase_after: Option<Duration>,
 }
 
 impl Ledger {
@@ -37,7 +39,8 @@ impl Ledger {
     /// The same, for a store that is chosen at run time.
     pub fn boxed(store: Box<dyn Store>) -> Self {
         Self {
-            store,
+            store: Box::new(WithArchive::new(store)),
+            erase_after: None,
             clock: Arc::new(SystemClock),
             policies: Policies::default(),
             cache: Cache::default(),
@@ -181,7 +184,10 @@ impl Ledger {
             (Err(error), _) => {
                 self.cache = Cache::default();
                 self.draft = Draft::default();
-                if access == Access::Write && error.code != Code::Internal {
+                if access == Access::Write
+                    && error.code != Code::Internal
+                    && !crate::needs_archive(error)
+                {
                     self.fault = Some(Fault { error: error.clone(), head: self.seen.0 });
                 }
             }
@@ -278,7 +284,7 @@ impl Ledger {
 
     /// Gives the store back.
     pub fn into_store(self) -> Box<dyn Store> {
-        self.store
+        self.store.live
     }
 
     /// Reads the state just as it is stored.

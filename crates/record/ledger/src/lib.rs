@@ -19,12 +19,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod archive;
 mod arguments;
 mod audit;
 mod budgets;
 mod clock;
 pub mod effects;
 pub mod entry;
+mod erase;
 mod excerpts;
 mod ledger;
 mod memory;
@@ -46,8 +48,10 @@ pub mod store;
 mod trail;
 mod upkeep;
 
+pub use archive::{Archived, needs_archive};
 pub use audit::{Audit, Auditor, Shorter, Underived};
 pub use clock::{Clock, ScriptedClock, SystemClock};
+pub use erase::{Erase, Erasure};
 pub use ledger::Ledger;
 pub use memory::MemoryStore;
 pub use outlay_protocol::{

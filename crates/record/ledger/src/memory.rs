@@ -12,6 +12,8 @@ pub struct MemoryStore {
     state: Rows,
     side: Rows,
     undo: Vec<(Table, Change)>,
+    /// The entries that this transaction has replaced, as they were.
+    replaced: Vec<(usize, String)>,
 }
 
 type Rows = BTreeMap<Vec<u8>, Vec<u8>>;
@@ -24,7 +26,7 @@ impl MemoryStore {
         }
     }
 
-    fn replace(&mut self, table: Table, (key, value): Change) -> Change {
+    fn set(&mut self, table: Table, (key, value): Change) -> Change {
         let before = match value {
             Some(value) => self.rows(table).insert(key.clone(), value),
             None => self.rows(table).remove(&key),
@@ -49,13 +51,17 @@ impl Store for MemoryStore {
     fn commit(&mut self) -> Result<(), Error> {
         self.committed_entries = self.journal.len();
         self.undo.clear();
+        self.replaced.clear();
         Ok(())
     }
 
     fn rollback(&mut self) {
+        while let Some((index, before)) = self.replaced.pop() {
+            self.journal.get_mut(index).into_iter().for_each(|entry| entry.clone_from(&before));
+        }
         self.journal.truncate(self.committed_entries);
         while let Some((table, change)) = self.undo.pop() {
-            self.replace(table, change);
+            self.set(table, change);
         }
     }
 
@@ -64,6 +70,16 @@ impl Store for MemoryStore {
             return Err(Error::damaged(format!("entry {first_seq} is not the next")));
         }
         self.journal.extend_from_slice(entries);
+        Ok(())
+    }
+
+    fn replace(&mut self, entries: &[(u64, String)]) -> Result<(), Error> {
+        for (seq, text) in entries {
+            let index = usize::try_from(*seq).unwrap_or(usize::MAX);
+            if let Some(entry) = self.journal.get_mut(index) {
+                self.replaced.push((index, std::mem::replace(entry, text.clone())));
+            }
+        }
         Ok(())
     }
 
@@ -93,7 +109,7 @@ impl Store for MemoryStore {
 
     fn write(&mut self, table: Table, changes: &[Change]) -> Result<(), Error> {
         for change in changes {
-            let before = self.replace(table, change.clone());
+            let before = self.set(table, change.clone());
             self.undo.push((table, before));
         }
         Ok(())

@@ -87,6 +87,10 @@ impl Store for Preview<'_> {
 
     fn rollback(&mut self) {}
 
+    fn check_archive(&mut self) -> Result<()> {
+        self.store.check_archive()
+    }
+
     fn known_length(&self) -> u64 {
         self.store.known_length()
     }

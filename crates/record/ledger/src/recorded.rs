@@ -167,6 +167,7 @@ fn each_sealed(body: &mut Body, visitor: &mut impl Visitor) {
         Body::Freeze(body) | Body::Thaw(body) => visitor.visit("reason", &mut body.reason),
         Body::Grant(body) => visitor.visit("reason", &mut body.reason),
         Body::RevokeGrant(body) => visitor.visit("reason", &mut body.reason),
+        Body::Erase(body) => visitor.visit("reason", &mut body.reason),
         Body::ResetClock(body) => visitor.visit("reason", &mut body.reason),
         _ => {}
     }

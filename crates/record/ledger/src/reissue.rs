@@ -19,7 +19,7 @@ impl Body {
     }
 
     /// The command that writes this entry: what an audit or a what-if runs again. `None` for a
-    /// change of policy and an expiry, which the ledger may write by itself.
+    /// change of policy, an expiry and an erasure, which the ledger may write by itself.
     pub fn to_command(&self) -> Option<Command> {
         let text = |amount: Option<Amount>| amount.map(|amount| amount.to_string());
         let answer = |id: &Name, by: &Name, note: &Option<String>, identity: &Option<String>| {
@@ -33,7 +33,7 @@ impl Body {
             parts::ByAgent { agent: about.agent.clone(), by: about.by.clone() }.into()
         };
         Some(match self {
-            Self::Policy(_) | Self::Expire(_) => return None,
+            Self::Policy(_) | Self::Expire(_) | Self::Erase(_) => return None,
             Self::Authorize(body) => match body.ruling.snapshot.advice.clone() {
                 Some(advice) => Command::Advised(Advised::new(
                     body.request.clone(),

@@ -29,6 +29,7 @@ pub(crate) fn of(tracked: &Tracked, now: Timestamp) -> ActionOutcome {
     (outcome.claimed, outcome.estimated, outcome.refunded) =
         (record.claimed, record.estimated, record.refunded);
     (outcome.approvals, outcome.denied_by) = (record.approvals.clone(), record.denied_by.clone());
+    outcome.erased = tracked.erased.is_some();
     outcome.answers.clone_from(&tracked.answers);
     if let Some(review) = tracked.review().filter(|_| state == State::Pending) {
         (outcome.seen, outcome.expires) = (Some(tracked.seen()), record.deadline);
@@ -108,6 +109,7 @@ fn decided(
         overrun: false,
         estimated: false,
         disputed: false,
+        erased: false,
         refunded: None,
         attempt: None,
         seen: None,

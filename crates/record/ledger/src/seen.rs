@@ -27,9 +27,12 @@ impl Seen {
         let Some(last) = self.0.entries.checked_sub(1) else { return Ok(()) };
         let hash = match entries == self.0.entries {
             true => head.hash,
-            false => match store.entries(last, 1)?.pop() {
-                Some((seq, bytes)) => Some(Entry::parse(&text_of(seq, bytes)?)?.hash()),
-                None => None,
+            false => match store.entries(last, 1).map(|mut entries| entries.pop()) {
+                Ok(Some((seq, bytes))) => Some(Entry::parse(&text_of(seq, bytes)?)?.hash()),
+                Ok(None) => None,
+                // A connection that has been idle for long must not need the archive to go on.
+                Err(error) if crate::needs_archive(&error) => return Ok(()),
+                Err(error) => return Err(error),
             },
         };
         if hash != self.0.hash {
@@ -62,7 +65,7 @@ mod tests {
     fn another_journal_is_refused_whether_it_is_shorter_as_long_or_longer() {
         for other in [&["x"][..], &["x", "y"], &["x", "y", "z"]] {
             let mut ledger = ledger_of(&["a", "b"]);
-            ledger.store = ledger_of(other).into_store();
+            ledger.store.live = ledger_of(other).into_store();
             for command in [Request::new().into(), Command::show("x"), Request::new().into()] {
                 let error = ledger.execute(command).unwrap_err();
                 assert_eq!(error.code, Code::Damaged);

@@ -62,10 +62,13 @@ impl<'a> Session<'a> {
     ) -> Result<Self> {
         let now = clock.max(books.summary.head.at);
         books.prefetch_used()?;
-        let (obstacle, in_force) = update_policy(&mut books, policies, writing, now)?;
+        let (mut obstacle, in_force) = update_policy(&mut books, policies, writing, now)?;
         if drafted_from.is_none() {
             if let Some((waiting, _)) = &policies.waiting {
-                books.fill_ahead(waiting.meters())?;
+                match books.fill_ahead(waiting.meters()) {
+                    Err(away) if crate::needs_archive(&away) => obstacle = Some(away),
+                    filled => filled?,
+                }
             } else if let (None, Ok(governor)) = (&obstacle, &in_force) {
                 policies.keep_excerpts(&mut books, governor)?;
             }
@@ -117,6 +120,15 @@ impl<'a> Session<'a> {
         work: impl FnOnce(&mut Books<'_>, &Result<Arc<Governor>>) -> Result<T>,
     ) -> Result<T> {
         let value = work(&mut self.books, &self.in_force)?;
+        self.books.flush().map(|()| value)
+    }
+
+    /// Runs no command, and lets `work` change the books at the ledger's time.
+    pub(crate) fn write<T>(
+        mut self,
+        work: impl FnOnce(&mut Books<'_>, Timestamp) -> Result<T>,
+    ) -> Result<T> {
+        let value = work(&mut self.books, self.now)?;
         self.books.flush().map(|()| value)
     }
 

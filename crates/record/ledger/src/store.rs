@@ -1,4 +1,4 @@
-//! What a ledger needs of a database: an append-only journal and two ordered key-value tables.
+//! What a ledger needs of a database: a journal and two ordered key-value tables.
 
 use crate::Error;
 
@@ -26,7 +26,17 @@ pub enum Table {
     Side,
 }
 
-/// A database that holds one ledger. Every call but `begin` is made inside a transaction.
+/// How far a store goes to clear deleted text out of its files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scrub {
+    /// It empties its log, which takes a moment.
+    Log,
+    /// It also writes its file again, with no free space. Writers wait meanwhile.
+    Whole,
+}
+
+/// A database that holds one ledger. Every call but `begin` and `scrub` is made inside a transaction.
 ///
 /// A store reports [`crate::Code::Unavailable`] when nothing was committed,
 /// [`crate::Code::Uncertain`] when a commit may have been, and [`crate::Code::Damaged`] for corruption.
@@ -64,6 +74,28 @@ pub trait Store: Send {
     /// Adds entries, numbered from `first_seq` on. It never replaces one. This and `write` may
     /// leave their errors to a later call of the same transaction.
     fn append(&mut self, first_seq: u64, entries: &[String]) -> Result<(), Error>;
+
+    /// Puts these texts, which are in order, in the place of the entries with their numbers. It adds
+    /// none. Only an erasure calls it.
+    fn replace(&mut self, _entries: &[(u64, String)]) -> Result<(), Error> {
+        Err(Error::invalid("this store cannot erase"))
+    }
+
+    /// Deletes the entries with these numbers, which are in an archive.
+    fn remove(&mut self, _seqs: &[u64]) -> Result<(), Error> {
+        Err(Error::invalid("this store cannot be archived"))
+    }
+
+    /// Clears what has been replaced or deleted out of the store's files, where it can.
+    fn scrub(&mut self, _depth: Scrub) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Fails if a file of the archive is away. The ledger's own wrapper of a store provides it.
+    #[doc(hidden)]
+    fn check_archive(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Up to `limit` entries with their numbers, from `from_seq` on, in order.
     fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error>;
@@ -159,7 +191,16 @@ pub fn copy(
             "the destination holds a ledger already, and nothing is overwritten",
         ));
     }
-    let mut chain = outlay_audit::ChainCheck::default();
+    let archived = crate::archive::end_of(&crate::archive::catalog::all(from)?);
+    let mut next = 0;
+    // Of the archived entries, the store has only a few.
+    while let Some((seq, bytes)) =
+        from.entries(next, 1)?.pop().filter(|(seq, _)| *seq < archived.entries)
+    {
+        to.append(seq, &[crate::state::text_of(seq, bytes)?])?;
+        next = seq + 1;
+    }
+    let mut chain = outlay_audit::ChainCheck::after(&archived);
     loop {
         let first_seq = chain.entries();
         let lines = from

@@ -75,6 +75,19 @@ impl Store for PostgresStore {
             .map(drop)
     }
 
+    fn replace(&mut self, entries: &[(u64, String)]) -> Result<(), Error> {
+        let sql = "UPDATE outlay_journal AS old SET entry = new.entry FROM unnest($1::bigint[], $2::text[]) AS new (seq, entry) WHERE old.seq = new.seq AND old.seq = ANY ($1)";
+        let (seqs, texts): (Vec<_>, Vec<_>) =
+            entries.iter().map(|(seq, text)| (signed(*seq), text)).unzip();
+        self.link()?.query(sql, &[(&seqs, Type::INT8_ARRAY), (&texts, Type::TEXT_ARRAY)]).map(drop)
+    }
+
+    fn remove(&mut self, seqs: &[u64]) -> Result<(), Error> {
+        let seqs = Vec::from_iter(seqs.iter().map(|&seq| signed(seq)));
+        let sql = "DELETE FROM outlay_journal WHERE seq = ANY ($1)";
+        self.link()?.query(sql, &[(&seqs, Type::INT8_ARRAY)]).map(drop)
+    }
+
     fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error> {
         let sql = "SELECT seq, entry FROM outlay_journal WHERE seq >= $1 ORDER BY seq LIMIT $2";
         self.link()?

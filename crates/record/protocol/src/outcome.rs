@@ -205,6 +205,9 @@ growing! {
         /// Whether its payment is disputed.
         #[serde(default, skip_serializing_if = "is_default")]
         disputed: bool,
+        /// Whether its sealed values have been erased.
+        #[serde(default, skip_serializing_if = "is_default")]
+        erased: bool,
         /// The money that has come back.
         #[serde(default, skip_serializing_if = "is_default")]
         refunded: Option<Amount>,

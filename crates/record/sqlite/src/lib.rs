@@ -17,6 +17,7 @@ mod file;
 mod length;
 mod link;
 mod schema;
+mod scrub;
 mod store;
 mod watch;
 

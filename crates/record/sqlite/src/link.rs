@@ -15,9 +15,11 @@ const BUSY_RETRIES: i32 = 60_000;
 /// FULL syncs the log at each commit, and `fullfsync` makes that reach the disk on macOS too.
 /// The log keeps SQLite's length of 1,000 pages: copying a longer one holds up every caller for longer.
 /// The cache is small, because a commit that reorders pages walks all of it.
+/// Deleted rows are zeroed, so that nothing which is erased or archived stays in free pages.
 const TUNING: &str = "
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
+    PRAGMA secure_delete = ON;
     PRAGMA cache_size = -4096;
     PRAGMA journal_size_limit = 67108864;
 ";
@@ -53,6 +55,11 @@ impl Link {
         self.watch.as_mut().map_or(Ok(()), |watch| watch.check(&self.connection))
     }
 
+    /// Takes the files as they are now, after this connection has written them again.
+    pub(crate) fn accept_own_changes(&mut self) {
+        self.watch.iter_mut().for_each(|watch| watch.start_over(&self.connection));
+    }
+
     /// The last connection to close copies the log into the main file, and removes it. The note of
     /// the journal's length then goes too, so that a ledger at rest is one file.
     pub(crate) fn close(mut self, path: &Path, note: &LengthNote) {
@@ -79,7 +86,7 @@ impl Link {
 }
 
 /// SQLite's own handler backs off to 100 ms, at which a busy writer starves the others.
-fn wait_for_writer(retries: i32) -> bool {
+pub(crate) fn wait_for_writer(retries: i32) -> bool {
     thread::sleep(Duration::from_micros(u64::from(retries.unsigned_abs().clamp(1, 10)) * 100));
     retries < BUSY_RETRIES
 }

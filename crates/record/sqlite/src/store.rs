@@ -3,7 +3,7 @@
 use crate::SqliteStore;
 use crate::fault::{fault, scratch_fault};
 use outlay_ledger::Error;
-use outlay_ledger::store::{Access, Change, Row, Store, Table, take_within};
+use outlay_ledger::store::{Access, Change, Row, Scrub, Store, Table, take_within};
 use rusqlite::{
     CachedStatement, Connection, MAIN_DB, OptionalExtension, Params, TransactionState, params,
 };
@@ -69,6 +69,20 @@ impl Store for SqliteStore {
         numbered
             .try_for_each(|(seq, entry)| insert.execute(params![seq, entry]).map(drop))
             .map_err(self.fault())
+    }
+
+    fn replace(&mut self, entries: &[(u64, String)]) -> Result<(), Error> {
+        let sql = "UPDATE journal SET entry = ? WHERE seq = ?";
+        entries.iter().try_for_each(|(seq, entry)| self.run(sql, params![entry, signed(*seq)]))
+    }
+
+    fn remove(&mut self, seqs: &[u64]) -> Result<(), Error> {
+        seqs.iter()
+            .try_for_each(|&seq| self.run("DELETE FROM journal WHERE seq = ?", [signed(seq)]))
+    }
+
+    fn scrub(&mut self, depth: Scrub) -> Result<(), Error> {
+        self.scrub_files(depth)
     }
 
     fn entries(&mut self, from_seq: u64, limit: usize) -> Result<Vec<(u64, Vec<u8>)>, Error> {

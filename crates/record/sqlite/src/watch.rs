@@ -30,6 +30,9 @@ pub(crate) struct Watch {
     companions: Vec<(PathBuf, Identity)>,
     log: Option<File>,
     last: Option<(Stamp, Log)>,
+    /// The schema's version when the main file last had its right length. `VACUUM` raises it, and is
+    /// the only way in which SQLite makes the file shorter.
+    schema_version: i64,
     /// Unlike a file that was moved away, one that was overwritten never comes back.
     overwritten: Option<Error>,
 }
@@ -65,11 +68,28 @@ impl Watch {
             companions: ["-wal", "-shm"].into_iter().filter_map(existing).collect(),
             log: File::open(beside(path, "-wal")).ok(),
             last: None,
+            schema_version: 0,
             overwritten: None,
         };
-        // Whatever this finds is found again before the first transaction.
-        let _ = watch.check(connection);
+        watch.start_over(connection);
         watch
+    }
+
+    /// Takes the present length and age of the main file as right.
+    pub(crate) fn start_over(&mut self, connection: &Connection) {
+        self.last = None;
+        self.note_length(connection);
+        // Whatever this finds is found again before the next transaction.
+        let _ = self.check(connection);
+    }
+
+    fn note_length(&mut self, connection: &Connection) {
+        let version = number(connection, "schema_version");
+        let needed =
+            number(connection, "page_count").saturating_mul(number(connection, "page_size"));
+        // A `VACUUM` that is still in the log has yet to make the file shorter.
+        let is_longer = same_file(&self.main).is_ok_and(|main| main.len() > needed.unsigned_abs());
+        self.schema_version = version - i64::from(is_longer);
     }
 
     /// Fails if a file is not the one that the connection has open, or was written by anything but
@@ -96,9 +116,15 @@ impl Watch {
         }
         if let Some((stamp_before, log_before)) = self.last
             && stamp != stamp_before
-            && (stamp.bytes < stamp_before.bytes || log.had_no_checkpoint_since(&log_before))
         {
-            return Ok(Some(changed(&self.main.0, "overwritten")));
+            let is_shorter = stamp.bytes < stamp_before.bytes;
+            let is_cut = is_shorter && number(connection, "schema_version") <= self.schema_version;
+            if is_cut || log.had_no_checkpoint_since(&log_before) {
+                return Ok(Some(changed(&self.main.0, "overwritten")));
+            }
+            if is_shorter {
+                self.note_length(connection);
+            }
         }
         // A checkpoint that ended after the stamp was taken would later seem to be no checkpoint.
         let is_steady = self.last.is_some_and(|(_, before)| log.had_no_checkpoint_since(&before));
@@ -136,6 +162,11 @@ impl Log {
     fn had_no_checkpoint_since(&self, before: &Self) -> bool {
         self.pages < CHECKPOINT_PAGES && Self { pages: before.pages, ..*self } == *before
     }
+}
+
+/// The value of a pragma, or 0 if it cannot be read.
+fn number(connection: &Connection, pragma: &str) -> i64 {
+    connection.pragma_query_value(None, pragma, |row| row.get(0)).unwrap_or_default()
 }
 
 /// A file whose name is the ledger's and a suffix. As SQLite does, it follows a link to the ledger.

@@ -3,7 +3,7 @@
 use crate::{Error, tree::Source};
 use outlay_audit::Entry;
 use outlay_core_types::Digest;
-use outlay_ledger::{Ledger, store::Access};
+use outlay_ledger::{Ledger, needs_archive, store::Access};
 use std::{cell::RefCell, ops::Range};
 
 pub(crate) struct Journal<'a>(pub(crate) RefCell<&'a mut Ledger>);
@@ -20,7 +20,15 @@ impl Source for Journal<'_> {
         let mut hashes: Vec<Digest> = Vec::with_capacity(wanted);
         for seq in range {
             if lines.len() == 0 {
-                lines = self.0.borrow_mut().page(seq, wanted - hashes.len())?.into_iter();
+                let mut ledger = self.0.borrow_mut();
+                lines = match ledger.page(seq, wanted - hashes.len()) {
+                    // The ledger keeps the hashes that a proof about its own entries needs.
+                    Err(away) if needs_archive(&away) => {
+                        hashes.push(ledger.archived_hash(seq)?.ok_or(away)?);
+                        continue;
+                    }
+                    page => page?.into_iter(),
+                };
             }
             let line = lines.next().map(|(_, line)| line).unwrap_or_default();
             let follows = |entry: &Entry<'_>| {

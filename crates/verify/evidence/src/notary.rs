@@ -46,6 +46,14 @@ impl<'a> Notary<'a> {
         bundle::seal(actions, &mut Tree::new(&self.journal()), &keys, options)
     }
 
+    /// Fills the cache of the journal's tree, so that checkpoints and proofs of later entries need
+    /// none of the present ones. It is called before those are archived.
+    pub fn prepare_proofs(&mut self) -> Result<(), Error> {
+        let journal = self.journal();
+        let mut tree = Tree::new(&journal);
+        tree.head(tree.size()?).map(drop)
+    }
+
     fn journal(&mut self) -> Journal<'_> {
         Journal((&mut *self.ledger).into())
     }

@@ -52,6 +52,11 @@ impl Stored {
         }
     }
 
+    /// How many erasures the totals count. `None` if they cannot be read.
+    pub(super) fn erased(&self) -> Option<u64> {
+        self.summary.as_ref().ok().map(|summary| summary.erased)
+    }
+
     pub(super) fn cursor(&self) -> Cursor {
         Cursor::up_to(self.end)
     }

@@ -2,7 +2,7 @@
 
 use super::Underived;
 use crate::Result;
-use crate::entry::{Body, PolicyChange, Ruled};
+use crate::entry::{Body, ErasedAction, PolicyChange, Ruled};
 use crate::plan::Planner;
 use crate::policies::{Policies, Unloadable};
 use crate::recorded::clear_details;
@@ -17,13 +17,21 @@ pub(super) enum Checked {
     Unable(Underived),
 }
 
+/// What the entries so far have withheld, with no erasure to say how it was counted.
+#[derive(Default)]
+pub(super) struct Doubts {
+    lacks_arguments: bool,
+    /// Set once a counter that reads arguments has missed some.
+    counters: bool,
+}
+
 /// `arguments` are those that were taken out of `entry`.
 pub(super) fn check(
     books: &mut Books<'_>,
     policies: &mut Policies,
     entry: &Recorded,
     arguments: Option<Json>,
-    counters_in_doubt: &mut bool,
+    doubts: &mut Doubts,
 ) -> Result<Checked> {
     if entry.at < books.summary.head.at && !matches!(entry.body, Body::ResetClock(_)) {
         return Ok(Checked::Differs("it is dated before the entry that it follows".into()));
@@ -37,6 +45,14 @@ pub(super) fn check(
                 Checked::Differs("the action was not due to expire".into())
             });
         }
+        Body::Erase(erased) => {
+            for ErasedAction { id, .. } in &erased.actions {
+                if books.action(id)?.is_open() {
+                    return Ok(Checked::Differs(format!("it erases {id:?}, which was still open")));
+                }
+            }
+            return Ok(Checked::Same);
+        }
         body => body.to_command_with(arguments),
     };
     let Some(mut command) = command.filter(|command| !command.is_query()) else {
@@ -45,10 +61,15 @@ pub(super) fn check(
 
     let active = books.active_policy()?.unwrap_or_default();
     let args_withheld = |entry: &Recorded| entry.withheld.iter().any(|name| name == "args");
-    if args_withheld(entry) {
+    let withholds = |name: &str| entry.withheld.iter().any(|withheld| withheld == name);
+    let is_erased = entry.body.id().map(|id| books.residue(id)).transpose()?.flatten().is_some();
+    let unable = |why| Ok(Checked::Unable(if is_erased { Underived::Erased } else { why }));
+    doubts.lacks_arguments |= !is_erased && (withholds("args") || withholds("buckets"));
+    let counters_in_doubt = &mut doubts.counters;
+    if doubts.lacks_arguments {
         *counters_in_doubt |= active.meters.iter().any(|(_, meter)| meter.reads_arguments());
     }
-    if matches!(entry.body, Body::Grant(_)) && entry.withheld.iter().any(|name| name == "buckets") {
+    if matches!(entry.body, Body::Grant(_)) && withholds("buckets") {
         *counters_in_doubt = true;
         return Ok(Checked::Unable(Underived::ArgumentsWithheld));
     }
@@ -69,8 +90,8 @@ pub(super) fn check(
                 .map(Some)?,
             _ => None,
         };
-        if args_withheld(first.as_ref().unwrap_or(entry)) {
-            return Ok(Checked::Unable(Underived::ArgumentsWithheld));
+        if args_withheld(first.as_ref().unwrap_or(entry)) || withholds("buckets") {
+            return unable(Underived::ArgumentsWithheld);
         }
         if *counters_in_doubt {
             return Ok(Checked::Unable(Underived::CountersInDoubt));
@@ -80,8 +101,9 @@ pub(super) fn check(
     if let Body::Attempt(attempt) = &entry.body {
         let first = books.action(&attempt.id).and_then(|action| books.bare_entry(action.seq()))?;
         if first.withheld.iter().any(|name| ["args", "claims", "purpose"].contains(&name.as_str()))
+            || withholds("effect")
         {
-            return Ok(Checked::Unable(Underived::RequestWithheld));
+            return unable(Underived::RequestWithheld);
         }
     }
     let decides =
@@ -91,7 +113,7 @@ pub(super) fn check(
     }
 
     // A second approval is recorded only for its new note, so a withheld one needs a stand-in.
-    let lacks_note = entry.withheld.iter().any(|name| name == "note");
+    let lacks_note = withholds("note");
     if let (Command::Approve(answer), true) = (&mut command, lacks_note) {
         answer.note = Some(entry.hash.to_string());
     }
@@ -109,7 +131,11 @@ pub(super) fn check(
     clear_details(&mut stored);
     // A settlement goes without alerts while the policy file is bad, which the journal cannot show.
     if let (Body::Settle(planned), Body::Settle(stored)) = (&mut planned, &stored)
-        && (stored.alerts.is_empty() || !same_engines || *counters_in_doubt)
+        && (stored.alerts.is_empty()
+            || !same_engines
+            || *counters_in_doubt
+            || (is_erased && active.meters.iter().any(|(_, meter)| meter.has_sealed_buckets()))
+            || withholds("buckets"))
     {
         planned.alerts.clone_from(&stored.alerts);
     }

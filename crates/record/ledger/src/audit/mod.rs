@@ -1,11 +1,13 @@
 //! Runs a journal again from its first entry, to check it or to rebuild its projections.
 
 mod compare;
+mod erasures;
 mod history;
 mod underived;
 
 pub use underived::Underived;
 
+use crate::entry::Body;
 use crate::policies::Policies;
 use crate::scan::{self, Cursor};
 use crate::seen::Seen;
@@ -16,7 +18,7 @@ use crate::{Ledger, Recorded, parallel};
 use compare::Stored;
 use history::Checked;
 use outlay_audit::{ChainCheck, Entry, EntryError, Examined, Problem, ProblemKind};
-use outlay_core_types::{Digest, Engine, Json};
+use outlay_core_types::{Digest, Engine, Json, is_default};
 use serde::Serialize;
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -40,6 +42,9 @@ pub struct Audit {
     pub not_rederived: u64,
     /// How many of those there are for each reason.
     pub not_rederived_because: BTreeMap<Underived, u64>,
+    /// How many actions the journal's erasures name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub erased: u64,
 }
 
 /// Whether a rebuild may go on from a journal with fewer entries than its totals have counted.
@@ -98,7 +103,18 @@ impl Ledger {
         let mut replay = Replay::new(self.policies.engines.clone(), true);
         let mut cache = Cache::for_replay();
         let stored = Stored::read(&mut *self.store, self.seen, Some(scratch));
+        let erased = stored.as_ref().ok().and_then(Stored::erased);
+        replay.is_of_ledger = true;
         let result = stored.and_then(|stored| {
+            let mut cursor = stored.cursor();
+            while erased != Some(0)
+                && let Some(lines) =
+                    readable(cursor.next_lines(|from| scan::page(&mut *self.store, from, CHUNK)))?
+            {
+                transact(scratch, Access::Write, |scratch| {
+                    erasures::foresee(&mut Books::resume(scratch, None, &mut cache), &lines)
+                })?;
+            }
             let mut cursor = stored.cursor();
             while let Some(lines) =
                 cursor.next_lines(|from| scan::page(&mut *self.store, from, CHUNK))?
@@ -110,7 +126,15 @@ impl Ledger {
             }
             transact(scratch, Access::Read, |scratch| stored.compare(scratch, &mut replay.chain))
         });
-        replay.finish_after(result)
+        let audit = replay.finish_after(result)?;
+        let mut erased_now =
+            || transact(&mut *self.store, Access::Read, read_summary).ok().map(|it| it.erased);
+        if !audit.valid && erased.is_some_and(|then| erased_now().is_some_and(|now| now != then)) {
+            return Err(Error::unavailable(
+                "actions were erased while the audit ran: run it again",
+            ));
+        }
+        Ok(audit)
     }
 
     /// Checks the hashes and their chain alone, which is many times quicker than [`Ledger::audit`].
@@ -147,6 +171,13 @@ impl Ledger {
                 (Replay::new(Vec::new(), false), Cache::for_replay(), Cursor::up_to(u64::MAX));
             let mut books = Books::resume(store, None, &mut cache);
             books.summary.rebuilds = rebuilt_at.max(before.rebuilds.saturating_add(1));
+            replay.is_of_ledger = true;
+            let mut ahead = Cursor::up_to(u64::MAX);
+            while let Some(lines) =
+                readable(ahead.next_lines(|from| books.read_journal(from, CHUNK)))?
+            {
+                erasures::foresee(&mut books, &lines)?;
+            }
             while let Some(lines) = cursor.next_lines(|from| books.read_journal(from, CHUNK))? {
                 replay.steps(&mut books, &lines, false, visit)?;
                 if let Some(Problem { seq, detail, .. }) = replay.chain.problems().first() {
@@ -176,6 +207,14 @@ impl Ledger {
     }
 }
 
+/// Ends a look ahead at damage, which the replay reports after all that comes before it.
+fn readable<T>(lines: Result<Option<T>>) -> Result<Option<T>> {
+    match lines {
+        Err(error) if error.code == Code::Damaged => Ok(None),
+        lines => lines,
+    }
+}
+
 type Examination<'a> = std::result::Result<Examined<'a>, EntryError>;
 
 fn examine(line: &[u8]) -> Examination<'_> {
@@ -187,8 +226,10 @@ struct Replay {
     chain: ChainCheck,
     policies: Policies,
     checks_history: bool,
-    /// Set once a counter that filters on arguments has missed some.
-    counters_in_doubt: bool,
+    /// A ledger withholds only what it has erased. An export may withhold anything.
+    is_of_ledger: bool,
+    doubts: history::Doubts,
+    erased: u64,
     rederived: u64,
     underived: BTreeMap<Underived, u64>,
 }
@@ -201,7 +242,9 @@ impl Replay {
             chain: ChainCheck::default(),
             policies,
             checks_history,
-            counters_in_doubt: false,
+            is_of_ledger: false,
+            doubts: history::Doubts::default(),
+            erased: 0,
             rederived: 0,
             underived: BTreeMap::new(),
         }
@@ -253,9 +296,19 @@ impl Replay {
                 });
             }
         };
+        if self.is_of_ledger && !books.is_accounted_for(&recorded)? {
+            let detail = format!(
+                "it has lost its sealed {}, and no erasure records that",
+                recorded.withheld.join(", ")
+            );
+            self.chain.report(Problem::new(ProblemKind::Commitment, Some(seq), detail));
+        }
+        if let Body::Erase(erased) = &recorded.body {
+            self.erased += erased.actions.len() as u64;
+        }
         if self.checks_history {
             // The check uses the arguments up, and reading them again is lighter than a copy.
-            let (arguments, doubt) = (recorded.take_arguments(), &mut self.counters_in_doubt);
+            let (arguments, doubt) = (recorded.take_arguments(), &mut self.doubts);
             let checked = history::check(books, &mut self.policies, &recorded, arguments, doubt);
             entry.inspect(|entry| recorded.read_arguments(entry));
             match checked {
@@ -305,6 +358,7 @@ impl Replay {
             head: self.chain.last_hash(),
             rederived: self.rederived,
             not_rederived: self.underived.values().sum(),
+            erased: self.erased,
             not_rederived_because: self.underived,
         }
     }

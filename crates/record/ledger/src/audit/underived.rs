@@ -16,6 +16,8 @@ pub enum Underived {
     RequestWithheld,
     /// This program lacks an engine that decided it, in the version that did.
     EngineMissing,
+    /// It needs sealed values that an erasure has removed, on the record.
+    Erased,
 }
 
 impl fmt::Display for Underived {
@@ -24,6 +26,7 @@ impl fmt::Display for Underived {
             Self::ArgumentsWithheld => "arguments are withheld",
             Self::CountersInDoubt => "a counter reads arguments that an earlier entry withholds",
             Self::RequestWithheld => "a part of the request that was attempted is withheld",
+            Self::Erased => "what it needs was erased, on the record",
             Self::EngineMissing => "a custom engine is missing, or is of another version",
         })
     }

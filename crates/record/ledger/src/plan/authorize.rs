@@ -144,10 +144,12 @@ fn is_repeat(request: &mut Request, earlier: &Tracked) -> bool {
     let (before, action) = (earlier.bare_request(), spelling(request));
     let same_bad_amount =
         (&request.amount, &request.amount_atomic) == (&before.amount, &before.amount_atomic);
+    let same_sealed = (&request.purpose, &request.claims) == (&before.purpose, &before.claims)
+        && (arguments == first.args || is_empty(&arguments) && is_empty(&first.args));
+    // What was erased cannot be compared. Such an action has ended, so its repeat never proceeds.
     (action.bad_amount.is_none() || same_bad_amount)
-        && (&request.purpose, &request.claims, &request.upstream)
-            == (&before.purpose, &before.claims, &before.upstream)
+        && (same_sealed || earlier.erased.is_some())
+        && request.upstream == before.upstream
         && request.provisional == before.provisional
-        && (arguments == first.args || is_empty(&arguments) && is_empty(&first.args))
         && action == spelling(before)
 }

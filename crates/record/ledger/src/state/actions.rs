@@ -1,6 +1,7 @@
 //! An action's record, and the indexes and counters that follow from it.
 
 use super::counters::APART;
+use super::erased::Residue;
 use super::{Books, decode, keys};
 use crate::arguments::{give_back, lend};
 use crate::entry::{Body, Ruled, Settled};
@@ -9,7 +10,7 @@ use crate::{Code, Error, Result};
 use crate::{Recorded, State};
 use outlay_core_types::{
     Action, Agent, Amount, Case, Digest, Domain, Duration, Event, Json, Meter, Name, Per,
-    Quantities, Request, Review, Tally, Timestamp, is_default,
+    Quantities, Request, Review, Semantics, Tally, Timestamp, is_default,
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 pub(crate) struct Record {
     pub(crate) state: State,
     /// Every entry about it, the first of which holds the request.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) entries: Vec<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) marks: Vec<Mark>,
@@ -142,6 +144,7 @@ pub(crate) struct Tracked {
     pub(super) latest: Arc<Ruled>,
     /// The answers that stand. They are read from the journal, since a note is sealed.
     pub(crate) answers: Vec<GivenAnswer>,
+    pub(crate) erased: Option<Arc<Residue>>,
 }
 
 impl Tracked {
@@ -260,8 +263,11 @@ impl Tracked {
         meter.weight(asked, (state == State::Settled).then_some(settled), state == State::Voided)
     }
 
-    /// The buckets of a meter that it counts in.
+    /// The buckets of a meter that it counts in, but for those whose text has been erased.
     pub(crate) fn buckets_in(&self, meter: &Meter) -> Vec<Name> {
+        if let Some(buckets) = self.erased_buckets_in(meter) {
+            return if meter.has_sealed_buckets() { Vec::new() } else { buckets.to_vec() };
+        }
         let ruling = self.latest();
         let mut case = Case::new(self.action(), &ruling.snapshot.standing, self.at());
         case.asset = &ruling.decision.asset;
@@ -298,7 +304,9 @@ impl Books<'_> {
     }
 
     pub(crate) fn record(&mut self, id: &str) -> Result<Option<Record>> {
-        self.get(&keys::named(keys::ACTIONS, id))
+        let key = keys::named(keys::ACTIONS, id);
+        let read = |row: &Vec<u8>| Record::from_row(row).ok_or_else(|| super::unreadable(&key));
+        self.cache.rows.get(self.store, &key)?.map(read).transpose()
     }
 
     pub(super) fn track(&mut self, id: Name, record: Record) -> Result<Tracked> {
@@ -322,7 +330,11 @@ impl Books<'_> {
                 super::answers::follow(&mut answers, &entry.body, entry.at);
             }
         }
-        Ok(Tracked { id, record, opening, shown, latest, answers })
+        // An open action is never erased yet, and only a replay knows that it will be.
+        let may_be_erased =
+            self.cache.knows_erasures || !matches!(record.state, State::Held | State::Pending);
+        let erased = if may_be_erased { self.residue(&id)? } else { None };
+        Ok(Tracked { id, record, opening, shown, latest, answers, erased })
     }
 
     fn opening(&mut self, seq: u64) -> Result<Arc<Opening>> {
@@ -358,7 +370,13 @@ impl Books<'_> {
             before.and_then(|b| b.record.deadline),
             after.record.deadline,
         );
-        self.put(keys::named(keys::ACTIONS, &after.id), &after.record);
+        self.put_record(&after.id, &after.record)
+    }
+
+    pub(super) fn put_record(&mut self, id: &str, record: &Record) -> Result<()> {
+        let packed = if self.semantics()? > Semantics::V1 { record.packed() } else { None };
+        let row = packed.unwrap_or_else(|| super::encode(record));
+        self.cache.rows.set(keys::named(keys::ACTIONS, id), Some(row));
         Ok(())
     }
 
@@ -398,7 +416,7 @@ impl Books<'_> {
     /// Dates every future event now, and brings deadlines back by as much as the clock.
     pub(super) fn bring_back(&mut self, now: Timestamp, by: Duration) -> Result<()> {
         self.each_row(keys::ACTIONS, |books, (key, value)| {
-            let mut record: Record = decode(&key, &value)?;
+            let mut record = Record::from_row(&value).ok_or_else(|| super::unreadable(&key))?;
             let deadline = record.deadline.map(|deadline| deadline.minus(by));
             if deadline.is_some() || record.marks.iter().any(|mark| mark.at > now) {
                 let id = Name::new(&String::from_utf8_lossy(key.get(1..).unwrap_or_default()));
@@ -406,7 +424,7 @@ impl Books<'_> {
                 books.index_deadline(&id, seq, record.deadline, deadline);
                 record.deadline = deadline;
                 record.marks.iter_mut().for_each(|mark| mark.at = mark.at.min(now));
-                books.put(key, &record);
+                books.put_record(&id, &record)?;
             }
             Ok(())
         })?;

@@ -36,7 +36,13 @@ impl Books<'_> {
     }
 
     /// Lists an alert that the next entry raises for the action `id`.
-    pub(super) fn raise(&mut self, alert: &Alert, id: &Name, at: Timestamp) -> Result<()> {
+    pub(super) fn raise(
+        &mut self,
+        index: usize,
+        alert: &Alert,
+        id: &Name,
+        at: Timestamp,
+    ) -> Result<()> {
         let seq = self.summary.head.entries;
         let listed = parts::RaisedAlert { seq, at, id: id.clone(), alert: alert.clone() };
         let key = keys::numbered(keys::ALERTS, self.summary.alerts);
@@ -44,10 +50,17 @@ impl Books<'_> {
         self.summary.alerts += 1;
         if self.semantics()?.has(Change::AlertsOnce) {
             let share = (!alert.refused).then_some(alert.share);
-            let mut raised = self.raised(alert.channel, &alert.envelope, &alert.bucket)?;
+            let residue = if alert.sealed { self.residue(id)? } else { None };
+            let erased =
+                residue.iter().flat_map(|it| &it.alerts).find(|it| (it.0, it.1) == (seq, index));
+            let bucket = erased.map_or_else(
+                || keys::bucket_id(alert.channel, &alert.envelope, &alert.bucket),
+                |it| it.2,
+            );
+            let key = [keys::RAISED, bucket.as_bytes()].concat();
+            let mut raised: Vec<Raised> = self.get(&key)?.unwrap_or_default();
             raised.retain(|earlier| earlier.share != share);
             raised.push(Raised { share, at, limit: alert.limit });
-            let key = keys::bucket(keys::RAISED, alert.channel, &alert.envelope, &alert.bucket);
             self.put(key, &raised);
         }
         Ok(())
@@ -64,14 +77,17 @@ impl Books<'_> {
         if self.summary.provisional_holds == 0 {
             return Ok(total);
         }
-        self.each_row(&keys::provisional_holds(meter.id(), bucket), |_, (key, value)| {
-            let (at, weight): (Timestamp, Tally) = decode(&key, &value)?;
-            if at >= since {
-                total.count += weight.count;
-                total.amount = total.amount.saturating_add(weight.amount);
-            }
-            Ok(())
-        })?;
+        self.each_row(
+            &keys::provisional_holds(meter.id(), keys::bucket_digest(bucket)),
+            |_, (key, value)| {
+                let (at, weight): (Timestamp, Tally) = decode(&key, &value)?;
+                if at >= since {
+                    total.count += weight.count;
+                    total.amount = total.amount.saturating_add(weight.amount);
+                }
+                Ok(())
+            },
+        )?;
         Ok(total)
     }
 
@@ -81,8 +97,9 @@ impl Books<'_> {
         if meter.event() != Event::Allowed || meter.channel().is_none() {
             return;
         }
-        for bucket in action.buckets_in(meter) {
-            let key = keys::numbered(&keys::provisional_holds(meter.id(), &bucket), action.seq());
+        let spelt = action.buckets_in(meter).into_iter().map(|bucket| keys::bucket_digest(&bucket));
+        for bucket in spelt.chain(action.bucket_digests_in(meter)) {
+            let key = keys::numbered(&keys::provisional_holds(meter.id(), bucket), action.seq());
             if action.is_provisionally_held() {
                 self.put(key, &(mark.at, action.weight_in(meter)));
             } else {

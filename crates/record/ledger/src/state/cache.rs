@@ -31,6 +31,8 @@ pub(crate) struct Cache {
     pub(super) no_expiry_before: Timestamp,
     /// An audit checks and reports entries itself, and must read on past a bad one.
     pub(super) trusts_entries: bool,
+    /// A replay has read the journal's erasures ahead, and has found some.
+    pub(super) knows_erasures: bool,
     /// The keys of the rows that were used before another process wrote.
     pub(super) used_before: Vec<Vec<u8>>,
 }

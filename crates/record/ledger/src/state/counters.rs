@@ -5,7 +5,7 @@ use super::cache::Codec;
 use super::keys::Part;
 use super::series::{Numbering, Pages, Series};
 use super::{Books, Tracked, keys, unreadable};
-use crate::entry::PolicyChange;
+use crate::entry::{Body, PolicyChange};
 use crate::store::{Table, end_of};
 use crate::{Error, Result};
 use outlay_core_types::{Digest, Event, Meter, MeterId, Name, Per, Semantics, Tally, Timestamp};
@@ -102,11 +102,14 @@ impl Books<'_> {
         })
     }
 
-    /// Spells a sealed bucket from the arguments of an action that counts in it.
+    /// Spells a sealed bucket from the arguments of its latest action, unless those are gone.
     pub(crate) fn unseal_bucket(&mut self, meter: &Meter, digest: Name) -> Result<Name> {
         let key = keys::named(&keys::apart_rows(meter.id(), Part::Example), &digest);
         let Some(seq) = self.get(&key)? else { return Ok(digest) };
-        let buckets = self.action_at(seq)?.buckets_in(meter);
+        let buckets = match self.action_at(seq) {
+            Err(error) if crate::needs_archive(&error) => return Ok(digest),
+            action => action?.buckets_in(meter),
+        };
         let is_it = |bucket: &Name| keys::apart_row(meter, Part::Example, bucket) == key;
         Ok(buckets.into_iter().find(is_it).unwrap_or(digest))
     }
@@ -128,21 +131,44 @@ impl Books<'_> {
             if from == Some(to) {
                 continue;
             }
-            for bucket in action.buckets_in(meter) {
-                let key = series_key(&mut self.cache.key, kept, &bucket);
-                let row = self.cache.series.edit(self.store, key)?;
-                let is_new = row.is_none();
-                let series = row.get_or_insert_default();
-                let numbering = numbering(*number, key, &mut self.summary.pages);
-                let mut pages = Pages { store: self.store, rows: &mut self.cache.pages, numbering };
-                match from {
-                    Some(from) => series.correct(mark.at, from, to, &mut pages)?,
-                    None => series.add(mark.at, to, &mut pages),
+            if meter.has_sealed_buckets() {
+                let spelt = action.buckets_in(meter).into_iter().map(|it| keys::bucket_digest(&it));
+                for bucket in spelt.chain(action.bucket_digests_in(meter)) {
+                    self.cache.key = keys::sealed_row(meter.id(), Part::Series, bucket);
+                    self.count_in_series(*number, mark.at, from, to)?;
+                    // The latest action is the last to be erased by age, or archived.
+                    if from.is_none() {
+                        self.put(
+                            keys::sealed_row(meter.id(), Part::Example, bucket),
+                            &action.seq(),
+                        );
+                    }
                 }
-                if is_new && meter.has_sealed_buckets() {
-                    self.put(keys::apart_row(meter, Part::Example, &bucket), &action.seq());
-                }
+                continue;
             }
+            for bucket in action.buckets_in(meter) {
+                series_key(&mut self.cache.key, kept, &bucket);
+                self.count_in_series(*number, mark.at, from, to)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds an event to the series whose key was last spelt, or corrects one that counted as `from`.
+    fn count_in_series(
+        &mut self,
+        meter: u32,
+        at: Timestamp,
+        from: Option<Tally>,
+        to: Tally,
+    ) -> Result<()> {
+        let key = &self.cache.key;
+        let series = self.cache.series.edit(self.store, key)?.get_or_insert_default();
+        let numbering = numbering(meter, key, &mut self.summary.pages);
+        let mut pages = Pages { store: self.store, rows: &mut self.cache.pages, numbering };
+        match from {
+            Some(from) => series.correct(at, from, to, &mut pages)?,
+            None => series.add(at, to, &mut pages),
         }
         Ok(())
     }
@@ -175,11 +201,25 @@ impl Books<'_> {
         let PolicyChange { digest, source, engines, semantics, .. } = change;
         if semantics > Semantics::V1 {
             self.summary.format = super::STATE_FORMAT;
+            new.iter().for_each(|(_, meter)| self.note_argument_meter(meter));
         }
         let policy = ActivePolicy { digest, source, engines, meters, meters_made, semantics };
         self.put(keys::ACTIVE_POLICY.into(), &policy);
         self.cache.policy = Some(Arc::new(policy));
         self.finish_filling(&new)
+    }
+
+    /// Fails, before anything has changed, if an entry would go through the whole journal and a part
+    /// of that is away.
+    pub(super) fn check_archive_for(&mut self, body: &Body) -> Result<()> {
+        let needs_all = match body {
+            Body::Policy(change) => {
+                let active = self.active_policy()?.unwrap_or_default();
+                change.meters.iter().any(|meter| active.kept(meter.id()).is_err())
+            }
+            body => matches!(body, Body::ResetClock(_)),
+        };
+        if needs_all { self.store.check_archive() } else { Ok(()) }
     }
 
     /// Counts everything afresh, after the times of actions have changed.

@@ -38,9 +38,10 @@ impl Books<'_> {
         // Version 1 numbers its meters' pages in the order of filling, so it cannot fill ahead.
         let has_rows_apart = self.semantics()? > Semantics::V1;
         let Some(first) = self.backlog(meters)?.filter(|_| has_rows_apart) else { return Ok(()) };
+        self.store.check_archive()?;
         let behind = self.unfilled(meters)?.into_iter().filter(|(_, next)| *next == first);
         let behind: Vec<Kept> = behind.map(|(meter, _)| (APART, meter)).collect();
-        let next = self.fill(&behind, first, STEP_PAGES)?;
+        let next = self.fill(&behind, first, STEP_PAGES).map_err(super::as_fault)?;
         let mut filling = self.filling()?;
         filling.retain(|(meter, _)| !behind.iter().any(|(_, moved)| moved == meter));
         filling.extend(behind.into_iter().map(|(_, meter)| (meter, next)));
@@ -106,7 +107,10 @@ impl Books<'_> {
     }
 
     fn count_step(&mut self, meters: &[Kept], step: Result<Option<Step>>) -> Result<()> {
-        let Some(Step { seq, bytes, id, opening }) = step? else { return Ok(()) };
+        let Some(Step { seq, bytes, id, opening, withholds }) = step? else { return Ok(()) };
+        if withholds && self.residue(&id)?.is_none_or(|residue| residue.seq < seq) {
+            return Err(super::changed(seq));
+        }
         let Some(record) = self.record(&id)? else { return Ok(()) };
         if let Some(opening) = opening {
             self.cache.openings.remember(opening, bytes);
@@ -129,6 +133,8 @@ struct Step {
     bytes: usize,
     id: Name,
     opening: Option<Opening>,
+    /// Whether it lacks sealed values, which an erasure must then account for.
+    withholds: bool,
 }
 
 impl Step {
@@ -142,6 +148,7 @@ impl Step {
         let entry = Recorded::from_entry(&entry)?;
         let id = entry.body.id().cloned();
         let bytes = Json::footprint(bytes);
-        Ok(id.map(|id| Self { seq, bytes, id, opening: Opening::of(seq, entry) }))
+        let withholds = !trusted && !entry.withheld.is_empty();
+        Ok(id.map(|id| Self { seq, bytes, id, withholds, opening: Opening::of(seq, entry) }))
     }
 }

@@ -26,6 +26,8 @@ pub(crate) const SERIES: &[u8] = b"s";
 pub(crate) const PAGES: &[u8] = b"t";
 pub(crate) const APART: &[u8] = b"u";
 pub(crate) const OBSERVED: &[u8] = b"w";
+pub(crate) const ERASED: &[u8] = b"x";
+pub(crate) const ARGUMENT_METERS: &[u8] = b"y";
 
 /// Longer buckets are cut, and told apart by their digest.
 const MAX_BUCKET_BYTES: usize = 200;
@@ -39,7 +41,7 @@ const BUCKET: Domain = Domain::new("outlay/bucket/v1");
 pub(crate) enum Part {
     /// A bucket's series.
     Series = b's',
-    /// The first entry of an action in a sealed bucket, from which the bucket can be spelt.
+    /// The first entry of the latest action in a sealed bucket, from which the bucket can be spelt.
     Example = b'e',
     /// A page of a series.
     Page = b'p',
@@ -75,13 +77,22 @@ pub(crate) fn granted_envelope(channel: Channel, envelope: &str) -> Vec<u8> {
 
 /// The row of a table for one bucket of an envelope.
 pub(crate) fn bucket(table: &[u8], channel: Channel, envelope: &str, bucket: &str) -> Vec<u8> {
-    let parts = serde_json::to_vec(&(channel, envelope, bucket)).unwrap_or_default();
-    [table, Digest::of(BUCKET, &[&parts]).as_bytes()].concat()
+    [table, bucket_id(channel, envelope, bucket).as_bytes()].concat()
+}
+
+/// What tells one bucket of an envelope from those of all others.
+pub(crate) fn bucket_id(channel: Channel, envelope: &str, bucket: &str) -> Digest {
+    Digest::of(BUCKET, &[&serde_json::to_vec(&(channel, envelope, bucket)).unwrap_or_default()])
+}
+
+/// What stands for a bucket where its text may not.
+pub(crate) fn bucket_digest(bucket: &str) -> Digest {
+    Digest::of(BUCKET, &[bucket.as_bytes()])
 }
 
 /// The open provisional holds in one bucket of a meter, each of which is numbered under this.
-pub(crate) fn provisional_holds(meter: MeterId, bucket: &str) -> Vec<u8> {
-    [&apart_rows(meter, Part::Hold), short(&Digest::of(BUCKET, &[bucket.as_bytes()]))].concat()
+pub(crate) fn provisional_holds(meter: MeterId, bucket: Digest) -> Vec<u8> {
+    [&apart_rows(meter, Part::Hold), short(&bucket)].concat()
 }
 
 pub(crate) fn pending(deadline: Timestamp, seq: u64) -> Vec<u8> {
@@ -131,12 +142,17 @@ pub(crate) fn apart_rows(meter: MeterId, part: Part) -> Vec<u8> {
 /// One bucket's row of that kind. A sealed bucket stands as its digest, so that no argument is
 /// kept anywhere but in the journal.
 pub(crate) fn apart_row(meter: &Meter, part: Part, bucket: &str) -> Vec<u8> {
-    let mut key = apart_rows(meter.id(), part);
-    match meter.has_sealed_buckets() {
-        true => key.extend(Digest::of(BUCKET, &[bucket.as_bytes()]).hex()),
-        false => push_bucket(&mut key, bucket),
+    if meter.has_sealed_buckets() {
+        return sealed_row(meter.id(), part, bucket_digest(bucket));
     }
+    let mut key = apart_rows(meter.id(), part);
+    push_bucket(&mut key, bucket);
     key
+}
+
+/// The same, for the sealed bucket with this digest.
+pub(crate) fn sealed_row(meter: MeterId, part: Part, bucket: Digest) -> Vec<u8> {
+    [&apart_rows(meter, part)[..], &bucket.hex()].concat()
 }
 
 /// A page of the series that has a key from [`apart_row`].
@@ -195,7 +211,8 @@ pub(crate) fn describe(key: &[u8]) -> String {
             "a counter of {}",
             name(rest.split_last_chunk::<4>().map_or(rest, |(start, _)| start))
         ),
-        APART => "a counter".into(),
+        ERASED => format!("the erasure of {}", name(rest)),
+        APART | ARGUMENT_METERS => "a counter".into(),
         OBSERVED => "what was observed".into(),
         PAGES => "a counter's history".into(),
         _ => format!("the row {}", name(key)),

@@ -44,6 +44,7 @@ impl Tracked {
             latest: opening.ruling.clone(),
             opening,
             answers: Vec::new(),
+            erased: None,
         }
     }
 

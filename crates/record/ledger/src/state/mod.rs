@@ -5,12 +5,14 @@ mod alerts;
 mod answers;
 mod cache;
 mod counters;
+mod erased;
 mod fill;
 mod grants;
 mod holds;
 pub(crate) mod keys;
 mod life;
 mod observed;
+mod packed;
 mod prefetch;
 mod project;
 mod queue;
@@ -32,7 +34,7 @@ use crate::entry::Body;
 use crate::excerpts::Excerpts;
 use crate::seen::Seen;
 use crate::store::{CHUNK, CHUNK_BYTES, Row, Store, Table, after, end_of};
-use crate::{Error, Result};
+use crate::{Code, Error, Result};
 use crate::{Recorded, SideTable, random::Random, recorded, scan, view::Held};
 use outlay_audit::{Entry, Head};
 use outlay_core_types::{Duration, Json, Name, Timestamp, is_default};
@@ -63,6 +65,9 @@ pub(crate) struct Summary {
     /// How many of the open holds are provisional.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) provisional_holds: u64,
+    /// How many times an action has been erased.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) erased: u64,
     /// Goes up when rows change with no entry, as in a rebuild, so that other processes drop what they have cached.
     pub(crate) rebuilds: u64,
 }
@@ -124,9 +129,10 @@ impl<'a> Books<'a> {
 
     /// Appends an entry and projects it. Gives the action that it is about, as it now stands.
     pub(crate) fn append(&mut self, mut body: Body, at: Timestamp) -> Result<Option<Tracked>> {
+        self.check_archive_for(&body)?;
         let mut head = self.summary.head;
         let line = recorded::write(&mut head, at, &mut body, &mut self.random)?;
-        let tracked = self.project(body, at, Json::footprint(line.as_bytes()))?;
+        let tracked = self.project(body, at, Json::footprint(line.as_bytes())).map_err(as_fault)?;
         self.unwritten.push(line);
         self.summary.head = head;
         Ok(tracked)
@@ -230,11 +236,28 @@ impl<'a> Books<'a> {
     /// The same, without a request's arguments.
     pub(crate) fn bare_entry(&mut self, seq: u64) -> Result<Recorded> {
         let line = self.line(seq)?;
-        Recorded::without_arguments(&checked(seq, &line, self.cache.trusts_entries)?)
+        self.accounted_for(Recorded::without_arguments(&checked(
+            seq,
+            &line,
+            self.cache.trusts_entries,
+        )?)?)
     }
 
-    fn read(&self, seq: u64, line: &str) -> Result<Recorded> {
-        Recorded::from_entry(&checked(seq, line, self.cache.trusts_entries)?)
+    fn read(&mut self, seq: u64, line: &str) -> Result<Recorded> {
+        self.accounted_for(Recorded::from_entry(&checked(seq, line, self.cache.trusts_entries)?)?)
+    }
+
+    /// Refuses an entry that has lost sealed values in any way but by an erasure.
+    fn accounted_for(&mut self, entry: Recorded) -> Result<Recorded> {
+        match self.cache.trusts_entries || self.is_accounted_for(&entry)? {
+            true => Ok(entry),
+            false => Err(changed(entry.seq)),
+        }
+    }
+
+    /// Deletes entries that are in the archive.
+    pub(crate) fn remove_entries(&mut self, seqs: &[u64]) -> Result<()> {
+        self.store.remove(seqs)
     }
 
     /// A page of stored entries: up to `limit`, and fewer if they are long.
@@ -263,15 +286,21 @@ impl<'a> Books<'a> {
 
 fn checked(seq: u64, line: &str, trusted: bool) -> Result<Entry<'_>> {
     let entry = Entry::parse(line)?;
-    let is_intact = || {
-        entry.seq() == seq
-            && entry.hash_matches()
-            && entry.broken_openings().chain(entry.withheld()).next().is_none()
-    };
+    let is_intact =
+        || entry.seq() == seq && entry.hash_matches() && entry.broken_openings().next().is_none();
     if !(trusted || is_intact()) {
-        return Err(Error::damaged(format!("entry {seq} has been changed")));
+        return Err(changed(seq));
     }
     Ok(entry)
+}
+
+/// Whatever stops a change halfway must end the transaction, and only a fault does.
+fn as_fault(error: Error) -> Error {
+    if error.is_fault() { error } else { Error::new(Code::Internal, error) }
+}
+
+fn changed(seq: u64) -> Error {
+    Error::damaged(format!("entry {seq} has been changed"))
 }
 
 pub(crate) fn read_summary(store: &mut dyn Store) -> Result<Summary> {

@@ -15,7 +15,9 @@ impl Books<'_> {
         bytes: usize,
     ) -> Result<Option<Tracked>> {
         if let Some(id) = body.id().cloned() {
-            body.alerts().iter().try_for_each(|alert| self.raise(alert, &id, at))?;
+            for (index, alert) in body.alerts().iter().enumerate() {
+                self.raise(index, alert, &id, at)?;
+            }
             return self.project_onto_action(id, body, at, bytes).map(Some);
         }
         match body {
@@ -38,6 +40,7 @@ impl Books<'_> {
                 self.summary.frozen_by_entry = None;
             }
             Body::ResetClock(reset) => self.bring_back(at, reset.from.since(at))?,
+            Body::Erase(erased) => self.project_erasure(erased)?,
             other => {
                 return Err(Error::damaged(format!("a {} entry names no action", other.kind())));
             }
@@ -53,8 +56,11 @@ impl Books<'_> {
         bytes: usize,
     ) -> Result<Tracked> {
         let seq = self.summary.head.entries;
-        let mut open =
-            |opening| Tracked::open(id.clone(), self.cache.openings.remember(opening, bytes));
+        let erased = if self.cache.knows_erasures { self.residue(&id)? } else { None };
+        let open = |opening| Tracked {
+            erased,
+            ..Tracked::open(id.clone(), self.cache.openings.remember(opening, bytes))
+        };
         let (before, action) = match body {
             Body::Authorize(body) => {
                 let action = open(Opening::new(seq, at, body.request, body.ruling));

@@ -226,7 +226,7 @@ fn take_nodes(bytes: &mut std::slice::Iter<'_, u8>, previous: &mut i64) -> Optio
 }
 
 /// LEB128.
-fn put(out: &mut Vec<u8>, mut number: u128) {
+pub(super) fn put(out: &mut Vec<u8>, mut number: u128) {
     while number >= 0x80 {
         out.push(number as u8 | 0x80);
         number >>= 7;
@@ -234,7 +234,7 @@ fn put(out: &mut Vec<u8>, mut number: u128) {
     out.push(number as u8);
 }
 
-fn take<T: TryFrom<u128>>(bytes: &mut std::slice::Iter<'_, u8>) -> Option<T> {
+pub(super) fn take<T: TryFrom<u128>>(bytes: &mut std::slice::Iter<'_, u8>) -> Option<T> {
     let mut number = 0u128;
     for shift in (0..128).step_by(7) {
         let byte = bytes.next()?;

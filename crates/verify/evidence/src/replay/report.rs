@@ -16,6 +16,9 @@ pub struct WhatIfReport {
     pub decisions: u64,
     /// How many of them got another verdict.
     pub changed: u64,
+    /// How many of them were decided with no arguments, because those have been erased.
+    #[serde(skip_serializing_if = "outlay_core_types::is_default")]
+    pub erased: u64,
     /// Every change, grouped; the largest group first.
     pub shifts: Vec<Shift>,
     /// The first 10,000 changes.
@@ -97,6 +100,7 @@ impl WhatIfReport {
         cost: Option<Amount>,
     ) {
         self.decisions += 1;
+        self.erased += u64::from(entry.withheld.iter().any(|name| name == "args"));
         let decision = &then.ruling.decision;
         let (from, to, control) = (decision.verdict, now.verdict, now.control.clone());
         if from == to {

@@ -1,0 +1,176 @@
+"""Erasing and archiving, beside a server and under kills."""
+
+import json
+import os
+import subprocess
+import threading
+import time
+
+import pytest
+from operations_support import eventually
+
+BUDGETS = {
+    "external": [
+        {"name": "total", "limit": 100000, "window": "lifetime"},
+        {"name": "account", "limit": 10, "window": "lifetime", "per": ["args.account"]},
+    ]
+}
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def anywhere(request, site):
+    if request.param == "postgres":
+        site.write("outlay.yaml", {"store": request.getfixturevalue("database")})
+    return site.init(envelopes=BUDGETS)
+
+
+def pay(site, count):
+    """Settled payments, of which every other is the customer ada's."""
+    commands = []
+    for n in range(count):
+        who = ["ada", "ben"][n % 2]
+        args = {"account": f"{who}-text-{n}", "note": f"{who}-text " * (n % 40) ** 2}
+        request = {
+            "id": f"p{n}",
+            "amount": "9",
+            "labels": {"customer": who},
+            "args": args,
+        }
+        request |= {"counterparty": who.upper(), "purpose": f"{who}-text"}
+        commands += [{"authorize": request}, {"settle": {"id": f"p{n}"}}]
+    assert [answer["state"] for answer in site.batch(commands)] == [
+        "held",
+        "settled",
+    ] * count
+
+
+def on_disk(site):
+    return b"".join(
+        path.read_bytes() for path in (site.folder / ".outlay").glob("ledger.db*")
+    )
+
+
+def test_erased_text_is_in_no_file_and_the_evidence_stands(site, tmp_path_factory):
+    anchor = tmp_path_factory.mktemp("anchor")
+    site.init(envelopes=BUDGETS)
+    token = site.token("bot")
+    site.serve()
+    pay(site, 200)
+    assert site.authorize(token, id="open", amount="1", counterparty="ada")["proceed"]
+    site.json(f"anchor {anchor}")
+    site.json("bundle p0 --out before.json")
+    verdict = site.run("verify before.json").returncode
+    assert b"ada-text" in on_disk(site)
+
+    done = site.json("erase --by dpo --counterparty ada", exits=(2,))
+    assert done == {"erased": 100, "open": ["open"]}
+    assert b"ada-text" not in on_disk(site)
+    assert b"ben-text" in on_disk(site)
+
+    again = site.authorize(token, amount="2", args={"account": "ada-text-0"})
+    assert again["binding"] == "account"
+    assert json.loads(site.ask("/v1/authorize", token, {"amount": "1"})[1])["proceed"]
+    audit = site.json(f"audit --anchor {anchor}", exits=(0,))
+    assert audit["not_rederived_because"] == {"erased": 100}
+    assert site.run("verify before.json").returncode == verdict
+    site.json("bundle p0 --out after.json")
+    assert site.run("verify after.json").returncode == 3
+    assert site.run("record p0").returncode == 0
+    assert site.run("replay --policy policy.yaml").returncode == 0
+
+
+def test_what_is_due_is_erased(anywhere):
+    site = anywhere
+    pay(site, 4)
+    assert "erase_after" in site.run("erase --due").stderr
+    with (site.folder / "outlay.yaml").open("r+") as file:
+        text = file.read()
+        settings = json.loads(text) if text.startswith("{") else {}
+    site.write("outlay.yaml", settings | {"retention": {"erase_after": "1s"}})
+    eventually(
+        lambda: site.json("erase --due") and "-text" not in site.run("export").stdout
+    )
+    assert site.json("audit", exits=(0,))["erased"] == 4
+
+
+def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
+    site, anchor = anywhere, tmp_path_factory.mktemp("anchor")
+    token = site.token("bot")
+    pay(site, 300)
+    journal = site.run("export").stdout
+    site.serve()
+    stop, answers = threading.Event(), []
+
+    def spend():
+        while not stop.wait(0.05):
+            answers.append(site.authorize(token, tool="read"))
+
+    spender = threading.Thread(target=spend)
+    spender.start()
+    archive = "archive --before 2100-01-01T00:00:00Z --to cold"
+    try:
+        # It is killed as its file appears, and then at later moments.
+        for delay in (0, 0.02, 0.1):
+            known = set((site.folder / "cold").glob("*"))
+            with site.start(archive, stdout=subprocess.DEVNULL) as process:
+                while (
+                    process.poll() is None
+                    and set((site.folder / "cold").glob("*")) <= known
+                ):
+                    time.sleep(0.001)
+                time.sleep(delay)
+                process.kill()
+            assert site.run("export").stdout.startswith(journal)
+        assert site.json(f"{archive} --shrink")["archived"] >= 600
+    finally:
+        stop.set()
+        spender.join()
+    assert all(answer["proceed"] for answer in answers)
+    assert site.run("export").stdout.startswith(journal)
+
+    os.rename(site.folder / "cold", site.folder / "moved")
+    assert site.authorize(token, id="new", tool="read")["proceed"]
+    site.json(f"anchor {anchor}")
+    site.json("bundle new --out new.json")
+    for line in ("refund p0", "bundle p0", "audit"):
+        assert "cold/000000000000-" in site.run(line).stderr
+    site.json(
+        f"audit --archive moved --require-rederived --anchor {anchor}", exits=(0,)
+    )
+    os.rename(site.folder / "moved", site.folder / "cold")
+    assert site.json("refund p0")["refunded"] == "9.000000"
+    site.json("bundle p0 --out old.json")
+    assert (
+        site.run("verify old.json").returncode == site.run("verify new.json").returncode
+    )
+    assert site.json("erase --by dpo --label customer=ada")["erased"] == 150
+    assert "ada-text" not in site.run("export").stdout
+
+
+def test_an_archived_ledger_moves_to_postgres(site, database):
+    site.init(envelopes=BUDGETS)
+    pay(site, 3)
+    site.json("archive --before 2100-01-01T00:00:00Z --to cold")
+    journal = site.run("export").stdout
+    site.json(f"migrate --to {database}")
+    site.write("outlay.yaml", {"store": database})
+    assert site.run("export").stdout == journal
+    site.audit()
+
+
+def test_the_journal_says_who_froze_and_what_reviewers_wrote(site):
+    two = {"id": "two", "when": {}, "then": "REVIEW"}
+    site.init(rules=[two], escalation={"quorum": 2})
+    site.json("authorize --id a --amount 1")
+    for note in ("first", "second"):
+        site.json(f"approve a --by ann --note {note}")
+    answers = site.json("deny a --by bob --note no")["answers"]
+    said = [(answer["by"], answer["approved"], answer["note"]) for answer in answers]
+    assert said == [("ann", True, "second"), ("bob", False, "no")]
+    assert "bob: no" in site.run("show a").stdout
+    site.json("freeze drill --by ops")
+    status = site.json("status")
+    assert (status["frozen_by"], status["frozen_reason"]) == ("ops", "drill")
+    site.json("erase --by dpo --id a")
+    assert not any("note" in answer for answer in site.json("show a")["answers"])
+    site.audit()
