@@ -2,6 +2,7 @@
 # ruff: noqa: F401, F811
 
 import csv
+import datetime
 import io
 import json
 import re
@@ -158,3 +159,51 @@ def test_a_server_gives_the_files_that_the_directory_does(books):
     assert later == ["team0", "small", "1200", "estimated"]
     assert json.loads(rows["a0"]["labels"]) == {"customer": "acme"}
     assert "zeppelin" in books.report("remote.html", *remote).read_text()
+
+
+def test_totals_outlast_erasure_and_an_archive_that_is_away(home, tmp_path):
+    home.do_all(
+        *(
+            {
+                "authorize": {
+                    "id": name,
+                    "amount": "2",
+                    "purpose": f"for {name}-Zebediah",
+                }
+            }
+            for name in "ab"
+        ),
+        *({"settle": {"id": name}} for name in "ab"),
+        {"authorize": {"id": "last", "amount": "1"}},
+    )
+    token = home.token("auditor")
+
+    def ask(path):
+        status, _, body = home.get(f"/pages/{path}", token)
+        assert status == 200, body
+        return json.loads(body)
+
+    with home.serving():
+        assert len(ask("decisions?q=zebediah")["rows"]) == 2
+        home.run("erase", "--by", "dpo", "--id", "a")
+        assert [row["id"] for row in ask("decisions?q=zebediah")["rows"]] == ["b"]
+        assert not any(
+            b"a-zebediah" in file.read_bytes().lower()
+            for file in (home.folder / ".outlay").iterdir()
+        )
+    home.run(
+        "archive",
+        "--before",
+        datetime.datetime.now(datetime.UTC).isoformat(),
+        "--to",
+        str(tmp_path / "old"),
+    )
+    assert b"5.000000,3" in home.report("spend.csv", "--table=spend").read_bytes()
+    (tmp_path / "old").rename(tmp_path / "away")
+    with home.serving():
+        home.do("authorize", amount="3")
+        activity = ask("dashboard")["activity"]
+        assert activity["channels"]["external"]["total"]["amount"] == "8.000000"
+        assert activity["chain"]["problems"] == 0
+        assert "archive that is away" in ask("decisions")["rows"][-1]["purpose"]
+        assert "Spending report" in ask("report?decisions=9")["text"]

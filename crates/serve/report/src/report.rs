@@ -3,7 +3,7 @@
 use crate::shorten::shortened;
 use crate::{Activity, Breakdown, Detail, Index, Keys, Page, Search, Span, Standing, WorstDay};
 use crate::{csv, decision::Row, keys::Key};
-use outlay::ledger::Ledger;
+use outlay::ledger::{Ledger, needs_archive};
 use outlay::{Code, Error, Home, Json};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -191,7 +191,7 @@ impl Report {
                     Err(error) if error.code != Code::Unavailable && !index.chain_is_valid() => {
                         None
                     }
-                    Err(error) if error.code == Code::WrongState => None,
+                    Err(error) if needs_archive(&error) => None,
                     detail => Some(shortened(&detail?)?),
                 };
                 let values = keys.iter().map(|key| (key.to_string(), row.value_of(key)));

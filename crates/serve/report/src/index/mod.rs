@@ -95,11 +95,9 @@ impl Index {
         let kept = Progress::read(&self.db)
             .and_then(|progress| Some((Calendar::named(&progress.zone).ok()?, progress)));
         let Some((calendar, progress)) = kept else { return self.start_afresh() };
-        let mut head = Head::default();
-        head.entries = progress.last.map_or(0, |(seq, _)| seq.saturating_add(1));
-        head.hash = progress.last.map(|(_, hash)| hash);
-        self.chain = ChainCheck::after(&head);
-        self.inherited = Some((0..head.entries, ChainCheck::default()));
+        let entries = progress.last.map_or(0, |(seq, _)| seq.saturating_add(1));
+        self.chain = check_from(entries, progress.last.map(|(_, hash)| hash));
+        self.inherited = Some((0..entries, ChainCheck::default()));
         self.calendar = calendar;
         self.progress = progress;
         self.spoilt = false;
@@ -141,9 +139,16 @@ impl Index {
     }
 
     /// Checks the hashes of a few hundred more of the entries that an earlier process read, since
-    /// they may have been edited meanwhile. Gives whether that is all done.
+    /// they may have been edited meanwhile, unless they are archived. Gives whether that is all done.
     pub fn check_again(&mut self, ledger: &mut Ledger) -> Result<bool, Error> {
         let Some((left, check)) = &mut self.inherited else { return Ok(true) };
+        let archived = ledger.archived()?;
+        if left.start < archived {
+            let first = ledger.entries(archived, 1)?.pop();
+            let previous = first.and_then(|(_, line)| Entry::parse(&line).ok()?.prev());
+            *check = check_from(archived, previous);
+            left.start = archived;
+        }
         let (lines, ended) = read_step(ledger, left.clone())?;
         lines.iter().for_each(|(_, line)| drop(check.push(line)));
         left.start = lines.last().map_or(left.end, |(seq, _)| seq.saturating_add(1));
@@ -208,6 +213,14 @@ impl Index {
         self.spoilt = false;
         Ok(())
     }
+}
+
+/// A check that trusts the entries before this one.
+fn check_from(seq: u64, previous: Option<Digest>) -> ChainCheck {
+    let mut head = Head::default();
+    head.entries = seq;
+    head.hash = previous;
+    ChainCheck::after(&head)
 }
 
 /// The first few hundred of these entries, and whether the journal has no more of them.

@@ -2,7 +2,8 @@
 //! from the journal is gone from here too.
 
 use crate::decision::Row;
-use outlay::{Code, Error, ledger::Ledger};
+use outlay::Error;
+use outlay::ledger::{Ledger, needs_archive};
 use outlay_audit::Entry;
 use serde::de::DeserializeOwned;
 
@@ -22,7 +23,7 @@ impl<'a> Texts<'a> {
 
     pub(super) fn fill_in(&mut self, row: &mut Row) -> Result<(), Error> {
         match self.read(row) {
-            Err(error) if error.code == Code::WrongState => {
+            Err(error) if needs_archive(&error) => {
                 row.purpose = if row.has_purpose { AWAY } else { "" }.into();
                 row.reason = AWAY.into();
                 Ok(())
