@@ -51,7 +51,6 @@ fn a_period_or_key_that_cannot_be_meant_is_refused_by_name() {
         ("--from 2026-02-30", "not a date"),
         ("--from 2026-02-03T10:00", "not a date"),
         ("--from 2026-11-09 --to 2026-11-03", "before it begins"),
-        ("--month 2026-11 --days 3", "cannot be used with"),
         ("--by purpose", "labels.NAME"),
         ("--by team,team", "named twice"),
         ("--by team --table decisions", "--table spend"),
@@ -62,6 +61,7 @@ fn a_period_or_key_that_cannot_be_meant_is_refused_by_name() {
             .exits(1)
             .says(why);
     }
+    sandbox.run(&["report", "--month", "2026-11", "--days", "3"]).exits(4).says("cannot be used");
     assert!(!sandbox.path("report.html").exists());
 }
 
