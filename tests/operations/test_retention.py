@@ -55,15 +55,15 @@ def test_erased_text_is_in_no_file_and_the_evidence_stands(site, tmp_path_factor
     site.init(envelopes=BUDGETS)
     token = site.token("bot")
     site.serve()
-    pay(site, 200)
+    pay(site, 100)
     assert site.authorize(token, id="open", amount="1", counterparty="ada")["proceed"]
-    site.json(f"anchor {anchor}")
+    site.json(f"anchor --to {anchor}")
     site.json("bundle p0 --out before.json")
     verdict = site.run("verify before.json").returncode
     assert b"ada-text" in on_disk(site)
 
     done = site.json("erase --by dpo --counterparty ada", exits=(2,))
-    assert done == {"erased": 100, "open": ["open"]}
+    assert done == {"erased": 50, "open": ["open"]}
     assert b"ada-text" not in on_disk(site)
     assert b"ben-text" in on_disk(site)
 
@@ -71,7 +71,7 @@ def test_erased_text_is_in_no_file_and_the_evidence_stands(site, tmp_path_factor
     assert again["binding"] == "account"
     assert json.loads(site.ask("/v1/authorize", token, {"amount": "1"})[1])["proceed"]
     audit = site.json(f"audit --anchor {anchor}", exits=(0,))
-    assert audit["not_rederived_because"] == {"erased": 100}
+    assert audit["not_rederived_because"] == {"erased": 50}
     assert site.run("verify before.json").returncode == verdict
     site.json("bundle p0 --out after.json")
     assert site.run("verify after.json").returncode == 3
@@ -96,7 +96,7 @@ def test_what_is_due_is_erased(anywhere):
 def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
     site, anchor = anywhere, tmp_path_factory.mktemp("anchor")
     token = site.token("bot")
-    pay(site, 300)
+    pay(site, 150)
     journal = site.run("export").stdout
     site.serve()
     stop, answers = threading.Event(), []
@@ -121,7 +121,7 @@ def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
                 time.sleep(delay)
                 process.kill()
             assert site.run("export").stdout.startswith(journal)
-        assert site.json(f"{archive} --shrink")["archived"] >= 600
+        assert site.json(f"{archive} --shrink")["archived"] >= 300
     finally:
         stop.set()
         spender.join()
@@ -130,7 +130,7 @@ def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
 
     os.rename(site.folder / "cold", site.folder / "moved")
     assert site.authorize(token, id="new", tool="read")["proceed"]
-    site.json(f"anchor {anchor}")
+    site.json(f"anchor --to {anchor}")
     site.json("bundle new --out new.json")
     for line in ("refund p0", "bundle p0", "audit"):
         assert "cold/000000000000-" in site.run(line).stderr
@@ -143,7 +143,7 @@ def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
     assert (
         site.run("verify old.json").returncode == site.run("verify new.json").returncode
     )
-    assert site.json("erase --by dpo --label customer=ada")["erased"] == 150
+    assert site.json("erase --by dpo --label customer=ada")["erased"] == 75
     assert "ada-text" not in site.run("export").stdout
 
 

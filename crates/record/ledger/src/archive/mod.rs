@@ -6,6 +6,7 @@
 
 pub(crate) mod catalog;
 mod file;
+mod hashes;
 mod prune;
 mod store;
 
@@ -25,8 +26,6 @@ use std::path::{Path, PathBuf};
 /// A file ends after so many frames, or bytes. An erasure writes a whole file again.
 const FILE_FRAMES: usize = 64;
 const FILE_BYTES: usize = 8 << 20;
-/// The hash of each entry that ends so many is kept in the store, for the tree of a proof.
-const HASH_EVERY: u64 = 128;
 
 /// What one run of [`Ledger::archive`] did.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -72,7 +71,7 @@ impl Ledger {
     #[doc(hidden)]
     pub fn archived_hash(&mut self, seq: u64) -> Result<Option<Digest>> {
         let row =
-            transact(&mut *self.store, Access::Read, |it| it.get(Table::Side, &hash_key(seq)))?;
+            transact(&mut *self.store, Access::Read, |it| it.get(Table::Side, &hashes::key(seq)))?;
         Ok(row.and_then(|row| row.try_into().ok()).map(Digest::from_bytes))
     }
 
@@ -183,15 +182,7 @@ impl Ledger {
             {
                 return catalog::loosen(store, &listed.path).map(|()| false);
             }
-            let ends_tile = |seq: u64| (seq + 1).is_multiple_of(HASH_EVERY);
-            let last_tile = (listed.last + 1) / HASH_EVERY * HASH_EVERY;
-            let stale = (listed.first / HASH_EVERY * HASH_EVERY..listed.first.min(last_tile))
-                .filter(|seq| !ends_tile(*seq))
-                .map(|seq| (hash_key(seq), None));
-            let kept = ((listed.first..).zip(hashes))
-                .filter(|(seq, _)| ends_tile(*seq) || *seq >= last_tile)
-                .map(|(seq, hash)| (hash_key(seq), Some(hash.as_bytes().to_vec())));
-            store.write(Table::Side, &Vec::from_iter(stale.chain(kept)))?;
+            hashes::keep(store, listed, hashes)?;
             listed.list(store).map(|()| true)
         })
     }
@@ -205,10 +196,6 @@ pub(crate) fn end_of(files: &[Listed]) -> Head {
         head.hash = Some(last.hash);
     }
     head
-}
-
-fn hash_key(seq: u64) -> Vec<u8> {
-    [&b"archive/hash/"[..], &seq.to_be_bytes()].concat()
 }
 
 /// Gives its real path, which other processes will use too.

@@ -7,7 +7,7 @@ use crate::state::{Books, Tracked, keys};
 use outlay_audit::Entry;
 use outlay_core_types::{Meter, Name, Timestamp};
 
-/// A batch ends early once it has read this much of the journal.
+/// A batch ends early once it has read and written this much.
 const BATCH_BYTES: usize = 8 << 20;
 
 /// Erases the first of these actions, and says how many of them it has dealt with.
@@ -46,6 +46,8 @@ pub(super) fn erase(
             lines.push((seq, entry.without(is_erasable)));
         }
         if lines.len() > earlier {
+            let buckets = erased.counted.iter().flat_map(|meters| meters.values()).flatten();
+            bytes += buckets.map(|bucket| bucket.len()).sum::<usize>();
             actions.push(erased);
         }
         if bytes > BATCH_BYTES {
