@@ -9,5 +9,6 @@ export default [
   { ignores: ["**/target/", "**/dist/", "**/src/api.ts", `crates/serve/report/assets/{${olderThanThisCheck}}.js`] },
   js.configs.recommended,
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
+  { files: ["crates/serve/report/assets/*.js"], languageOptions: { sourceType: "script" } },
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -16,7 +16,7 @@ const EXAMPLES: &str = "\
 Examples:
   outlay authorize --init --amount 0.25 --counterparty acme --resource /data/quote
   outlay settle ID --amount 0.20
-  outlay status
+  outlay status && outlay analyze
   outlay reviews && outlay approve ID --by finance
   outlay audit
 
@@ -83,7 +83,7 @@ pub(crate) enum Command {
     Dispute(action::Id),
     /// Show an action as it stands, with every engine's reading
     Show(action::Id),
-    /// Print an action's AEGS Decision Record
+    /// Print an action's record in the form of AEGS, an open standard for evidence
     Record(aegs::Record),
     /// Check that the journal's records show what an AEGS profile requires
     Conformance(aegs::Conformance),
@@ -101,7 +101,7 @@ pub(crate) enum Command {
     Holds(listing::Page),
     /// List budget alerts
     Alerts(listing::Page),
-    /// Give one bucket of an envelope another limit, or add to its limit
+    /// Give one bucket of a budget another limit, or add to its limit
     Grant(Box<grants::Give>),
     /// End a grant
     #[command(alias = "revoke_grant")]
@@ -190,7 +190,7 @@ pub(crate) enum Command {
     #[cfg(feature = "server")]
     #[command(subcommand)]
     Token(crate::commands::token::Tokens),
-    /// Bring a tesoro directory over, with its policy, spend, intents and identities
+    /// Bring over the policy and history of tesoro, a Python library for budgets
     Import(import::Import),
     /// Declare, list or revoke intents, in tesoro's spelling
     #[command(hide = true)]

@@ -16,6 +16,7 @@ mod cli;
 mod commands;
 mod context;
 mod exit;
+mod help;
 mod output;
 mod show;
 
@@ -48,7 +49,10 @@ impl Program {
         survive_file_size_limits();
         let cli = match cli::Cli::try_parse() {
             Ok(cli) => cli,
-            Err(error) => return exit::usage(&error).into(),
+            Err(error) => {
+                let error = help::grouped().try_get_matches().err().unwrap_or(error);
+                return exit::usage(&error).into();
+            }
         };
         let context = Context::new(cli.global, self.engines, cli.command.is_brief());
         cli.command.run(&context).unwrap_or_else(|failure| failure.report(&context)).into()

@@ -16,6 +16,8 @@ pub(crate) mod effects;
 pub(crate) mod exec;
 pub(crate) mod exported;
 mod files;
+#[cfg(feature = "server")]
+mod forgetting;
 pub(crate) mod grants;
 pub(crate) mod hook;
 pub(crate) mod import;

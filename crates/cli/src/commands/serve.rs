@@ -1,5 +1,6 @@
 //! `outlay serve`: puts the server together, and runs it.
 
+use super::forgetting::Forgetting;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use clap::Args;
@@ -59,6 +60,10 @@ impl Serve {
         // Dropped after the server has stopped, so that the last checkpoint covers everything.
         let mut anchors = publish(server.service())?;
         let (plain, store) = (context.unadvised()?, home.database_url()?);
+        let service = server.service().clone();
+        let _forgetting = Forgetting::start(plain.clone(), move |error| {
+            service.warn("retention", &error.message)
+        });
         // Everything is read before anything is replaced, so that bad settings change nothing.
         let reload = |service: &Service| {
             if home.database_url()? != store {

@@ -202,3 +202,19 @@ fn a_secret_given_in_place_of_its_variable_is_not_repeated() {
         assert!(!ran.exits(1).says("-env").stderr.contains("s3cret"));
     }
 }
+
+#[test]
+fn the_help_has_every_command_in_one_group() {
+    let sandbox = Sandbox::empty();
+    let help = sandbox.run(&["--help"]).exits(0).says("Write a policy:").says("--json").stdout;
+    // The script for fish names each command that is not hidden, with its description.
+    let script = sandbox.run(&["completions", "fish"]).exits(0).stdout;
+    let offered = script.lines().filter(|line| line.contains("needs_command\" -f -a"));
+    let names = Vec::from_iter(offered.filter_map(|line| line.split('"').nth(3)));
+    assert!(names.len() > 50, "{names:?}");
+    for name in
+        names.into_iter().filter(|name| !["help", "decide", "intent", "identity"].contains(name))
+    {
+        assert_eq!(help.matches(&format!("\n  {name:<16}")).count(), 1, "{name}");
+    }
+}
