@@ -30,24 +30,14 @@ def pay(site, count):
     for n in range(count):
         who = ["ada", "ben"][n % 2]
         args = {"account": f"{who}-text-{n}", "note": f"{who}-text " * (n % 40) ** 2}
-        request = {
-            "id": f"p{n}",
-            "amount": "9",
-            "labels": {"customer": who},
-            "args": args,
-        }
+        request = {"id": f"p{n}", "amount": "9", "labels": {"customer": who}, "args": args}
         request |= {"counterparty": who.upper(), "purpose": f"{who}-text"}
         commands += [{"authorize": request}, {"settle": {"id": f"p{n}"}}]
-    assert [answer["state"] for answer in site.batch(commands)] == [
-        "held",
-        "settled",
-    ] * count
+    assert [answer["state"] for answer in site.batch(commands)] == ["held", "settled"] * count
 
 
 def on_disk(site):
-    return b"".join(
-        path.read_bytes() for path in (site.folder / ".outlay").glob("ledger.db*")
-    )
+    return b"".join(path.read_bytes() for path in (site.folder / ".outlay").glob("ledger.db*"))
 
 
 def test_erased_text_is_in_no_file_and_the_evidence_stands(site, tmp_path_factory):
@@ -87,9 +77,7 @@ def test_what_is_due_is_erased(anywhere):
         text = file.read()
         settings = json.loads(text) if text.startswith("{") else {}
     site.write("outlay.yaml", settings | {"retention": {"erase_after": "1s"}})
-    eventually(
-        lambda: site.json("erase --due") and "-text" not in site.run("export").stdout
-    )
+    eventually(lambda: site.json("erase --due") and "-text" not in site.run("export").stdout)
     assert site.json("audit", exits=(0,))["erased"] == 4
 
 
@@ -113,10 +101,7 @@ def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
         for delay in (0, 0.02, 0.1):
             known = set((site.folder / "cold").glob("*"))
             with site.start(archive, stdout=subprocess.DEVNULL) as process:
-                while (
-                    process.poll() is None
-                    and set((site.folder / "cold").glob("*")) <= known
-                ):
+                while process.poll() is None and set((site.folder / "cold").glob("*")) <= known:
                     time.sleep(0.001)
                 time.sleep(delay)
                 process.kill()
@@ -134,15 +119,11 @@ def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
     site.json("bundle new --out new.json")
     for line in ("refund p0", "bundle p0", "audit"):
         assert "cold/000000000000-" in site.run(line).stderr
-    site.json(
-        f"audit --archive moved --require-rederived --anchor {anchor}", exits=(0,)
-    )
+    site.json(f"audit --archive moved --require-rederived --anchor {anchor}", exits=(0,))
     os.rename(site.folder / "moved", site.folder / "cold")
     assert site.json("refund p0")["refunded"] == "9.000000"
     site.json("bundle p0 --out old.json")
-    assert (
-        site.run("verify old.json").returncode == site.run("verify new.json").returncode
-    )
+    assert site.run("verify old.json").returncode == site.run("verify new.json").returncode
     assert site.json("erase --by dpo --label customer=ada")["erased"] == 75
     assert "ada-text" not in site.run("export").stdout
 

@@ -26,18 +26,10 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         return self._action("attempt", id=id, intent_key=intent_key)
 
     def observe(
-        self,
-        id: str,
-        state: str,
-        *,
-        by: str | None = None,
-        amount: Amount | None = None,
+        self, id: str, state: str, *, by: str | None = None, amount: Amount | None = None
     ) -> OutcomeT:
         """Records an attempt as `applied`, `partial`, `absent` or `unknown`. `by` is an operator."""
-        seen = {
-            "state": state,
-            "amount": None if amount is None else amount_text("amount", amount),
-        }
+        seen = {"state": state, "amount": None if amount is None else amount_text("amount", amount)}
         source = "adapter" if by is None else "operator"
         return self._action("observe", id=id, source=source, by=by, observation=seen)
 
@@ -69,19 +61,12 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         return self._action("dispute", id=id)
 
     def refund(
-        self,
-        id: str,
-        *,
-        key: str | None = None,
-        by: str | None = None,
-        **money: Unpack[Money],
+        self, id: str, *, key: str | None = None, by: str | None = None, **money: Unpack[Money]
     ) -> OutcomeT:
         """Gives back a settlement's money, by default all. The same `key` again changes nothing."""
         return self._action("refund", id=id, key=key, by=by, **money)
 
-    def approve(
-        self, id: str, *, by: str | None = None, **vote: Unpack[Vote]
-    ) -> OutcomeT:
+    def approve(self, id: str, *, by: str | None = None, **vote: Unpack[Vote]) -> OutcomeT:
         """Votes for a pending action. On a server, `by` is the token's name."""
         return self._action("approve", id=id, by=by or "", **vote)
 
@@ -252,9 +237,7 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         """Puts a policy in force."""
         return self._answer("apply", policy=policy, by=by)
 
-    def reset_clock(
-        self, reason: str | None = None, *, by: str | None = None
-    ) -> AnswerT:
+    def reset_clock(self, reason: str | None = None, *, by: str | None = None) -> AnswerT:
         """Brings the ledger's time back to the clock's."""
         return self._answer("reset_clock", reason=reason, by=by)
 
