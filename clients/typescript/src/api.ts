@@ -792,6 +792,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/wait": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Shows an action once it is no longer pending, or when the time is up
+         * @description Roles: agent (for its own actions), reviewer, auditor, admin.
+         */
+        post: operations["wait"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/whoami": {
         parameters: {
             query?: never;
@@ -821,6 +841,8 @@ export interface components {
             alerts?: components["schemas"]["Alert"][];
             /** @description As asked for, or once settled, as settled. */
             amount?: components["schemas"]["Amount"] | null;
+            /** @description The approvals that count now, and a denial, each with its note. */
+            answers?: components["schemas"]["GivenAnswer"][];
             /** @description Who has approved. */
             approvals?: string[];
             /** @description While pending: the lists that they must come from. */
@@ -853,6 +875,8 @@ export interface components {
             envelopes: {
                 [key: string]: components["schemas"]["EnvelopeUse"];
             };
+            /** @description Whether its sealed values have been erased. */
+            erased?: boolean;
             /** @description It settled on an estimate. */
             estimated?: boolean;
             /** @description While pending: when it expires. */
@@ -988,6 +1012,8 @@ export interface components {
             by?: string;
             /** @description The action's id. */
             id: string;
+            /** @description The issuer and subject that the person signed in as. Only a server fills it in. */
+            identity?: string | null;
             /** @description What the person wrote. */
             note?: string | null;
             /** @description The pending outcome's digest of the findings that this person saw. */
@@ -995,6 +1021,8 @@ export interface components {
         };
         /** @description Puts a policy in force. */
         Apply: {
+            /** @description Who does this. Through a server, the token's name by default. */
+            by?: string | null;
             /** @description The policy document. */
             policy: Record<string, never>;
         };
@@ -1068,6 +1096,8 @@ export interface components {
         ByAgent: {
             /** @description The agent's name. */
             agent: string;
+            /** @description Who does this. Through a server, the token's name by default. */
+            by?: string | null;
         };
         /** @description Names an action. */
         ById: {
@@ -1076,6 +1106,8 @@ export interface components {
         };
         /** @description Names an intent. */
         ByIntent: {
+            /** @description Who does this. Through a server, the token's name by default. */
+            by?: string | null;
             /** @description The intent's name. */
             intent: string;
         };
@@ -1123,6 +1155,8 @@ export interface components {
             agent?: string | null;
             /** @description The only asset that it covers. */
             asset?: string | null;
+            /** @description Who does this. Through a server, the token's name by default. */
+            by?: string | null;
             /** @description The channel that it covers. */
             channel?: components["schemas"]["Channel"] | null;
             /** @description When it ends. */
@@ -1267,6 +1301,19 @@ export interface components {
             limit?: string | null;
             /** @description Why it was given. */
             reason?: string | null;
+        };
+        /** @description What one person answered to a review. */
+        GivenAnswer: {
+            /** @description False for a denial. */
+            approved: boolean;
+            /** @description When they answered. */
+            at: components["schemas"]["Timestamp"];
+            /** @description Who answered. */
+            by?: string;
+            /** @description The issuer and subject that the person signed in as, which a server verified. */
+            identity?: string | null;
+            /** @description What the person wrote. */
+            note?: string | null;
         };
         /** @description A grant, with who gave it and why. */
         GivenGrant: {
@@ -1489,6 +1536,12 @@ export interface components {
             entries: number;
             /** @description Whether an operator has stopped all actions. */
             frozen: boolean;
+            /** @description While frozen: since when. */
+            frozen_at?: components["schemas"]["Timestamp"] | null;
+            /** @description While frozen: who did it, if they were named. */
+            frozen_by?: string | null;
+            /** @description While frozen: the reason that was given. */
+            frozen_reason?: string | null;
             /** @description What is held and not yet settled. */
             held: components["schemas"]["Held"];
             /** @description The oldest holds. */
@@ -1539,6 +1592,8 @@ export interface components {
         ReadingState: "absent" | "not-run" | "unknown" | "measured";
         /** @description Why an operator did something. */
         Reason: {
+            /** @description Who does this. Through a server, the token's name by default. */
+            by?: string | null;
             /** @description Why, in the operator's words. */
             reason?: string | null;
         };
@@ -1563,6 +1618,8 @@ export interface components {
              * @description In millionths, in place of `amount`.
              */
             amount_atomic?: number | null;
+            /** @description Who does this. Through a server, the token's name by default. */
+            by?: string | null;
             /** @description The action's id. */
             id: string;
             /** @description The same key again changes nothing. */
@@ -1737,6 +1794,17 @@ export interface components {
         Timestamp: string;
         /** @enum {string} */
         Verdict: "APPROVE" | "REVIEW" | "ESCALATE" | "REJECT";
+        /** @description Names an action, and how long to wait for its review. */
+        Wait: {
+            /** @description The action's id. */
+            id: string;
+            /**
+             * Format: uint32
+             * @description The longest wait. After it, the action is given as it stands.
+             * @default 30
+             */
+            seconds?: number;
+        };
         /** @description The actions to which an envelope or rule in `mode: observe` would have given a graver verdict. */
         WouldStop: {
             /**
@@ -2816,6 +2884,32 @@ export interface operations {
             "5XX": components["responses"]["Failure"];
         };
     };
+    wait: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Wait"];
+            };
+        };
+        responses: {
+            /** @description The action as it stands. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActionOutcome"];
+                };
+            };
+            "4XX": components["responses"]["Failure"];
+            "5XX": components["responses"]["Failure"];
+        };
+    };
     whoami: {
         parameters: {
             query?: never;
@@ -2837,7 +2931,8 @@ export interface operations {
                         /** Format: date-time */
                         expires: string | null;
                         id: string;
-                        may_import: boolean;
+                        identity?: string;
+                        may_import?: boolean;
                         may_release: boolean;
                         name: string;
                         /** Format: date-time */

@@ -6,6 +6,7 @@ use crate::output::{self, Tone, plain};
 use crate::show::counted;
 use clap::Args;
 use outlay::config::{Diagnostic, LoadedPolicy, read_settings};
+use outlay::types::Name;
 use outlay::{Command, Home, Json};
 use outlay_analysis::{Finding, Idle, Policy};
 use std::path::{Path, PathBuf};
@@ -168,6 +169,9 @@ fn check_server(home: &outlay::Home) -> Result<(), Failure> {
 pub(crate) struct Apply {
     #[command(flatten)]
     file: File,
+    /// Who does this, for the record
+    #[arg(long, value_name = "NAME")]
+    by: Option<Name>,
 }
 
 impl Apply {
@@ -176,6 +180,10 @@ impl Apply {
         if !context.global.json {
             policy.warnings().iter().for_each(show_warning);
         }
-        context.answer(Command::apply(policy.governor.document().clone()))
+        let mut command = Command::apply(policy.governor.document().clone());
+        if let Some(by) = command.operator_mut() {
+            *by = self.by;
+        }
+        context.answer(command)
     }
 }
