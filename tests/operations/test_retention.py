@@ -69,7 +69,8 @@ def test_erased_text_is_in_no_file_and_the_evidence_stands(site, tmp_path_factor
     assert site.run("replay --policy policy.yaml").returncode == 0
 
 
-def test_what_is_due_is_erased(anywhere):
+@pytest.mark.parametrize("by_a_server", [False, True])
+def test_what_is_due_is_erased(anywhere, by_a_server):
     site = anywhere
     pay(site, 4)
     assert "erase_after" in site.run("erase --due").stderr
@@ -77,7 +78,11 @@ def test_what_is_due_is_erased(anywhere):
         text = file.read()
         settings = json.loads(text) if text.startswith("{") else {}
     site.write("outlay.yaml", settings | {"retention": {"erase_after": "1s"}})
-    eventually(lambda: site.json("erase --due") and "-text" not in site.run("export").stdout)
+    if by_a_server:
+        # It looks when it starts, and then only once a minute.
+        time.sleep(2.5)
+        site.serve()
+    eventually(lambda: (by_a_server or site.json("erase --due")) and "-text" not in site.run("export").stdout)
     assert site.json("audit", exits=(0,))["erased"] == 4
 
 

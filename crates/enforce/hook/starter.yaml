@@ -13,9 +13,11 @@ envelopes:
   # For model calls that go through the gateway (`outlay serve`).
   internal:
     - {name: models, limit: 20, window: day}
-  # To be asked once a session has made many tool calls:
-  # external:
-  #   - {name: calls, count: 500, window: 1h, per: run}
+  external:
+    # For tools that you give a price in outlay.yaml.
+    - {name: paid-tools, limit: 20, window: day}
+    # To be asked once a session has made many tool calls:
+    # - {name: calls, count: 500, window: 1h, per: run}
 
 rules:
   - id: model-calls

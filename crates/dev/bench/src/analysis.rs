@@ -55,7 +55,7 @@ fn on_a_path(at: usize) -> String {
 
 /// Three of sixty arguments in no order, which makes every decision diagram large.
 fn entangled(at: usize) -> String {
-    let argument = |(group, step)| {
+    let argument = |(group, step): (usize, usize)| {
         format!(r#""args.a{}": {{"gt": {}}}"#, (at * step + at / 20) % 20 + group * 20, at % 7)
     };
     [(0, 7), (1, 11), (2, 13)].map(argument).join(", ")
