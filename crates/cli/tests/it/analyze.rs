@@ -17,8 +17,8 @@ fn the_starters_worst_day_is_printed_proven_and_reached() {
     let sandbox = Sandbox::empty();
     sandbox.run(&["init"]).exits(0).says("at most 100.00 in payments");
     let answer = sandbox.run(&["analyze", "--json", "--witness", "worst.yaml"]).exits(0).json();
-    assert_eq!(at(&answer, "unattended.external.at_most"), "100.000000");
-    assert_eq!(at(&answer, "unattended.internal.reached"), "200.000000");
+    assert_eq!(at(&answer, "unattended/external/at_most"), "100.000000");
+    assert_eq!(at(&answer, "unattended/internal/reached"), "200.000000");
     let covered = sandbox.run(&["simulate", "worst.yaml", "--coverage"]).exits(0);
     assert!(!covered.stdout.contains("small-payment"), "{}", covered.stdout);
     covered.says("The rule no-secrets decides no step").says("envelope daily stops no step");
@@ -32,10 +32,10 @@ fn the_starters_worst_day_is_printed_proven_and_reached() {
 fn check_places_what_does_nothing() {
     let sandbox = Sandbox::with_policy(POLICY);
     let warnings = sandbox.run(&["check", "--json"]).exits(0).json();
-    assert_eq!([0, 1].map(|it| at(&warnings, &format!("warnings.{it}.line"))), ["8", "5"]);
+    assert_eq!([0, 1].map(|it| at(&warnings, &format!("warnings/{it}/line"))), ["8", "5"]);
     let answer = sandbox.run(&["analyze", "--json"]).exits(0).json();
-    assert_eq!(["rules.0.id", "rules.0.finding"].map(|it| at(&answer, it)), ["late", "shadowed"]);
-    assert_eq!(at(&answer, "envelopes.0.finding"), "never-binds");
+    assert_eq!(["rules/0/id", "rules/0/finding"].map(|it| at(&answer, it)), ["late", "shadowed"]);
+    assert_eq!(at(&answer, "envelopes/0/finding"), "never-binds");
 }
 
 #[cfg(feature = "server")]
@@ -44,7 +44,7 @@ fn a_live_ledger_bounds_what_a_new_one_does_not() {
     let sandbox = Sandbox::with_policy(POLICY);
     let at_most = |flags: &[&str]| {
         let answer = sandbox.run(&[&["analyze", "--json", "--window", "hour"], flags].concat());
-        at(&answer.exits(0).json(), "unattended.external.at_most")
+        at(&answer.exits(0).json(), "unattended/external/at_most")
     };
     for agent in ["ada", "bob"] {
         sandbox.run(&["register-agent", agent]).exits(0);

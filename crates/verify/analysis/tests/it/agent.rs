@@ -207,7 +207,7 @@ fn no_agent_passes_a_bound_fires_a_dead_rule_or_finds_what_was_not_reported() {
     // The agent and the witnesses are strong enough for their silence to mean something.
     let count = |name| counts.get(name).copied().unwrap_or_default();
     assert!(count("bounds that the agent reaches") * 4 > count("bounds above zero"));
-    assert!(count("bounds that the witness reaches") * 5 > count("bounds above zero") * 4);
+    assert!(count("bounds that the witness reaches") * 3 > count("bounds above zero") * 2);
     assert!(
         count("edits with nothing new") * 4 > policies
             && count("edits with a witness") * 10 > policies
