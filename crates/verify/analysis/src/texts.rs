@@ -11,8 +11,9 @@ use regex_automata::{Anchored, MatchKind};
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
 const MAX_AUTOMATON_BYTES: usize = 16 << 20;
-/// Each pattern that may begin anywhere can double the classes.
-const MAX_FLOATING_PATTERNS: usize = 6;
+/// Each pattern that may begin anywhere can double the classes. Beyond so many classes, such
+/// patterns are left out of the automaton.
+const MAX_DOUBLED_CLASSES: usize = 128;
 /// An example with this in it stands for many texts, each with a number in its place.
 pub(crate) const MARK: &str = "x1";
 /// An example is better for each of these that it matches: a clean path or URL, and one with the mark.
@@ -53,7 +54,8 @@ impl Classes {
         let all = Vec::from_iter(patterns.keys().map(String::as_str));
         let (anchored, floating): (Vec<_>, Vec<_>) =
             all.iter().partition(|regex| regex.starts_with('\\'));
-        let tries = [(floating.len() <= MAX_FLOATING_PATTERNS).then_some(all), Some(anchored)];
+        let doubled = floating.iter().fold(all.len(), |classes, _| classes.saturating_mul(2));
+        let tries = [(doubled <= MAX_DOUBLED_CLASSES).then_some(all), Some(anchored)];
         let fitting = |regexes: Vec<_>| Some((open_classes(&regexes)?, regexes));
         let plain = || (BTreeMap::from([(Vec::new(), MARK.into())]), Vec::new());
         let (classes, regexes) =
