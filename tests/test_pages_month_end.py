@@ -119,6 +119,19 @@ def test_groups_add_up_and_open_to_their_decisions(page, books, way):
     )
 
 
+@pytest.mark.parametrize("way", ["served", "report"])
+def test_an_unpriced_call_is_marked_and_says_why(page, served, way):
+    call = {"channel": "internal", "provisional": True, "resource": "llm:new"}
+    served.do_all({"authorize": {**call, "amount": "unpriced", "purpose": "it has no price"}})
+    open_dashboard(page, served, way)
+    card(page, "Refused").get_by_role("button").click()
+    page.get_by_label("Any mark").select_option("unpriced")
+    expect(page.locator("tbody tr")).to_contain_text(["it has no price"])
+    page.locator("tbody tr").click()
+    findings = page.get_by_role("dialog").locator(".findings")
+    expect(findings.first).to_contain_text("it has no price")
+
+
 def test_the_address_holds_the_view_and_rows_stay_current(page, books):
     page.clock.install()
     sign_in(page, books, "auditor", "/dashboard?period=7&q=bot&by=team,labels.customer")

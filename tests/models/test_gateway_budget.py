@@ -1,5 +1,6 @@
 """What the gateway holds, charges and refuses."""
 
+import csv
 import json
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
@@ -82,6 +83,18 @@ def test_what_has_no_price_is_refused(gateway, provider):
     painting = refusal(gateway.openai.responses.create, model="m", input="Hi", tools=tools)
     assert (painting.status_code, painting.code) == (400, "unpriced")
     assert provider.seen == []
+
+
+def test_a_call_with_no_price_is_on_record_as_refused(gateway):
+    error = refusal(gateway.openai.responses.create, model="other", input="a private prompt")
+    action = gateway.action(error.response)
+    assert (action["state"], action["agent"], gateway.used()) == ("refused", "ada", 0)
+    report = gateway.attempt("report", "--table", "decisions").stdout.removeprefix("\ufeff")
+    (row,) = csv.DictReader(report.splitlines())
+    assert (row["marks"], row["model"], row["amount"]) == ("unpriced", "other", "unknown")
+    assert "price list" in row["reason"]
+    assert "private" not in gateway.journal()
+    assert gateway.attempt("audit").returncode == 0
 
 
 def test_a_long_prompt_is_held_at_the_long_rate(gateway, provider):

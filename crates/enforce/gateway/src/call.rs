@@ -101,11 +101,16 @@ impl End {
 impl Priced {
     /// The action to authorize for a quote.
     pub(crate) fn request(&self, quote: &Quote) -> Request {
-        let Request { agent, run, intent, labels, .. } = self.identity.clone();
-        let mut request = quote.request();
-        (request.agent, request.run, request.intent, request.labels) = (agent, run, intent, labels);
-        request
+        made_by(&self.identity, quote.request())
     }
+}
+
+fn made_by(identity: &Request, mut request: Request) -> Request {
+    request.agent.clone_from(&identity.agent);
+    request.run.clone_from(&identity.run);
+    request.intent.clone_from(&identity.intent);
+    request.labels.clone_from(&identity.labels);
+    request
 }
 
 impl Call {
@@ -120,7 +125,7 @@ impl Call {
 
     async fn paid(self, api: Api, mut report: Report, mut reply: Reply) {
         let (gateway, client) = (self.gateway.clone(), self.client.clone());
-        let (mut quote, mut hold) = match self.admit(api, &mut report, &mut reply).await {
+        let (mut quote, mut hold) = match self.admit(&api, &mut report, &mut reply).await {
             Ok(admitted) => admitted,
             Err(refusal) => {
                 refusal.note_in(&mut report);
@@ -181,7 +186,7 @@ impl Call {
     /// Prices the call, and takes its hold.
     async fn admit(
         &self,
-        api: Api,
+        api: &Api,
         report: &mut Report,
         reply: &mut Reply,
     ) -> Result<(Quote, Hold), Refusal> {
@@ -190,11 +195,12 @@ impl Call {
         let identity = incoming::identity(&self.head.headers, &*self.caller)?;
         report.agent.clone_from(&identity.agent);
         report.run.clone_from(&identity.run);
-        let (gateway, providers) = (self.gateway.clone(), self.providers.clone());
+        let (gateway, providers, own_api) =
+            (self.gateway.clone(), self.providers.clone(), api.clone());
         let (client, caller, body) = (self.client.clone(), self.caller.clone(), self.body.clone());
         let (model, call) = blocking(move || {
             caller.use_memory(incoming::COPIES * body.len() + Json::footprint(&body))?;
-            let (prompt, now) = (Prompt::parse(&api, &body)?, SystemClock.now());
+            let (prompt, now) = (Prompt::parse(&own_api, &body)?, SystemClock.now());
             let call =
                 outlay_pricing::Call::new(&prompt, &providers.prices, &client.upstream.terms, now);
             let call = call.map(|call| match providers.fitting {
@@ -204,12 +210,21 @@ impl Call {
             Ok((prompt.model().to_owned(), call))
         })
         .await?;
+        let action = made_by(&identity, api.request(&self.client.upstream.terms.name, &model));
         report.model = Some(model);
         self.caller.use_memory(incoming::COPIES * self.body.len())?;
-        let priced = Priced { call: Arc::new(call?), identity };
-        match self.providers.fitting {
-            Some(fitting) => self.fit(&priced, fitting, reply).await,
-            None => self.hold(&priced, Quote::new(&priced.call, None)?).await,
+        let held = async {
+            let priced = Priced { call: Arc::new(call?), identity };
+            match self.providers.fitting {
+                Some(fitting) => self.fit(&priced, fitting, reply).await,
+                None => self.hold(&priced, Quote::new(&priced.call, None)?).await,
+            }
+        };
+        match held.await {
+            Err(refusal) if refusal.is_unpriced() => {
+                Err(self.record_unpriced(action, refusal).await)
+            }
+            held => held,
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::{
     blocking,
     call::{Call, Priced},
-    refusal::Refusal,
+    refusal::{Refusal, UNPRICED},
 };
 use axum::http::StatusCode;
 use outlay::ActionOutcome;
@@ -13,6 +13,8 @@ use outlay_pricing::{Bill, Charge, Quote};
 
 /// The server lets no agent settle or void an action whose id starts with this.
 const ID_PREFIX: &str = "gateway:";
+/// A refusal may quote a field's name, and a caller can make that as long as its request.
+const MAX_RECORDED_CHARS: usize = 500;
 
 /// A running call. If it is dropped before it is closed, all of its hold is charged as an estimate.
 pub(crate) struct Hold {
@@ -41,6 +43,19 @@ impl Call {
                 }
                 Err(refusal)
             }
+        }
+    }
+
+    /// Puts the refusal of a call with no price in the journal, with its message as the purpose.
+    /// The amount is the word `unpriced`: no policy can approve an amount that is not a number.
+    pub(crate) async fn record_unpriced(&self, mut action: Request, refusal: Refusal) -> Refusal {
+        let Ok(id) = fresh_id(ID_PREFIX) else { return refusal };
+        action.amount = Some(UNPRICED.into());
+        action.purpose = Some(refusal.message.chars().take(MAX_RECORDED_CHARS).collect());
+        match self.gateway.0.ledger.authorize(action.id(&id)).await {
+            Ok(_) => refusal.about(&id),
+            // The call is refused all the same, and the log has it.
+            Err(_) => refusal,
         }
     }
 }

@@ -9,6 +9,9 @@ use outlay::{Code, Error};
 use outlay_core_types::Name;
 use outlay_pricing::{Protocol, QuoteError};
 
+/// The code for a call whose cost has no known bound.
+pub(crate) const UNPRICED: &str = "unpriced";
+
 #[derive(Clone, Debug)]
 pub(crate) struct Refusal {
     status: StatusCode,
@@ -50,6 +53,10 @@ impl Refusal {
         )
     }
 
+    pub(crate) fn is_unpriced(&self) -> bool {
+        self.code == UNPRICED
+    }
+
     pub(crate) fn about(self, id: &Name) -> Self {
         Self { id: Some(id.clone()), ..self }
     }
@@ -89,9 +96,7 @@ impl Refusal {
 impl From<QuoteError> for Refusal {
     fn from(error: QuoteError) -> Self {
         match error {
-            QuoteError::Unpriced(message) => {
-                Self::new(StatusCode::BAD_REQUEST, "unpriced", message)
-            }
+            QuoteError::Unpriced(message) => Self::new(StatusCode::BAD_REQUEST, UNPRICED, message),
             other => Self::invalid(other.to_string()),
         }
     }

@@ -9,7 +9,7 @@ use crate::{
     protocol::Output,
     rates::Cost,
 };
-use outlay_core_types::{Amount, Channel, Json, Quantities, Request};
+use outlay_core_types::{Amount, Json, Quantities, Request};
 use std::sync::Arc;
 
 /// How often a tool with a fee may be used in a call that does not say.
@@ -148,14 +148,9 @@ impl Quote {
             ("max_input_tokens", self.input_tokens().into()),
             ("max_output_tokens", self.output_tokens().into()),
         ]);
-        let mut request =
-            (Request::new().channel(Channel::Internal).amount(self.hold).asset("USD"))
-                .counterparty(&self.call.provider)
-                .resource(&format!("llm:{}", self.model()))
-                .tool(self.call.api.tool)
-                .args(args);
+        let request = self.call.api.request(&self.call.provider, self.model());
+        let mut request = request.amount(self.hold).args(args);
         request.quantities = self.quantities();
-        request.provisional = true;
         request
     }
 

@@ -133,7 +133,9 @@ function historyOf(events) {
   return h('ol.history', events.map(event));
 }
 
-function decidingSentence({ reasons, verdict, control }) {
+function decidingSentence({ reasons, verdict, control, request }) {
+  // The gateway says in the purpose why a call has no price.
+  if (request?.provisional && request.amount === 'unpriced') return h('ul.findings', finding({ verdict, code: 'unpriced', detail: request.purpose }));
   const gravest = reasons.filter((reason) => reason.verdict === verdict);
   const deciding = gravest.find((reason) => reason.control === control) ?? gravest[0];
   return deciding && h('ul.findings', finding(deciding));

@@ -8,7 +8,7 @@ function decisionsList(source) {
   const option = (value, text = value) => h('option', { value }, text);
   const choice = (name, label, ...options) => h('select', { name, 'aria-label': label }, option('', label), options);
   const controls = choice('control', 'Any control');
-  const marks = choice('mark', 'Any mark', option('estimated'), option('needs_review'));
+  const marks = choice('mark', 'Any mark', option('estimated'), option('needs_review'), option('unpriced'));
   const [group, chip] = [h('input', { type: 'hidden', name: 'group' }), h('span.chip')];
   const form = h(
     'form.filters',

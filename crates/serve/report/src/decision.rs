@@ -18,6 +18,9 @@ pub(crate) const TOKENS: [&str; 3] = ["tokens", "input_tokens", "output_tokens"]
 const ESTIMATED: &str = "estimated";
 /// The mark of a model call that was withdrawn because it would have had to wait for a person.
 const NEEDS_REVIEW: &str = "needs_review";
+/// The mark of a model call that was refused for having no price. The gateway records this word as
+/// its amount, and says why in its purpose.
+pub(crate) const UNPRICED: &str = "unpriced";
 
 /// The index stores this, and so leaves out what is empty.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -71,7 +74,7 @@ pub(crate) struct Row {
     /// The envelope that stopped it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) envelope: Name,
-    /// [`ESTIMATED`], [`NEEDS_REVIEW`], and `observed:NAME` for what would have stopped it.
+    /// [`ESTIMATED`], [`NEEDS_REVIEW`], [`UNPRICED`], and `observed:NAME` for what would have stopped it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) marks: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -232,6 +235,7 @@ impl Row {
         let targets: Vec<&str> =
             action.targets.iter().map(|target| target.value.as_str()).collect();
         let model = targets.iter().find_map(|target| target.strip_prefix("llm:"));
+        let is_unpriced = request.provisional && request.amount.as_deref() == Some(UNPRICED);
         Self {
             entry,
             id: request.id.clone().unwrap_or_default(),
@@ -256,7 +260,7 @@ impl Row {
             control: "import".into(),
             rule: String::new(),
             envelope: Name::default(),
-            marks: BTreeSet::new(),
+            marks: is_unpriced.then(|| UNPRICED.into()).into_iter().collect(),
             answered_by: Vec::new(),
             allowed: false,
             has_purpose: request.purpose.is_some(),

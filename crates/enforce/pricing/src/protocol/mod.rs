@@ -9,7 +9,7 @@ use crate::{
     QuoteError, Terms, content::Survey, edits::Edit, features::stated, members::Members,
     price::Service, rates::Cost, rates::Tokens,
 };
-use outlay_core_types::{Json, Keyword};
+use outlay_core_types::{Channel, Json, Keyword, Request};
 use std::{collections::BTreeMap, fmt};
 
 /// All that differs between protocols.
@@ -137,6 +137,18 @@ pub struct Api {
     /// The model, where the URL names it and the body does not.
     pub(crate) model: Option<String>,
     pub(crate) target: String,
+}
+
+impl Api {
+    /// The action of a call to this model, with no amount yet.
+    pub fn request(&self, provider: &str, model: &str) -> Request {
+        let mut request = (Request::new().channel(Channel::Internal).asset("USD"))
+            .counterparty(provider)
+            .resource(&format!("llm:{model}"))
+            .tool(self.tool);
+        request.provisional = true;
+        request
+    }
 }
 
 impl Route {

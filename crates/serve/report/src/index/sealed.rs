@@ -1,7 +1,7 @@
 //! Reads a row's purpose and reason from the journal. The index keeps neither, so what is erased
 //! from the journal is gone from here too.
 
-use crate::decision::Row;
+use crate::decision::{Row, UNPRICED};
 use outlay::Error;
 use outlay::ledger::{Ledger, needs_archive};
 use outlay_audit::Entry;
@@ -36,7 +36,9 @@ impl<'a> Texts<'a> {
         if row.has_purpose {
             row.purpose = self.opened(row.entry, "purpose")?;
         }
-        if let Some((seq, place)) = row.reason_at {
+        if row.marks.contains(UNPRICED) {
+            row.reason = std::mem::take(&mut row.purpose);
+        } else if let Some((seq, place)) = row.reason_at {
             let details: Vec<String> = self.opened(seq, "details")?;
             row.reason = details.into_iter().nth(place).unwrap_or_default();
         }
