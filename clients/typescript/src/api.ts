@@ -1634,6 +1634,8 @@ export interface components {
         RegisterAgent: {
             /** @description The agent's name. */
             agent: string;
+            /** @description Who does this. Through a server, the token's name by default. */
+            by?: string | null;
             /** @description The tools and targets that it may use, or any if none are given. */
             capabilities?: components["schemas"]["Grant"][] | null;
             /** @description When it can no longer act. */

@@ -29,6 +29,10 @@ keywords! {
 pub struct Agent {
     /// The agent's name.
     pub agent: Name,
+    /// Who registered it, if they were named. Only the entry that registers it has this.
+    #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    pub by: Option<Name>,
     /// `None` allows anything, and an empty list nothing.
     #[serde(skip_serializing_if = "is_default")]
     pub capabilities: Option<Vec<Grant>>,

@@ -72,6 +72,8 @@ pub(crate) struct Register {
     /// The same as a JSON list of {"tool", "targets", "expires"}; [] allows nothing
     #[arg(long, value_name = "JSON", value_parser = str::parse::<Json>, conflicts_with = "capability")]
     capabilities: Option<Json>,
+    #[command(flatten)]
+    signed: By,
 }
 
 impl Register {
@@ -106,6 +108,7 @@ impl TryFrom<Register> for RegisterAgent {
         (register.parent, register.team) =
             (flags.parent.map(Name::from), flags.team.map(Name::from));
         (register.max_amount, register.expires) = (flags.max_amount, flags.expires);
+        register.by = flags.signed.by.map(Name::from);
         register.labels = pairs::once_each("--label", flags.label)?;
         register.capabilities = match flags.capabilities {
             Some(list) => Some(

@@ -218,3 +218,16 @@ fn the_help_has_every_command_in_one_group() {
         assert_eq!(help.matches(&format!("\n  {name:<16}")).count(), 1, "{name}");
     }
 }
+
+#[test]
+fn who_registered_an_agent_is_in_that_entry_alone() {
+    let sandbox = Sandbox::with_policy(OPEN);
+    sandbox.run(&["register-agent", "ada", "--by", "olga"]).exits(0);
+    sandbox.run(&["register-agent", "ada", "--by", "piet"]).exits(0);
+    sandbox.run(&["authorize", "--agent", "ada", "--amount", "1"]).exits(0);
+    let journal = sandbox.run(&["export"]).exits(0).stdout;
+    let naming = Vec::from_iter(journal.lines().filter(|line| line.contains("olga")));
+    assert!(matches!(naming[..], [entry] if entry.contains("register_agent")), "{journal}");
+    assert!(!journal.contains("piet"), "a repeat that changes nothing makes no entry");
+    sandbox.run(&["audit"]).exits(0);
+}

@@ -148,6 +148,7 @@ impl Body {
             }
             Self::ResetClock(ClockReset { by, .. })
             | Self::Policy(PolicyChange { by, .. })
+            | Self::RegisterAgent(Agent { by, .. })
             | Self::DeclareIntent(Declared { by, .. })
             | Self::RevokeIntent(AboutIntent { by, .. })
             | Self::RevokeGrant(GrantRevoked { by, .. })

@@ -83,6 +83,7 @@ impl Body {
                     expires: agent.expires,
                     capabilities: agent.capabilities.clone(),
                     labels: agent.labels.clone(),
+                    by: agent.by.clone(),
                 }
                 .into(),
             ),

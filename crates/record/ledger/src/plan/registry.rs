@@ -49,6 +49,7 @@ impl Planner<'_, '_> {
                 register.parent.iter().try_for_each(|parent| self.check_parent(name, parent))?
             }
         }
+        agent.by.clone_from(&register.by);
         Ok(Some(Body::RegisterAgent(agent)))
     }
 

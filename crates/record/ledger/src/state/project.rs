@@ -22,7 +22,11 @@ impl Books<'_> {
         }
         match body {
             Body::Policy(change) => self.change_policy(change)?,
-            Body::RegisterAgent(agent) => self.put_agent(&agent),
+            Body::RegisterAgent(mut agent) => {
+                // Every decision repeats the agent as it is kept, and none needs this.
+                agent.by = None;
+                self.put_agent(&agent);
+            }
             Body::SuspendAgent(about) => self.set_status(&about.agent, AgentStatus::Suspended)?,
             Body::ResumeAgent(about) => self.set_status(&about.agent, AgentStatus::Active)?,
             Body::RevokeAgent(about) => self.set_status(&about.agent, AgentStatus::Revoked)?,

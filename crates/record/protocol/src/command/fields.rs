@@ -129,6 +129,9 @@ growing! {
         /// Labels that are added to its requests and its delegates', and that none may contradict.
         #[serde(default, skip_serializing_if = "is_default", deserialize_with = "named_once")]
         labels: Labels,
+        /// Who does this. Through a server, the token's name by default.
+        #[serde(default, skip_serializing_if = "is_default")]
+        by: Option<Name>,
     }
     /// Says what an agent is sent to do.
     DeclareIntent {

@@ -58,6 +58,7 @@ impl Command {
                 Some(&mut it.by)
             }
             Self::DeclareIntent(DeclareIntent { by, .. })
+            | Self::RegisterAgent(RegisterAgent { by, .. })
             | Self::RevokeIntent(ByIntent { by, .. })
             | Self::Grant(GiveGrant { by, .. })
             | Self::RevokeGrant(RevokeGrant { by, .. })
