@@ -32,7 +32,7 @@ fn the_starters_worst_day_is_printed_proven_and_reached() {
 fn check_places_what_does_nothing() {
     let sandbox = Sandbox::with_policy(POLICY);
     let warnings = sandbox.run(&["check", "--json"]).exits(0).json();
-    assert_eq!([0, 1].map(|it| at(&warnings, &format!("warnings/{it}/line"))), ["8", "5"]);
+    assert_eq!([0, 1].map(|it| at(&warnings, &format!("warnings/{it}/line"))), ["5", "8"]);
     let answer = sandbox.run(&["analyze", "--json"]).exits(0).json();
     assert_eq!(["rules/0/id", "rules/0/finding"].map(|it| at(&answer, it)), ["late", "shadowed"]);
     assert_eq!(at(&answer, "envelopes/0/finding"), "never-binds");
