@@ -88,6 +88,16 @@ def test_no_approval_is_offered_that_would_end_the_action_or_be_refused(page, se
     )
 
 
+def test_a_card_follows_an_edit_of_the_approvers(page, served):
+    served.do("authorize", id="a", amount="20")
+    sign_in(page, served, "reviewer")
+    expect(approve(page, "a")).to_be_enabled()
+    served.apply(POLICY + "escalation: {quorum: 2, approvers: [cfo, ceo]}")
+    expect(review(page, "a")).to_contain_text("Only these may approve it: ceo, cfo.")
+    expect(review(page, "a")).to_contain_text("0 of 2")
+    expect(approve(page, "a")).to_be_disabled()
+
+
 def test_an_admin_gives_a_grant_from_the_card(page, served):
     served.apply(POLICY.replace("limit: 1000", "limit: 4"))
     served.do("authorize", id="a", amount="6.5", counterparty="Acme")

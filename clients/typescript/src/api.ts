@@ -845,7 +845,7 @@ export interface components {
             answers?: components["schemas"]["GivenAnswer"][];
             /** @description Who has approved. */
             approvals?: string[];
-            /** @description While pending: the lists that they must come from. */
+            /** @description With the quorum: the lists that they must come from. */
             approvers?: string[][];
             /** @description The currency or token. */
             asset?: string | null;
@@ -903,7 +903,7 @@ export interface components {
             };
             /**
              * Format: uint64
-             * @description While pending: how many different people must approve.
+             * @description While pending, or for a dry run that would wait: how many different people must approve.
              */
             quorum?: number | null;
             /** @description What the engines found. */

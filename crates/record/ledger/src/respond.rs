@@ -54,6 +54,10 @@ pub(crate) fn unrecorded(
     let id = request.id.clone().unwrap_or_default();
     let mut outcome = decided(id, &lend(&mut request, Semantics::CURRENT), decision, decision, now);
     outcome.dry_run = request.dry_run;
+    if let Some(review) = &decision.review {
+        outcome.quorum = Some(review.quorum);
+        outcome.approvers.clone_from(&review.approvers);
+    }
     outcome
 }
 

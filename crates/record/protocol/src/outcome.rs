@@ -221,10 +221,10 @@ growing! {
         /// While pending: when it expires.
         #[serde(default, skip_serializing_if = "is_default")]
         expires: Option<Timestamp>,
-        /// While pending: how many different people must approve.
+        /// While pending, or for a dry run that would wait: how many different people must approve.
         #[serde(default, skip_serializing_if = "is_default")]
         quorum: Option<u64>,
-        /// While pending: the lists that they must come from.
+        /// With the quorum: the lists that they must come from.
         #[serde(default, skip_serializing_if = "is_default")]
         approvers: Vec<Vec<Name>>,
         /// Who has approved.

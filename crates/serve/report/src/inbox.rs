@@ -39,7 +39,8 @@ pub struct Card {
     /// Whether the person is among those who may approve it.
     may_approve: bool,
     has_approved: bool,
-    /// The policy has changed since the quorum and the approvers were recorded.
+    /// The quorum and the approvers are those of an earlier policy. Today's come from a dry run,
+    /// which names none if the queue is full or nothing objects any more.
     has_old_terms: bool,
 }
 
@@ -112,7 +113,12 @@ impl Card {
         let (mut today, mut has_old_terms) = (None, false);
         if let Some(again) = decide_again(ledger, &outcome)? {
             let first = first_ruling(ledger, &outcome.id)?;
-            has_old_terms = first.policy != ledger.governor()?.digest();
+            if again.quorum.is_some() {
+                outcome.quorum = again.quorum;
+                outcome.approvers.clone_from(&again.approvers);
+            } else {
+                has_old_terms = first.policy != ledger.governor()?.digest();
+            }
             today = Some(Today::of(again, &outcome, &first.decision.findings));
         }
         let review = Review::new(Timestamp::EPOCH, 1, outcome.approvers.clone());
