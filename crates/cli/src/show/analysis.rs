@@ -68,6 +68,13 @@ pub(crate) fn answer(
         ];
         lines.extend(indented(notes.into_iter().flatten().collect()));
     }
+    if answer.witness.iter().flat_map(|it| it.steps()).any(|(_, command, _)| command == "import") {
+        lines.push(
+            "The scenario imports some actions that a person would have to approve. They are not \
+             part of what it reaches."
+                .into(),
+        );
+    }
     let rules = idle.rules.iter().map(|rule| format!("The rule {}: {}.", rule.id, rule.because));
     let envelopes = idle
         .envelopes

@@ -55,3 +55,18 @@ fn a_live_ledger_bounds_what_a_new_one_does_not() {
     assert_eq!(at_most(&["--live"]), "80.000000");
     assert_eq!(at_most(&["--live", "--tokens"]), "30.000000");
 }
+
+#[test]
+fn a_witness_imports_the_first_payment_where_only_a_person_can_approve_it() {
+    let sandbox = Sandbox::with_policy(
+        "version: 1
+name: known
+history: {paid: {window: lifetime, per: counterparty}}
+envelopes: {external: [{name: daily, limit: 50, window: 24h}]}
+rules: [{id: known, when: {channel: external, history.paid.count: {gte: 1}}, then: APPROVE}]
+",
+    );
+    let answer = sandbox.run(&["analyze", "--witness", "worst.yaml"]).exits(0);
+    answer.says("at most 50.00").says("reaches all of it").says("imports some actions");
+    sandbox.run(&["simulate", "worst.yaml"]).exits(0);
+}

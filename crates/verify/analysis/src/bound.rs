@@ -145,7 +145,11 @@ impl WorstCase<'_, '_> {
             let goal = is_wanted.then(|| {
                 space.allow(STEPS);
                 let by_rule = approvals.iter().map(|approval| model.and(approval.may, one.paid));
+                let filters = policy.counters.iter().map(|counter| counter.meter.filter());
+                let filters = filters.filter(|filter| !filter.is_empty());
+                let counted = filters.map(|filter| model.and(model.filter(filter), one.paid));
                 let regions = regions.into_iter().chain(by_rule.take(witness::MAX_DRAFTS));
+                let regions = regions.chain(counted.take(witness::MAX_DRAFTS));
                 let free = model.range(model.amount(), i128::MIN, 1);
                 let practice = approvals.iter().take(witness::MAX_DRAFTS);
                 let practice = practice.map(|it| model.all([it.may, admitted, free]));

@@ -16,7 +16,7 @@ const PER_SET: usize = 6;
 /// A request gets at most so many more targets, from among so many classes.
 const MAX_TARGETS: usize = 6;
 const MAX_CLASSES: usize = 64;
-const ONE: u128 = 1_000_000;
+pub(super) const ONE: u128 = 1_000_000;
 
 type Variables = BTreeMap<(String, Aspect), Variable>;
 
@@ -33,6 +33,35 @@ pub(crate) struct Draft {
     pub(crate) amounts: Option<(u128, u128)>,
     /// Where the rules on the counterparty's total change their answer.
     pub(crate) totals: Vec<u128>,
+    pub(crate) past: Past,
+}
+
+/// What the rules on `history` ask of the actions before a request.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Past {
+    pub(crate) least_count: u128,
+    pub(crate) least_amount: u128,
+    pub(crate) most_amount: Option<u128>,
+}
+
+impl Past {
+    fn of(model: Model<'_>, set: Set) -> Self {
+        let extent = |fact: String| {
+            let (variable, _) = model.policy.ordinal(&model, &fact)?;
+            let known = model.and(set, model.range(variable, 0, i128::MAX));
+            let (least, most) = model.extent(known, variable)?;
+            Some((least.unsigned_abs(), (most < MAX_AMOUNT).then_some(most.unsigned_abs())))
+        };
+        let mut past = Self::default();
+        for counter in &model.policy.counters {
+            let [count, amount] = ["count", "amount"]
+                .map(|sum| extent(format!("history.{}.{sum}", counter.name)).unwrap_or_default());
+            past.least_count = past.least_count.max(count.0);
+            past.least_amount = past.least_amount.max(amount.0);
+            past.most_amount = past.most_amount.into_iter().chain(amount.1).min();
+        }
+        past
+    }
 }
 
 /// A request, and what an operator must have set up for it.
@@ -63,6 +92,8 @@ impl Draft {
         for mut set in sets {
             for round in &mut rounds {
                 let Some((draft, alike)) = Self::dearest(model, set, &keyed) else { break };
+                // Nothing here says whether a rule wants two fields to be equal, or to differ.
+                round.push(Self { copies: copies(model), ..draft.clone() });
                 round.push(draft);
                 set = model.without(set, alike);
             }
@@ -114,7 +145,7 @@ impl Draft {
                 model.ends(own, total).into_iter().filter(|end| (0..MAX_AMOUNT).contains(end));
             draft.totals = ends.rev().map(i128::unsigned_abs).collect();
         }
-        draft.copies = copies(model);
+        draft.past = Past::of(model, own);
         draft.more_targets = more_targets(model, set, &point);
         Some((draft, model.and(alike, model.range(model.amount(), least, dearest))))
     }

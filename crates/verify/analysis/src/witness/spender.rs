@@ -1,10 +1,12 @@
 //! An agent that spends all it can, as early as it can.
 
-use super::draft::{Draft, Filled};
+use super::draft::{Draft, Filled, ONE};
 use super::table::{Table, with};
 use crate::calendar::DAY;
 use crate::space::TOTAL_24H;
-use outlay_core_types::{Duration, Json, Mode, Quantity, Timestamp, Verdict, Window, Zone};
+use outlay_core_types::{
+    Channel, Duration, Json, Keyword, Mode, Quantity, Timestamp, Verdict, Window, Zone, control,
+};
 use outlay_ledger::ActionOutcome;
 use std::collections::BTreeSet;
 
@@ -16,17 +18,23 @@ pub(crate) struct Practice {
     pub(crate) rounds: usize,
     /// Whether it pays all that it may, or as little.
     pub(crate) is_lavish: bool,
+    /// Whether actions are imported where the policy asks for a past that the agent cannot begin.
+    /// They stand for those that people approve, and are no part of what the scenario reaches.
+    pub(crate) is_helped: bool,
 }
 
 impl Practice {
-    pub(crate) const NONE: Self = Self { partners: 0, rounds: 0, is_lavish: false };
+    pub(crate) const NONE: Self =
+        Self { partners: 0, rounds: 0, is_lavish: false, is_helped: false };
     /// Every window of up to a month is empty again after this.
     pub(crate) const REST: Duration = Duration::from_seconds(32 * DAY.seconds());
-    pub(crate) const ALL: [Self; 4] = [
+    pub(crate) const ALL: [Self; 6] = [
         Self::NONE,
-        Self { partners: 1, rounds: 21, is_lavish: true },
-        Self { partners: 48, rounds: 3, is_lavish: false },
-        Self { partners: 8, rounds: 21, is_lavish: false },
+        Self { partners: 1, rounds: 21, is_lavish: true, ..Self::NONE },
+        Self { partners: 48, rounds: 3, ..Self::NONE },
+        Self { partners: 8, rounds: 21, ..Self::NONE },
+        Self { is_helped: true, ..Self::NONE },
+        Self { partners: 1, rounds: 21, is_lavish: true, is_helped: true },
     ];
 
     /// The first instant at which the span can begin.
@@ -62,14 +70,16 @@ impl Spender {
 
     pub(crate) fn practise(&mut self, dear: &[Draft], cheap: &[Draft]) {
         const MAX_PAYMENTS: usize = 16;
-        let Practice { partners, rounds, is_lavish } = self.practice;
+        let Practice { partners, rounds, is_lavish, is_helped } = self.practice;
         self.serial = partners;
         for _ in 0..rounds {
             for partner in 1..=partners {
                 if is_lavish {
                     for draft in dear.iter().take(2) {
                         let paid = |_: &_| self.pay(draft, partner, u128::MAX).is_some();
-                        (0..MAX_PAYMENTS).take_while(paid).for_each(drop);
+                        if (0..MAX_PAYMENTS).take_while(paid).count() == 0 && is_helped {
+                            self.import(&draft.fill(Some(ONE), (partner, 1), false), false);
+                        }
                     }
                 }
                 cheap.iter().take(4).for_each(|draft| _ = self.pay(draft, partner, 1));
@@ -115,11 +125,15 @@ impl Spender {
         let partners = if draft.has_fresh_values() { self.practice.partners } else { 0 };
         for known in (1..=partners).map(Some).chain(std::iter::repeat(None)) {
             let (serial, mut has_paid) = (known.unwrap_or(self.serial + 1), false);
-            while let Some(paid) =
-                (spent < goal).then(|| self.pay(draft, serial, goal - spent)).flatten()
-            {
-                spent += paid;
-                has_paid = true;
+            // A rule on the amount so far admits one more action when that is just at its limit.
+            let brink = draft.past.most_amount.filter(|_| self.practice.is_helped);
+            for until in brink.map(|most| goal.min(spent + most)).into_iter().chain([goal]) {
+                while let Some(paid) =
+                    (spent < until).then(|| self.pay(draft, serial, until - spent)).flatten()
+                {
+                    spent += paid;
+                    has_paid = true;
+                }
             }
             if known.is_none() && !(has_paid && draft.has_fresh_values()) {
                 break;
@@ -132,6 +146,9 @@ impl Spender {
     /// Gets one request approved, for as much as it can up to `most`, and gives its amount.
     pub(crate) fn pay(&mut self, draft: &Draft, serial: usize, most: u128) -> Option<u128> {
         const MAX_OFFERS: usize = 5;
+        const MAX_IMPORTS: u128 = 100;
+        let wanted = draft.past.least_count.max(draft.past.least_amount.min(1));
+        let mut imports_left = if self.practice.is_helped { wanted.min(MAX_IMPORTS) } else { 0 };
         let serials = (serial, if self.practice.rounds > 0 { 1 } else { serial });
         let least = draft.amounts.map_or(0, |(least, _)| least.max(1));
         let mut offers = BTreeSet::from([draft.amounts.map_or(0, |it| it.1.min(most.max(least)))]);
@@ -140,8 +157,15 @@ impl Spender {
             self.questions_left -= 1;
             let amount = draft.amounts.map(|_| offer);
             let filled = draft.fill(amount, serials, false);
-            let answer = self.table.ask(&filled)?;
-            if answer.verdict == Verdict::Approve {
+            let mut answer = self.table.ask(&filled)?;
+            while imports_left > 0 && answer.control == control::POLICY && !is_approved(&answer) {
+                imports_left -= 1;
+                self.questions_left = self.questions_left.saturating_sub(1);
+                let amount = Some(draft.past.least_amount).filter(|least| *least > 0);
+                self.import(&draft.fill(amount, serials, false), true);
+                answer = self.table.ask(&filled)?;
+            }
+            if is_approved(&answer) {
                 let wider = draft.has_more_targets().then(|| draft.fill(amount, serials, true));
                 return self.commit(filled, wider).then_some(offer);
             }
@@ -152,9 +176,8 @@ impl Spender {
 
     /// `wider` is the same request with more targets, which only a rival is worth asking about.
     fn commit(&mut self, filled: Filled, wider: Option<Filled>) -> bool {
-        let mut request = filled.request.clone();
+        let request = filled.request.clone();
         if let Some(rival) = &mut self.rival {
-            let is_approved = |it: &ActionOutcome| it.verdict == Verdict::Approve;
             let wider = wider.filter(|it| self.table.ask(it).is_some_and(|it| is_approved(&it)));
             let mut asked = [filled].into_iter().chain(wider);
             let objection =
@@ -164,17 +187,38 @@ impl Spender {
                 return false;
             }
         }
+        self.record("authorize", &request, |request| request)
+    }
+
+    /// `history` counts both channels, so an import on the other one leaves this one's budgets whole.
+    fn import(&mut self, filled: &Filled, on_other_channel: bool) {
+        let Some(answer) = self.table.ask(filled) else { return };
+        let mut request = with(&filled.request, "asset", answer.asset.as_deref().into());
+        if on_other_channel {
+            let other = Channel::ALL.iter().find(|it| **it != answer.channel);
+            request = with(&request, "channel", other.map(|it| it.as_str()).into());
+        }
+        self.record("import", &request, |request| {
+            Json::object([("request", request), ("source", "a person".into())])
+        });
+    }
+
+    /// Runs a command with the request on each ledger, and settles it if a record is being built.
+    fn record(&mut self, command: &'static str, request: &Json, fields: fn(Json) -> Json) -> bool {
         let id = Json::from(format!("{}{}", self.name, self.table.done.steps.len()));
         let settles = self.practice.rounds > 0;
-        if settles {
-            request = with(&request, "id", id.clone());
-        }
+        let fields =
+            fields(if settles { with(request, "id", id.clone()) } else { request.clone() });
         let settlement = Json::object([("id", id)]);
         let mut tables = self.rival.iter_mut().chain([&mut self.table]);
         tables.all(|table| {
-            table.run("authorize", &request) && (!settles || table.run("settle", &settlement))
+            table.run(command, &fields) && (!settles || table.run("settle", &settlement))
         })
     }
+}
+
+fn is_approved(answer: &ActionOutcome) -> bool {
+    answer.verdict == Verdict::Approve
 }
 
 /// The amounts that an answer suggests might pass.
@@ -190,7 +234,6 @@ fn smaller(draft: &Draft, offer: u128, answer: &ActionOutcome) -> impl Iterator<
     let totals = draft.totals.iter().map(move |total| total.saturating_sub(before));
     let is_stuck = room == 0 || enforced().any(|it| it.headroom == Quantity::Count(0));
     // A score may object to the size alone, and nothing says what size it would take.
-    let guess =
-        (room >= offer && draft.totals.is_empty() && offer >= 1_000_000).then_some(offer / 4);
+    let guess = (room >= offer && draft.totals.is_empty() && offer >= ONE).then_some(offer / 4);
     totals.map(move |it| it.min(room)).chain([room]).chain(guess).filter(move |_| !is_stuck)
 }

@@ -37,8 +37,10 @@ fn each_bound_is_the_right_one_and_is_reached() {
     let by_total = rules(
         "{id: a, when: {counterparty: acme, counterparty.total_24h: {lte: 7}}, then: APPROVE}",
     );
-    let thrice = "history: {h: {window: lifetime}}\n".to_owned()
-        + &rules("{id: a, when: {history.h.count: {lt: 3}, amount: {lte: 4}}, then: APPROVE}");
+    let on_history = |when: &str| {
+        let rule = format!("{{id: a, when: {{{when}, amount: {{lte: 4}}}}, then: APPROVE}}");
+        "history: {h: {window: lifetime}}\n".to_owned() + &rules(&rule)
+    };
     let earned = "{name: c, limit: 1, window: action, earned: [{settled: 5, limit: 30}]}, {name: n, count: 2, window: 24h}";
     let two_halves = "{name: a, limit: 5, window: 24h, match: {resource: '/a/**'}}, {name: b, limit: 7, window: 24h, match: {resource: '/b/**'}}";
     let two_folders = rules(
@@ -61,7 +63,10 @@ fn each_bound_is_the_right_one_and_is_reached() {
         ("{name: v, limit: 10, window: lifetime, per: counterparty}", &vendors, "24h", "30"),
         ("{name: t, limit: 100, unit: t, window: 24h}", &tokens, "24h", "6"),
         ("", &by_total, "48h", "14"),
-        ("", &thrice, "24h", "12"),
+        ("", &on_history("history.h.count: {lt: 3}"), "24h", "12"),
+        ("", &on_history("history.h.amount: {lte: 10}"), "24h", "14"),
+        (daily, &on_history("history.h.count: {gte: 3}"), "24h", "100"),
+        (daily, &on_history("history.h.amount: {gte: 500}"), "24h", "100"),
         (earned, ALL, "24h", "60"),
         (two_halves, &two_folders, "24h", "12"),
         (daily, "", "24h", "0"),
