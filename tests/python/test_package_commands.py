@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import datetime
+import keyword
 import pickle
 import re
 import subprocess
@@ -33,9 +34,15 @@ def test_the_nearest_directory_is_found_and_kept(gov, tmp_path, monkeypatch):
 
 
 def test_every_command_is_a_method():
-    for name in outlay._native.COMMANDS:
+    for command in outlay._native.COMMANDS:
+        name = command + "_" * keyword.iskeyword(command)
         assert getattr(outlay.Governor, name).__doc__
         assert getattr(outlay.AsyncGovernor, name).__doc__
+
+
+def test_an_imported_action_counts(gov):
+    imported = gov.import_("a", source="old", amount=Decimal("2.50"), asset="USDC", args={"n": 0.1})
+    assert (imported.state, imported.claimed, used(gov)) == ("held", True, "2.500000")
 
 
 def test_a_payment_from_start_to_finish(gov, tmp_path):

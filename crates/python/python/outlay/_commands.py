@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar, Unpack
 
 from ._fields import Action, Amount, Money, Page, Vote
-from ._json import amount_text
+from ._json import amount_text, decode, encode_fields
 
 OutcomeT = TypeVar("OutcomeT")
 AnswerT = TypeVar("AnswerT")
@@ -59,6 +59,11 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
     def dispute(self, id: str) -> OutcomeT:
         """Marks a settlement against its counterparty."""
         return self._action("dispute", id=id)
+
+    def import_(self, id: str | None = None, *, source: str, **action: Unpack[Action]) -> OutcomeT:
+        """Records an action that the tool `source` allowed, so that it counts. It needs `asset`."""
+        request = decode(encode_fields({"id": id, **action}))
+        return self._action("import", request=request, source=source)
 
     def refund(
         self, id: str, *, key: str | None = None, by: str | None = None, **money: Unpack[Money]
@@ -126,6 +131,7 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
         expires: datetime | str | None = None,
         capabilities: Sequence[Mapping[str, Any]] | None = None,
         labels: Mapping[str, str] | None = None,
+        by: str | None = None,
     ) -> AnswerT:
         """Registers an agent, or replaces its limits."""
         return self._answer(
@@ -137,6 +143,7 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
             expires=expires,
             capabilities=capabilities,
             labels=labels,
+            by=by,
         )
 
     def suspend_agent(self, agent: str, *, by: str | None = None) -> AnswerT:
