@@ -4,7 +4,7 @@
 // `POST /test` sets how it behaves from then on: `rotate` replaces its signing key, `claims` are
 // laid over each ID token, and `stranger` signs those with a key that it does not publish.
 
-import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { createPrivateKey, generateKeyPairSync, randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { SignJWT, decodeJwt } from 'jose';
@@ -16,8 +16,10 @@ const { port, callback, secret, people } = JSON.parse(process.argv[2]);
 
 /** @param {string} alg */
 function newKey(alg) {
-  const pair = alg === 'RS256' ? generateKeyPairSync('rsa', { modulusLength: 2048 }) : generateKeyPairSync('ec', { namedCurve: 'P-256' });
-  return { alg, kid: randomUUID(), privateKey: pair.privateKey };
+  // Node 20 can deadlock when it exports a key that it has just generated, so the key is read back from text.
+  const asText = { publicKeyEncoding: { type: 'spki', format: 'pem' }, privateKeyEncoding: { type: 'pkcs8', format: 'pem' } };
+  const pair = generateKeyPairSync(alg === 'RS256' ? 'rsa' : 'ec', { modulusLength: 2048, namedCurve: 'P-256', ...asText });
+  return { alg, kid: randomUUID(), privateKey: createPrivateKey(pair.privateKey) };
 }
 
 let key = newKey('RS256');

@@ -83,7 +83,9 @@ fn pytest(venv: &Venv, run: &Run, modules: Option<PathBuf>) -> Result {
     // This builds the binary as the Rust tests do, so after them it compiles nothing.
     shell::run(rust::test_command(run).args(["--no-run", "--quiet"]))?;
     let binary = format!("debug/outlay{}", env::consts::EXE_SUFFIX);
-    let mut pytest = venv.module("pytest -rs tests");
+    let mut pytest = venv.module("pytest -rs --durations=10 tests");
+    // A test that hangs ends the run with its traceback.
+    pytest.args(["-o", "faulthandler_timeout=600", "-o", "faulthandler_exit_on_timeout=true"]);
     pytest.envs(modules.map(|folder| ("OUTLAY_TEST_MODULES", folder)));
     shell::run(pytest.env("OUTLAY_BIN", run.workspace.target.join(binary)))
 }
