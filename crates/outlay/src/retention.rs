@@ -1,10 +1,10 @@
 //! The `retention` section of `outlay.yaml`, and the archiving of a state directory's ledger.
 
 use crate::{Home, Outlay};
-use outlay_core_types::{Setting, SettingError, Timestamp};
+use outlay_core_types::{Duration, Setting, SettingError, Timestamp};
 use outlay_evidence::Notary;
 use outlay_ledger::{Archived, Error, Ledger};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 impl Home {
     /// Moves the entries from before a time into files in `folder`, while others go on writing.
@@ -20,24 +20,35 @@ impl Home {
         ledger.archive(before, folder, progress)
     }
 
-    /// Gives a ledger the age at which it erases, and the folder of its archive.
-    pub(crate) fn set_retention(&self, mut ledger: Ledger) -> Result<Ledger, Error> {
+    /// The folder in which a backup has its own copies of the archive files.
+    #[doc(hidden)]
+    pub fn archive_copies(&self) -> PathBuf {
+        self.state_dir().join("archive-copies")
+    }
+
+    /// The age at which actions are erased, and the folder of the archive, if they are set.
+    #[doc(hidden)]
+    pub fn retention(&self) -> Result<(Option<Duration>, Option<PathBuf>), Error> {
         let settings = self.settings()?;
         let section = settings.root().section("retention");
         let read = || -> Result<_, SettingError> {
             section.only_keys(&["erase_after", "archive"])?;
             let age = section.optional("erase_after", Setting::duration)?;
-            Ok((age, section.optional("archive", Setting::text)?))
+            let folder = section.optional("archive", Setting::text)?;
+            Ok((age, folder.map(|folder| self.dir().join(folder))))
         };
-        let (age, folder) =
-            read().map_err(|error| crate::home::refused(settings.explain(&error)))?;
+        read().map_err(|error| crate::home::refused(settings.explain(&error)))
+    }
+
+    pub(crate) fn set_retention(&self, mut ledger: Ledger) -> Result<Ledger, Error> {
+        let (age, folder) = self.retention()?;
         if let Some(age) = age {
             ledger = ledger.with_retention(age);
         }
         if let Some(folder) = folder {
-            ledger = ledger.with_archive_folder(self.dir().join(folder));
+            ledger = ledger.with_archive_folder(folder);
         }
-        Ok(ledger)
+        Ok(ledger.with_archive_copies(self.archive_copies()))
     }
 }
 

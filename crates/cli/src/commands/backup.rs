@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 #[command(
     after_help = "Example:\n  outlay backup /mnt/backups/monday\n  outlay audit --dir /mnt/backups/monday
 
-The copy is a whole state directory, with the policy and the keys."
+The copy is a whole state directory, with the policy, the keys and the archive."
 )]
 pub(crate) struct Backup {
     /// A folder that is new or empty
@@ -55,7 +55,7 @@ impl Backup {
 }
 
 /// Copies the directory into the empty folder `to`, and gives the number of entries. The ledger
-/// comes last, so that a copy which was interrupted has none.
+/// comes after the policy and the keys, so that no copy has it without them.
 fn copy(home: &Home, store: &mut SqliteStore, to: &Path) -> Result<u64, Failure> {
     let in_copy = |path: &Path| {
         path.strip_prefix(home.dir()).ok().filter(|p| stays_inside(p)).map(|p| to.join(p))
@@ -75,13 +75,18 @@ fn copy(home: &Home, store: &mut SqliteStore, to: &Path) -> Result<u64, Failure>
         }
     }
     let bar = output::progress("copying pages", 0);
-    let copy = Home::at(to)?.ledger_path();
-    store.backup(&copy, &mut |done, total| {
+    let copy = Home::at(to)?;
+    store.backup(&copy.ledger_path(), &mut |done, total| {
         bar.set_length(total);
         bar.set_position(done);
     })?;
     drop(bar);
-    Ok(Ledger::new(SqliteStore::open(&copy)?).head()?.entries)
+    let mut ledger = Ledger::new(SqliteStore::open(&copy.ledger_path())?);
+    for path in ledger.copy_archive(&home.connect()?, &copy.archive_copies())? {
+        let path = plain(&path.display().to_string());
+        output::note(&format!("not copied, as this file of the archive is away: {path}"));
+    }
+    Ok(ledger.head()?.entries)
 }
 
 /// Makes the folder for a copy of `home`, and gives its real path.
@@ -112,7 +117,7 @@ fn copy_all_but_ledger(from: &Path, to: &Path, home: &Home) -> io::Result<()> {
         .as_os_str()
         .as_encoded_bytes()
         .starts_with(home.ledger_path().as_os_str().as_encoded_bytes());
-    if from.is_dir() {
+    if from.is_dir() && from != home.archive_copies() {
         fs::create_dir_all(to)?;
         fs::set_permissions(to, fs::metadata(from)?.permissions())?;
         for child in fs::read_dir(from)? {

@@ -6,7 +6,7 @@ use crate::{Error, Result};
 use outlay_core_types::Digest;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{ffi::OsStr, fs, io};
 
 const FORMAT: u32 = 1;
 /// A row for each file, under the number of its last entry.
@@ -47,6 +47,10 @@ impl Listed {
         format!("{:012}-{:012}-{:.16}.", self.first, self.last, self.hash.to_string())
     }
 
+    pub(super) fn name(&self) -> &OsStr {
+        self.path.file_name().unwrap_or_default()
+    }
+
     /// Every file in a folder that holds these entries.
     pub(super) fn versions_in(&self, folder: &Path) -> Vec<PathBuf> {
         let stem = self.stem();
@@ -55,12 +59,11 @@ impl Listed {
         files.filter(|it| it.file_name().to_str().is_some_and(is_one)).map(|it| it.path()).collect()
     }
 
-    /// Finds the file in `folder`, or without one where it was written. A backup of the ledger may list a
+    /// Finds the file in `folder`, or without one where it was written. A dump of the ledger may list a
     /// file that an erasure has replaced since, so another with the same entries will do.
     pub(super) fn find(&self, folder: Option<&Path>) -> Result<PathBuf> {
-        let name = self.path.file_name().unwrap_or_default();
         let folder = folder.or(self.path.parent()).unwrap_or(&self.path);
-        let path = folder.join(name);
+        let path = folder.join(self.name());
         if path.is_file() {
             return Ok(path);
         }
@@ -104,6 +107,11 @@ pub(super) fn loosen(store: &mut dyn Store, path: &Path) -> Result<()> {
 pub(super) fn keep(store: &mut dyn Store, path: &Path) -> Result<bool> {
     let is_there = store.get(Table::Side, &loose_key(path))?.is_some();
     store.write(Table::Side, &[(loose_key(path), None)]).map(|()| is_there)
+}
+
+/// Has the next [`sweep`] delete nothing.
+pub(super) fn forget_loose(store: &mut dyn Store) -> Result<()> {
+    store.clear(Table::Side, LOOSE.as_bytes(), &end_of(LOOSE.as_bytes()))
 }
 
 /// Deletes the loose files. It holds the write lock, so that none is listed meanwhile.

@@ -5,6 +5,7 @@
 //! file, and the next run deletes what is left over.
 
 pub(crate) mod catalog;
+mod copies;
 mod file;
 mod hashes;
 mod prune;

@@ -19,6 +19,8 @@ pub(crate) struct WithArchive {
     pub(crate) live: Box<dyn Store>,
     /// Where the files are, if not where they were written.
     pub(crate) folder: Option<PathBuf>,
+    /// Where a backup has put its own copies of the files. They come before any others.
+    pub(crate) copies: Option<PathBuf>,
     /// Entries before this one are known to be archived.
     archived: u64,
     /// The frames that were read last, each with its file as it was listed.
@@ -27,7 +29,12 @@ pub(crate) struct WithArchive {
 
 impl WithArchive {
     pub(crate) fn new(live: Box<dyn Store>) -> Self {
-        Self { live, folder: None, archived: 0, frames: VecDeque::new() }
+        Self { live, folder: None, copies: None, archived: 0, frames: VecDeque::new() }
+    }
+
+    pub(super) fn find(&self, listed: &Listed) -> Result<PathBuf> {
+        let copy = self.copies.as_ref().map(|folder| folder.join(listed.name()));
+        copy.filter(|copy| copy.is_file()).map_or_else(|| listed.find(self.folder.as_deref()), Ok)
     }
 
     /// The archived entries from `from` to the end of their frame, at most `limit`.
@@ -36,7 +43,7 @@ impl WithArchive {
             *path == listed.path && entries.binary_search_by_key(&from, |(seq, _)| *seq).is_ok()
         };
         if !self.frames.iter().any(holds) {
-            let path = listed.find(self.folder.as_deref())?;
+            let path = self.find(listed)?;
             let entries = open(listed, &path)?.entries_around(from)?;
             self.frames.truncate(FRAMES_KEPT - 1);
             self.frames.push_front((listed.path.clone(), entries));
@@ -69,7 +76,7 @@ impl WithArchive {
 
     /// Writes a file again with these entries changed, and lists the new one in its place.
     fn rewrite(&mut self, listed: &Listed, changed: &[(u64, String)]) -> Result<()> {
-        let path = listed.find(self.folder.as_deref())?;
+        let path = self.find(listed)?;
         let frames = open(listed, &path)?.frames_with(changed)?;
         let folder = path.parent().unwrap_or(&path);
         // Any other version was left by an erasure that was killed, and holds the same text.
@@ -148,7 +155,7 @@ impl Store for WithArchive {
 
     fn check_archive(&mut self) -> Result<()> {
         let files = catalog::all(&mut *self.live)?;
-        files.iter().try_for_each(|listed| listed.find(self.folder.as_deref()).map(drop))
+        files.iter().try_for_each(|listed| self.find(listed).map(drop))
     }
 
     fn begin(&mut self, access: Access) -> Result<()> {
