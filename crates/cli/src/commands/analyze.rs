@@ -18,8 +18,8 @@ use std::sync::Arc;
   outlay analyze --window month --max 2000 --witness worst.yaml
   outlay analyze --policy new.yaml --against policy.yaml
 
-It changes nothing. It exits 2 if --max can be passed, or if the policy is not proven to allow
-nothing that the one after --against did not.")]
+--witness replaces an earlier witness, and no other file. It exits 2 if --max can be passed, or if
+the policy is not proven to allow nothing that the one after --against did not.")]
 pub(crate) struct Analyze {
     /// The policy [default: policy.yaml in the state directory]
     #[arg(long, value_name = "FILE")]
@@ -51,13 +51,21 @@ fn span(text: &str) -> Result<Duration, String> {
         "day" => 24,
         "week" => 7 * 24,
         "month" => 31 * 24,
-        _ => return text.parse().map_err(|error| format!("{error}")),
+        _ => {
+            return text
+                .parse()
+                .map_err(|error| format!("{error}; or say hour, day, week or month"));
+        }
     };
     Ok(Duration::from_seconds(hours * 3600))
 }
 
 impl Analyze {
     pub(crate) fn run(self, context: &Context) -> Ended {
+        if let Some(path) = &self.witness {
+            let is_witness = |start: &[u8]| start.starts_with(Scenario::HEADING.as_bytes());
+            files::check_replaceable(path, "a witness", is_witness)?;
+        }
         let load = |path: &Path| load_policy(path, &context.engines).map(|it| Arc::new(it.0));
         let mut ledger =
             self.live.then(|| Ok::<_, Failure>(context.home()?.connect()?)).transpose()?;
@@ -96,9 +104,7 @@ impl Analyze {
         let question =
             WorstCase { live: live.as_mut(), to_pass: max, ..WorstCase::within(self.window) };
         let (answer, idle) = (question.of(&policy)?, Idle::of(&policy)?);
-        let about =
-            format!("The most that was found to be approved with no person in {}.", self.window);
-        save(answer.witness.as_ref(), &about)?;
+        save(answer.witness.as_ref(), &show::reached(self.window, &answer))?;
 
         let is_within =
             |max| answer.bounds.iter().all(|(_, it)| it.at_most.is_some_and(|most| most <= max));

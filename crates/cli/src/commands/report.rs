@@ -9,8 +9,7 @@ use clap::{Args, ValueEnum};
 use outlay::Json;
 use outlay_client::Client;
 use outlay_report::{Anchors, Index, Keys, Piece, Span};
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -126,7 +125,7 @@ impl Report {
             Some(Table::Decisions) => Some(outlay_report::Table::Decisions),
             Some(Table::Budgets) if self.month.is_some() || self.to.is_some() => {
                 return Err(Failure::invalid(
-                    "--table budgets is how they stand now; for a past period use --table spend",
+                    "--table budgets is how they stand now, so it takes no --month or --to; for a period use --table spend",
                 ));
             }
             Some(Table::Budgets) => Some(outlay_report::Table::Budgets),
@@ -204,20 +203,7 @@ fn ask(
 /// A file beside `out` that takes its name once it is whole.
 fn draft_of(out: &Path) -> Result<tempfile::NamedTempFile, Failure> {
     let failed = |error: io::Error| Failure::io(out, &error);
-    if out.exists() {
-        let mut start = Vec::new();
-        if out.is_file() {
-            File::open(out)
-                .and_then(|file| file.take(1024).read_to_end(&mut start))
-                .map_err(failed)?;
-        }
-        if !(out.is_file() && (start.is_empty() || outlay_report::Report::recognizes(&start))) {
-            return Err(Failure::invalid(format!(
-                "{} exists and is not a report, so it is left alone",
-                out.display()
-            )));
-        }
-    }
+    super::files::check_replaceable(out, "a report", outlay_report::Report::recognizes)?;
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

@@ -22,16 +22,29 @@ fn indented(lines: Vec<String>) -> impl Iterator<Item = String> {
 
 /// What a channel's bound comes to, as the end of a sentence.
 pub(crate) fn figure(channel: Channel, bound: &Bound) -> String {
-    let what = match channel {
-        Channel::External => "in payments",
-        Channel::Internal => "in running costs",
-    };
+    let what = spent_on(channel);
     match bound.at_most {
         Some(Amount::ZERO) => format!("nothing {what}"),
         Some(most) => format!("at most {} {what}", most.brief()),
         None if bound.undecided => format!("an undecided amount {what}"),
         None => format!("an unbounded amount {what}"),
     }
+}
+
+fn spent_on(channel: Channel) -> &'static str {
+    match channel {
+        Channel::External => "in payments",
+        Channel::Internal => "in running costs",
+    }
+}
+
+/// What the witness shows, which `outlay simulate` repeats.
+pub(crate) fn reached(span: Duration, answer: &Unattended) -> String {
+    let sums = answer.bounds.iter().map(|(channel, bound)| {
+        format!("{} {}", bound.reached.unwrap_or(Amount::ZERO).brief(), spent_on(*channel))
+    });
+    let sums = Vec::from_iter(sums).join(" and ");
+    format!("With no person, agents authorize {sums}, each within {}.", in_words(span))
 }
 
 pub(crate) fn answer(

@@ -70,3 +70,15 @@ rules: [{id: known, when: {channel: external, history.paid.count: {gte: 1}}, the
     answer.says("at most 50.00").says("reaches all of it").says("imports some actions");
     sandbox.run(&["simulate", "worst.yaml"]).exits(0);
 }
+
+#[test]
+fn a_witness_replaces_only_an_earlier_one_and_says_what_it_reaches() {
+    let sandbox = Sandbox::with_policy(POLICY);
+    sandbox.run(&["analyze", "--witness", "policy.yaml"]).exits(1).says("not a witness");
+    assert_eq!(std::fs::read_to_string(sandbox.path("policy.yaml")).unwrap(), POLICY);
+    for _ in 0..2 {
+        sandbox.run(&["analyze", "--witness", "worst.yaml"]).exits(0);
+    }
+    let ran = sandbox.run(&["simulate", "worst.yaml"]).exits(0).says("0.00 in running costs");
+    assert_eq!(ran.stdout.lines().count(), 1);
+}

@@ -199,7 +199,7 @@ impl<'a> OneChannel<'a, '_> {
                         name: share.limit.name.clone(),
                         bucket: share.bucket.clone(),
                         amount: Amount::total(share.total),
-                        because: words::share(share, self.span.length),
+                        because: words::share(share, self.span.length, &model.policy.zone),
                     });
                 }
             }

@@ -310,6 +310,9 @@ impl<'a> Pair<'a> {
                 .map_or(MAX_SPAN, |it| it.1.min(MAX_SPAN));
         }
         regions.push(doubt.actions);
+        // Filling a wide envelope may take all that several rules approve.
+        let by_rule = self.approvals.iter().take(filled.map_or(0, |_| witness::MAX_DRAFTS));
+        regions.extend(by_rule.map(|approval| new.and(approval.may, doubt.actions)));
         let mut drafts = Draft::all_in(new, regions, &steady);
         let enough = match filled.map(|envelope| envelope.limit) {
             Some(Quantity::Money(limit)) => Some(limit.atomic().saturating_mul(2).max(1)),

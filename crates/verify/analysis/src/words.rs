@@ -1,10 +1,10 @@
 //! The sentences of an answer.
 
 use crate::Policy;
-use crate::calendar::is_calendar;
+use crate::calendar::{self, is_calendar};
 use crate::limit::{Share, Source};
 use crate::space::TOTAL_24H;
-use outlay_core_types::{Amount, Duration, Quantity, Window};
+use outlay_core_types::{Amount, Duration, Quantity, Window, Zone};
 use outlay_governor::form::{Test, When};
 use std::collections::BTreeSet;
 
@@ -42,7 +42,7 @@ pub(crate) fn listed(items: impl IntoIterator<Item = String>, between: &str) -> 
     items.join(between)
 }
 
-pub(crate) fn share(share: &Share<'_>, span: Duration) -> String {
+pub(crate) fn share(share: &Share<'_>, span: Duration, zone: &Zone) -> String {
     let (name, window) = (&share.limit.name, share.limit.window);
     let unit = match share.limit.source {
         Source::Envelope(envelope) => envelope.unit.as_deref(),
@@ -73,6 +73,8 @@ pub(crate) fn share(share: &Share<'_>, span: Duration) -> String {
     if share.used > 0 {
         text += &format!(", of which {} is used", figure(share.used));
     }
+    let in_zone = |zone| calendar::turns(window, span, zone);
+    let is_by_clock_change = share.turns == in_zone(zone) && share.turns > in_zone(&Zone::UTC);
     let span = in_words(span).replacen("hour", "an hour", usize::from(span.seconds() == 3600));
     match (share.turns, window) {
         (1, _) => {}
@@ -81,6 +83,7 @@ pub(crate) fn share(share: &Share<'_>, span: Duration) -> String {
         }
         (turns, _) if is_calendar(window) => {
             text += &format!(", and {span} can touch {turns} calendar {window}s");
+            text += if is_by_clock_change { " when the clocks go forward" } else { "" };
         }
         _ => {}
     }

@@ -270,6 +270,10 @@ fn setup(fields: &mut BTreeMap<String, Json>) -> Vec<(&'static str, Json)> {
     let [team, parent, registered, declared] =
         ["team", "parent", "identity.registered", "intent.declared"]
             .map(|field| fields.remove(field));
+    if let Some(team) = team.as_ref().and_then(Json::as_str) {
+        // Where any agent will do, each team has its own, so that none is moved back and forth.
+        fields.entry("agent".into()).or_insert(format!("agent-of-{team}").into());
+    }
     let agent = ("agent", fields.get("agent").cloned().unwrap_or("default".into()));
     let mut setup =
         Vec::from_iter(parent.clone().map(|it| ("register_agent", Json::object([("agent", it)]))));

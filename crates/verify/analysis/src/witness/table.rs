@@ -21,6 +21,9 @@ pub(crate) struct Step {
 }
 
 impl Scenario {
+    /// How its file begins.
+    pub const HEADING: &str = "# A witness, written by `outlay analyze`.";
+
     /// Each command's time, name and fields. Every `authorize` may proceed.
     pub fn steps(&self) -> impl Iterator<Item = (Timestamp, &'static str, &Json)> {
         self.steps.iter().map(|step| (step.at, step.command, &step.fields))
@@ -29,8 +32,9 @@ impl Scenario {
     /// The scenario as a file, under a policy that is given in place or as a path.
     pub fn to_yaml(&self, about: &str, policy: &Json) -> String {
         let mut now = self.steps.first().map_or(crate::calendar::first(), |it| it.at);
+        let (heading, about) = (Self::HEADING, Json::from(about));
         let mut text =
-            format!("about: {}\nstart: \"{now}\"\npolicy: {policy}\nsteps:", Json::from(about));
+            format!("{heading}\nabout: {about}\nstart: \"{now}\"\npolicy: {policy}\nsteps:");
         text += if self.steps.is_empty() { " []\n" } else { "\n" };
         for same in self.steps.chunk_by(Step::eq) {
             let [Step { at, command, fields }, ..] = same else { continue };
@@ -39,8 +43,8 @@ impl Scenario {
             }
             let times =
                 if same.len() > 1 { format!(", times: {}", same.len()) } else { String::new() };
-            let expect = if *command == "authorize" { ", expect: {proceed: true}" } else { "" };
-            text += &format!("  - {{{command}: {fields}{times}{expect}}}\n");
+            let expect = if *command == "authorize" { "{proceed: true}" } else { "{}" };
+            text += &format!("  - {{{command}: {fields}{times}, expect: {expect}}}\n");
         }
         text
     }

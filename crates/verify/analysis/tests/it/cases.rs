@@ -244,3 +244,25 @@ fn a_live_ledger_brings_its_agents_tokens_grants_and_spend() {
     );
     assert_eq!(at_most(&required, None, "24h"), amount("80"));
 }
+
+#[test]
+fn a_raised_limit_that_takes_several_teams_to_fill_has_a_witness() {
+    let company = |daily: u32, monthly: u32| {
+        let envelopes = format!(
+            "{{name: one, limit: 500, window: action}}, {{name: team, limit: 1000, window: day, per: team}},
+             {{name: vendor, limit: 4000, window: month, per: counterparty}},
+             {{name: daily, limit: {daily}, window: day}}, {{name: monthly, limit: {monthly}, window: month}}"
+        );
+        let rules = rules(
+            "{id: eng, when: {team: eng, counterparty: {in: [a, b, c]}}, then: APPROVE},
+             {id: ads, when: {team: ads, counterparty: {in: [d, e]}, amount: {lte: 250}}, then: APPROVE},
+             {id: petty, when: {team: {in: [eng, ads, ops]}, amount: {lte: 20}}, then: APPROVE}",
+        );
+        policy(&envelopes, &format!("timezone: America/New_York\n{rules}"))
+    };
+    let old = company(2500, 20_000);
+    for new in [company(3000, 20_000), company(2500, 25_000)] {
+        assert!(edit(&old, &new).witness.is_some());
+    }
+    assert!(external(&old, "24h").set_by.iter().any(|it| it.because.contains("clocks go forward")));
+}
