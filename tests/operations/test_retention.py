@@ -53,9 +53,10 @@ def test_erased_text_is_in_no_file_and_the_evidence_stands(site, tmp_path_factor
     assert b"ada-text" in on_disk(site)
 
     done = site.json("erase --by dpo --counterparty ada", exits=(2,))
-    assert done == {"erased": 50, "open": ["open"]}
+    assert done == {"chosen": 51, "erased": 50, "open": ["open"]}
     assert b"ada-text" not in on_disk(site)
     assert b"ben-text" in on_disk(site)
+    assert "no action meets" in site.run("erase --by dpo --label customer=adda").stdout
 
     again = site.authorize(token, amount="2", args={"account": "ada-text-0"})
     assert again["binding"] == "account"
@@ -131,6 +132,27 @@ def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
     assert site.run("verify old.json").returncode == site.run("verify new.json").returncode
     assert site.json("erase --by dpo --label customer=ada")["erased"] == 75
     assert "ada-text" not in site.run("export").stdout
+
+
+def test_a_backup_and_its_original_erase_apart(site, tmp_path_factory):
+    site.init(envelopes=BUDGETS)
+    pay(site, 4)
+    site.json("archive --before 2100-01-01 --to cold")
+    journal, elsewhere = site.run("export").stdout, tmp_path_factory.mktemp("backups")
+    site.json(f"backup {elsewhere}/first")
+    assert site.json("erase --by dpo --label customer=ada")["erased"] == 2
+    erased = site.run("export").stdout
+
+    site.json(f"backup {elsewhere}/second --dir {elsewhere}/first")
+    restored = f"--dir {(elsewhere / 'second').rename(elsewhere / 'restored')}"
+    assert site.run(f"export {restored}").stdout == journal
+    assert site.json(f"erase --by dpo --label customer=ben {restored}")["erased"] == 2
+    site.json(f"audit {restored}", exits=(0,))
+    assert site.run(f"export --dir {elsewhere}/first").stdout == journal
+    assert site.run("export").stdout == erased
+
+    (site.folder / "cold").rename(site.folder / "moved")
+    assert "archive is away" in site.run(f"backup {elsewhere}/third").stderr
 
 
 def test_an_archived_ledger_moves_to_postgres(site, database):

@@ -8,6 +8,7 @@ use clap::Args;
 use indicatif::ProgressBar;
 use outlay::Json;
 use outlay::ledger::{Ledger, Shorter};
+use outlay::types::{Duration, Timestamp};
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
@@ -111,4 +112,11 @@ impl Rebuild {
         })?;
         Ok(Exit::DONE)
     }
+}
+
+/// A place in the journal's past: a time, a date in UTC, or a length of time before now.
+pub(super) fn instant(text: &str, now: Timestamp) -> Result<Timestamp, String> {
+    (text.parse().or_else(|_| format!("{}T00:00:00Z", text.trim()).parse()))
+        .or_else(|_| text.parse().map(|length: Duration| now.minus(length)))
+        .map_err(|_| format!("{text:?} is not like 2026-03-02T09:00:00Z, 2026-03-02 or 30d"))
 }

@@ -140,6 +140,7 @@ fn check_settings(dir: &Path) -> Result<Vec<Diagnostic>, Failure> {
         home.applies_edits()?;
         home.database_url()?;
         home.anchors()?;
+        home.retention()?;
         #[cfg(feature = "server")]
         check_server(&home)?;
     }

@@ -1,7 +1,7 @@
 //! `outlay replay`.
 
 use super::audit::{PROBLEMS_SHOWN, not_rederived, passes};
-use super::journal::journal_progress;
+use super::journal::{instant, journal_progress};
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output::{Tone, plain};
@@ -10,7 +10,7 @@ use clap::Args;
 use outlay::Json;
 use outlay::config::load_policy;
 use outlay::ledger::{Ledger, Recorded};
-use outlay::types::{Duration, Name, Timestamp};
+use outlay::types::Name;
 use outlay_audit::{Problem, ProblemKind};
 use outlay_evidence::WhatIf;
 use outlay_ledger_sqlite::SqliteStore;
@@ -50,7 +50,8 @@ impl Replay {
         let mut question = WhatIf::new(load_policy(policy, &context.engines)?.0.document().clone());
         question.engines.clone_from(&context.engines);
         let when = |text: &Option<String>| {
-            text.as_deref().map(|text| instant(text, ledger.now())).transpose()
+            let instant = text.as_deref().map(|text| instant(text, ledger.now()));
+            instant.transpose().map_err(Failure::invalid)
         };
         question.since = when(&self.since)?.unwrap_or(question.since);
         question.until = when(&self.until)?.unwrap_or(question.until);
@@ -64,16 +65,6 @@ impl Replay {
         context.say(|| json, || show::what_if(&report))?;
         Ok(Exit::DONE)
     }
-}
-
-fn instant(text: &str, now: Timestamp) -> Result<Timestamp, Failure> {
-    (text.parse().or_else(|_| format!("{}T00:00:00Z", text.trim()).parse()))
-        .or_else(|_| text.parse().map(|length: Duration| now.minus(length)))
-        .map_err(|_| {
-            Failure::invalid(format!(
-                "{text:?} is not like 2026-03-02T09:00:00Z, 2026-03-02 or 30d"
-            ))
-        })
 }
 
 fn derive_again(context: &Context, ledger: &mut Ledger, require_rederived: bool) -> Ended {

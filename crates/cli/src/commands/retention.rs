@@ -1,13 +1,14 @@
 //! `outlay erase` and `outlay archive`.
 
-use super::{journal::journal_progress, pairs};
+use super::journal::{instant, journal_progress};
+use super::pairs;
 use crate::context::Context;
 use crate::exit::{Ended, Exit, Failure};
 use crate::output::{self, plain};
 use crate::show::counted;
 use clap::{ArgGroup, Args};
 use outlay::ledger::{self, Clock, Erasure, Ledger, SystemClock, store::Scrub};
-use outlay::types::{Duration, Name, TimeError, Timestamp};
+use outlay::types::{Name, Timestamp};
 use outlay::{Json, Outlay};
 use std::path::PathBuf;
 
@@ -40,7 +41,7 @@ pub(crate) struct Erase {
     /// Actions with this label; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = pairs::label, group = "which")]
     label: Vec<(Name, Name)>,
-    /// Actions that were first decided before this time, or longer ago than this
+    /// Actions that were first decided before this time or date (in UTC), or longer ago than this
     #[arg(long, value_name = "TIME", value_parser = past, group = "which")]
     before: Option<Timestamp>,
     /// Actions that are older than `retention.erase_after` in outlay.yaml
@@ -82,6 +83,7 @@ impl Erase {
         }
         let (by, mut done) = (self.by.as_deref().unwrap_or(Outlay::RETENTION), Erasure::default());
         while let Some(step) = ledger.apply_retention(by)? {
+            done.chosen += step.chosen;
             done.erased += step.erased;
             done.open.extend(step.open);
         }
@@ -93,6 +95,7 @@ impl Erase {
 
 fn describe(done: &Erasure) -> String {
     let erased = match done.erased {
+        0 if done.chosen == 0 => "Nothing was erased: no action meets the conditions.".into(),
         0 => "Nothing was erased: no chosen action has ended and still has sealed values.".into(),
         actions => format!("Erased the sealed values of {}.", counted(actions, "action")),
     };
@@ -110,7 +113,7 @@ fn describe(done: &Erasure) -> String {
 
 Others may go on using the ledger. The files are then the only copy of those entries: back them up.")]
 pub(crate) struct Archive {
-    /// Move the entries from before this time, or from longer ago than this
+    /// Move the entries from before this time or date (in UTC), or from longer ago than this
     #[arg(long, value_name = "TIME", value_parser = past)]
     before: Timestamp,
     /// The folder for the files, which is made if there is none
@@ -148,7 +151,6 @@ impl Archive {
     }
 }
 
-/// A time, or a length of time before now.
-fn past(text: &str) -> Result<Timestamp, TimeError> {
-    text.parse::<Duration>().map(|length| SystemClock.now().minus(length)).or_else(|_| text.parse())
+fn past(text: &str) -> Result<Timestamp, String> {
+    instant(text, SystemClock.now())
 }

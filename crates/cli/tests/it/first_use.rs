@@ -170,6 +170,7 @@ fn check_reads_the_settings_too() {
         "mcp: {toolz: []}",
         "store: mysql://db",
         "anchors: 5",
+        "retention: {erase_afer: 9d}",
         "advisor: {modle: x}",
         "server: {lisen: x}",
         "webhooks: [{url: 'ftp://localhost', format: slack}]",

@@ -180,8 +180,9 @@ pub(crate) fn no_sign_in() -> Failure {
 
 async fn no_route(_: Holder) -> Failure {
     let names = Command::NAMES.join(", ");
-    let message =
-        format!("there is no such route; the commands, at POST /v1/<command>, are {names}");
+    let message = format!(
+        "there is no such route. Model calls go under a provider's name, as in /openai/v1; the commands, at POST /v1/<command>, are {names}"
+    );
     Failure::with_status(StatusCode::NOT_FOUND, Error::invalid(message))
 }
 

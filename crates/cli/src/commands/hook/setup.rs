@@ -130,7 +130,10 @@ impl Place {
         let file = path.display().to_string();
         context.say(
             || Json::object([("settings", file.as_str().into()), ("changed", is_changed.into())]),
-            || done.replacen("{}", &plain(&file), 1),
+            || {
+                let unchanged = if is_changed { "" } else { "Nothing had to change. " };
+                unchanged.to_owned() + &done.replacen("{}", &plain(&file), 1)
+            },
         )?;
         Ok(Exit::DONE)
     }

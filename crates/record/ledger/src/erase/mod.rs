@@ -21,6 +21,8 @@ const BATCH: usize = 256;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Erasure {
+    /// How many actions met the conditions, whether or not they had anything to erase.
+    pub chosen: u64,
     /// How many actions lost their sealed values.
     pub erased: u64,
     /// The chosen actions that were left as they are, because they are still open.
@@ -71,6 +73,7 @@ impl Ledger {
         reason: Option<&str>,
         done: &mut Erasure,
     ) -> Result<()> {
+        done.chosen += ids.len() as u64;
         while !ids.is_empty() {
             let (taken, batch) = self.in_session(Access::Write, Writing::Allowed, |session| {
                 session.write(|books, now| plan::erase(books, ids, by, reason, now))
