@@ -105,13 +105,18 @@ impl WorstCase<'_, '_> {
         let (mut bounds, goals): (Vec<_>, Vec<_>) = found.into_iter().unzip();
         bounds.iter_mut().for_each(|bound| bound.undecided |= detail != Detail::Whole);
         let mut scenario = None;
-        if self.with_witness && self.live.is_none() {
+        if self.wants_witness(detail) {
             let (witness, reached) = witness::reach(policy, self.span, goals.iter().flatten())?;
             bounds.iter_mut().zip(reached).for_each(|(bound, sum)| bound.reached = Some(sum));
             scenario = Some(witness);
         }
         let bounds = Channel::ALL.iter().copied().zip(bounds).collect();
         Ok(Unattended { bounds, witness: scenario, assumed })
+    }
+
+    /// Without the rules, there is nothing to draw requests from.
+    fn wants_witness(&self, detail: Detail) -> bool {
+        self.with_witness && self.live.is_none() && detail != Detail::Nothing
     }
 
     /// `None` if this much detail is too much work.
@@ -140,7 +145,7 @@ impl WorstCase<'_, '_> {
         }
         let answer = |one: OneChannel<'_, '_>| {
             let (bound, regions, windows) = one.bound(&approvals);
-            let is_wanted = self.with_witness && span.live.is_none() && one.paid != Set::NONE;
+            let is_wanted = self.wants_witness(detail) && one.paid != Set::NONE;
             let above_limit = self.to_pass.map(|most| most.atomic() + 1);
             let goal = is_wanted.then(|| {
                 space.allow(STEPS);
