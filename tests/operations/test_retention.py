@@ -134,6 +134,31 @@ def test_archiving_beside_a_server_survives_kills(anywhere, tmp_path_factory):
     assert "ada-text" not in site.run("export").stdout
 
 
+def test_a_servers_reports_follow_an_erasure_and_outlast_the_archive(anywhere):
+    site = anywhere
+    pay(site, 6)
+    token = site.token("finance", "auditor")
+
+    def report(table):
+        done = site.run(f"report {table} --server http://{site.address} --token {token}")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    site.serve()
+    spend = report("--by labels.customer")
+    assert "ada,external,27.000000,3" in spend
+    assert "ada-text" in report("--table decisions")
+    site.json("erase --by dpo --label customer=ada")
+    decisions = report("--table decisions")
+    assert "ada-text" not in decisions and decisions == site.run("report --table decisions").stdout
+
+    site.json("archive --before 2100-01-01 --to cold")
+    (site.folder / "cold").rename(site.folder / "moved")
+    site.stop()
+    site.serve()
+    assert report("--by labels.customer") == spend
+
+
 def test_a_backup_and_its_original_erase_apart(site, tmp_path_factory):
     site.init(envelopes=BUDGETS)
     pay(site, 4)

@@ -129,9 +129,10 @@ fn warning_json(warning: &Diagnostic) -> Json {
 fn check_settings(dir: &Path) -> Result<Vec<Diagnostic>, Failure> {
     let settings = read_settings(&dir.join("outlay.yaml"))?;
     #[cfg(feature = "server")]
-    let warnings = outlay_gateway::Settings::read(&settings, dir)?.map(|it| it.warnings(&settings));
+    let warnings = outlay_gateway::Settings::read(&settings, dir)?
+        .map_or_else(Vec::new, |gateway| gateway.warnings(&settings));
     #[cfg(not(feature = "server"))]
-    let warnings = None;
+    let warnings = Vec::new();
     outlay_advisor::ModelAdvisor::read(&settings, dir)?;
     let (root, explain) = (settings.root(), |error| settings.explain(&error));
     outlay_hook::Hook::read(&root.section("hook")).map_err(explain)?;
@@ -144,7 +145,7 @@ fn check_settings(dir: &Path) -> Result<Vec<Diagnostic>, Failure> {
         #[cfg(feature = "server")]
         check_server(&home)?;
     }
-    Ok(warnings.unwrap_or_default())
+    Ok(warnings)
 }
 
 /// The server reads its own section first, and then each webhook with the variables that it names.
