@@ -125,9 +125,14 @@ impl Call {
 
     async fn paid(self, api: Api, mut report: Report, mut reply: Reply) {
         let (gateway, client) = (self.gateway.clone(), self.client.clone());
-        let (mut quote, mut hold) = match self.admit(&api, &mut report, &mut reply).await {
+        let (mut quote, mut hold) = match self.admit(api.clone(), &mut report, &mut reply).await {
             Ok(admitted) => admitted,
-            Err(refusal) => {
+            Err(mut refusal) => {
+                if refusal.is_unpriced()
+                    && let Some(action) = self.action_without_amount(&api, &report)
+                {
+                    refusal = self.record_unpriced(action, refusal).await;
+                }
                 refusal.note_in(&mut report);
                 gateway.0.watcher.ended(&report);
                 return drop(reply.send(Err(refusal)));
@@ -183,10 +188,17 @@ impl Call {
         drop(reply.send(Ok(response)));
     }
 
+    /// Who called which model, once the body has been read that far.
+    fn action_without_amount(&self, api: &Api, report: &Report) -> Option<Request> {
+        let identity = incoming::identity(&self.head.headers, &*self.caller).ok()?;
+        let action = api.request(&self.client.upstream.terms.name, report.model.as_deref()?);
+        Some(made_by(&identity, action))
+    }
+
     /// Prices the call, and takes its hold.
     async fn admit(
         &self,
-        api: &Api,
+        api: Api,
         report: &mut Report,
         reply: &mut Reply,
     ) -> Result<(Quote, Hold), Refusal> {
@@ -195,12 +207,11 @@ impl Call {
         let identity = incoming::identity(&self.head.headers, &*self.caller)?;
         report.agent.clone_from(&identity.agent);
         report.run.clone_from(&identity.run);
-        let (gateway, providers, own_api) =
-            (self.gateway.clone(), self.providers.clone(), api.clone());
+        let (gateway, providers) = (self.gateway.clone(), self.providers.clone());
         let (client, caller, body) = (self.client.clone(), self.caller.clone(), self.body.clone());
         let (model, call) = blocking(move || {
             caller.use_memory(incoming::COPIES * body.len() + Json::footprint(&body))?;
-            let (prompt, now) = (Prompt::parse(&own_api, &body)?, SystemClock.now());
+            let (prompt, now) = (Prompt::parse(&api, &body)?, SystemClock.now());
             let call =
                 outlay_pricing::Call::new(&prompt, &providers.prices, &client.upstream.terms, now);
             let call = call.map(|call| match providers.fitting {
@@ -210,21 +221,12 @@ impl Call {
             Ok((prompt.model().to_owned(), call))
         })
         .await?;
-        let action = made_by(&identity, api.request(&self.client.upstream.terms.name, &model));
         report.model = Some(model);
         self.caller.use_memory(incoming::COPIES * self.body.len())?;
-        let held = async {
-            let priced = Priced { call: Arc::new(call?), identity };
-            match self.providers.fitting {
-                Some(fitting) => self.fit(&priced, fitting, reply).await,
-                None => self.hold(&priced, Quote::new(&priced.call, None)?).await,
-            }
-        };
-        match held.await {
-            Err(refusal) if refusal.is_unpriced() => {
-                Err(self.record_unpriced(action, refusal).await)
-            }
-            held => held,
+        let priced = Priced { call: Arc::new(call?), identity };
+        match self.providers.fitting {
+            Some(fitting) => self.fit(&priced, fitting, reply).await,
+            None => self.hold(&priced, Quote::new(&priced.call, None)?).await,
         }
     }
 
