@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar, Unpack
 
 from ._fields import Action, Amount, Money, Page, Vote
-from ._json import amount_text, decode, encode_fields
+from ._json import amount_text, given_fields
 
 OutcomeT = TypeVar("OutcomeT")
 AnswerT = TypeVar("AnswerT")
@@ -62,7 +62,7 @@ class Commands(ABC, Generic[OutcomeT, AnswerT]):
 
     def import_(self, id: str | None = None, *, source: str, **action: Unpack[Action]) -> OutcomeT:
         """Records an action that the tool `source` allowed, so that it counts. It needs `asset`."""
-        request = decode(encode_fields({"id": id, **action}))
+        request = given_fields({"id": id, **action})
         return self._action("import", request=request, source=source)
 
     def refund(

@@ -18,13 +18,18 @@ _MAX_DEPTH = 100
 
 
 def encode_fields(fields: Mapping[str, object]) -> str:
+    return encode(given_fields(fields))
+
+
+def given_fields(fields: Mapping[str, object]) -> dict[str, object]:
+    """The fields that are not `None`, with their amounts as text."""
     given = {name: value for name, value in fields.items() if value is not None}
     for name in _AMOUNTS:
         if name in given:
             given[name] = amount_text(name, given[name])
     if type(given.get("amount_atomic", 0)) is not int:
         raise AmountTypeError("invalid", "amount_atomic must be an int")
-    return encode(given)
+    return given
 
 
 def amount_text(name: str, amount: object) -> str:

@@ -24,6 +24,10 @@ impl Ledger {
             catalog::forget_loose(store)?;
             catalog::all(store)
         })?;
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let folder = make_folder(folder)?;
         let mut away = Vec::new();
         for listed in files {
             let found = original.store.find(&listed).ok();
@@ -31,7 +35,7 @@ impl Ledger {
                 away.push(listed.path);
                 continue;
             };
-            let to = make_folder(folder)?.join(listed.name());
+            let to = folder.join(listed.name());
             fs::copy(&from, &to)
                 .and_then(|_| File::open(&to)?.sync_all())
                 .and_then(|()| file::sync_folder_of(&to))

@@ -88,12 +88,13 @@ impl Draft {
         keyed.extend(scored.then(|| "counterparty".into()));
         keyed.retain(|field| !steady.contains(field));
 
+        let copies = copies(model);
         let mut rounds = vec![Vec::new(); PER_SET];
         for mut set in sets {
             for round in &mut rounds {
                 let Some((draft, alike)) = Self::dearest(model, set, &keyed) else { break };
                 // Nothing here says whether a rule wants two fields to be equal, or to differ.
-                round.push(Self { copies: copies(model), ..draft.clone() });
+                round.push(Self { copies: copies.clone(), ..draft.clone() });
                 round.push(draft);
                 set = model.without(set, alike);
             }
